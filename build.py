@@ -1,0 +1,41 @@
+#!/usr/bin/env python3
+# /// script
+# requires-python = ">=3.11"
+# dependencies = ["click>=8.1", "docker>=7.1", "jinja2>=3.1"]
+# ///
+"""`condorbox build`, straight from a clone. If its libraries are missing, it installs them in .venv."""
+
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+HERE = Path(__file__).resolve().parent
+VENV = HERE / ".venv"
+
+
+def rerun_in_venv() -> None:
+    python = str(VENV / "bin/python")
+    if not (VENV / "bin/condorbox").exists():
+        print(f"Installing condorbox in {VENV} ...", file=sys.stderr)
+        for command in ([sys.executable, "-m", "venv", VENV], [python, "-m", "pip", "install", "-qe", HERE]):
+            if subprocess.call(list(map(str, command))):
+                sys.exit(f"condorbox: cannot set up {VENV}; the cause is above")
+    os.execve(python, [python, __file__, *sys.argv[1:]], os.environ | {"CONDORBOX_IN_VENV": "1"})
+
+
+def main() -> None:
+    if sys.version_info < (3, 11):  # noqa: UP036
+        sys.exit("condorbox: this needs Python 3.11 or newer")
+    sys.path.insert(0, str(HERE / "src"))
+    try:
+        from condorbox.cli import build
+    except ImportError:
+        if "CONDORBOX_IN_VENV" in os.environ:
+            sys.exit(f"condorbox: {VENV} is damaged. Delete it and try again")
+        rerun_in_venv()
+    build()
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,1 @@
+"""The container side of condorbox. The runtime's own Python runs it; start.py tells the whole story."""

@@ -1,0 +1,64 @@
+"""Three environments from the container's one: the daemons', the jobs' and the users'."""
+
+import fnmatch
+import os
+import re
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from entrypoint import paths
+from entrypoint.settings import PARSERS
+
+Environment = Mapping[str, str]
+
+# These describe the process that started the container, not the image.
+_PERSONAL = ("HOME", "USER", "LOGNAME", "MAIL", "PWD", "OLDPWD", "SHLVL", "TERM", "_")
+_OURS = (*PARSERS, "CONDORBOX_*", "CONDOR_CONFIG", "POOL_PASSWORD*")
+_FOR_DAEMONS = (
+    "TZ", "X509_CERT_DIR", "*_PROXY", "*_proxy", "CUDA_VISIBLE_DEVICES", "NVIDIA_VISIBLE_DEVICES",
+    "GPU_DEVICE_ORDINAL",
+)  # fmt: skip
+_KNOBS = ("_CONDOR_*", "_condor_*")
+
+
+def from_block(block: bytes) -> dict[str, str]:
+    pairs = (os.fsdecode(entry).partition("=") for entry in block.split(b"\0"))
+    return {name: value for name, _, value in pairs if name}
+
+
+def original() -> dict[str, str]:
+    """The environment as our caller had it, before our launcher and Python changed it."""
+    found = from_block(Path("/proc/self/environ").read_bytes())
+    for name in ("LD_PRELOAD", "LD_AUDIT"):
+        if saved := found.pop(f"CONDORBOX_SAVED_{name}", ""):
+            found[name] = saved
+    return found
+
+
+def _only(environment: Environment, patterns: Sequence[str]) -> dict[str, str]:
+    pattern = re.compile("|".join(map(fnmatch.translate, patterns)))
+    return {name: value for name, value in environment.items() if pattern.match(name)}
+
+
+def _without(environment: Environment, patterns: Sequence[str]) -> dict[str, str]:
+    dropped = _only(environment, patterns)
+    return {name: value for name, value in environment.items() if name not in dropped}
+
+
+def for_daemons(environment: Environment) -> dict[str, str]:
+    """Next to nothing, since any variable of the base's may name a library or a plug-in."""
+    fixed = {"CONDOR_CONFIG": str(paths.ROOT_CONFIG), "PATH": f"{paths.BIN}:/usr/bin:/bin"}
+    return _only(environment, _FOR_DAEMONS + _KNOBS) | fixed
+
+
+def for_users(environment: Environment, private: Sequence[str]) -> dict[str, str]:
+    shared = _without(environment, (*_PERSONAL, *_OURS, *private))
+    path = shared.get("PATH", "/usr/local/bin:/usr/bin:/bin")
+    shared["PATH"] = path if str(paths.BIN) in path.split(":") else f"{path}:{paths.BIN}"
+    return {name: value for name, value in shared.items() if re.fullmatch("[A-Za-z_][A-Za-z0-9_]*", name)}
+
+
+def for_jobs(environment: Environment, private: Sequence[str]) -> dict[str, str]:
+    """HTCondor has no way to pass on a value of several lines."""
+    shared = _without(for_users(environment, private), _KNOBS)
+    return {name: value for name, value in shared.items() if not re.search("[\r\n]", value)}

@@ -1,0 +1,26 @@
+"""Run the user's start-up scripts."""
+
+import os
+import shutil
+import subprocess
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from entrypoint import environment, paths
+from entrypoint.messages import Problem, say
+
+
+def run(hooks: Sequence[Path], container: Mapping[str, str]) -> Mapping[str, str]:
+    """Source each in turn, and return the environment with what they exported."""
+    for hook in hooks:
+        say(f"running {hook}")
+        if b"\r\n" in hook.read_bytes():
+            raise Problem(f"{hook} has Windows line ends, which a shell misreads. Save it with LF")
+        shell = shutil.which("bash", path=container.get("PATH")) or paths.LIBEXEC / "sh"
+        with open(os.memfd_create("exported"), "rb") as exported:
+            script = f'. {paths.RUNTIME}/condor.sh; . "$0" || exit; {paths.LIBEXEC}/busybox env -0 >"$1"'
+            command = [shell, "-c", script, hook, f"/proc/{os.getpid()}/fd/{exported.fileno()}"]
+            if status := subprocess.call(list(map(str, command)), env=container, stdin=subprocess.DEVNULL):
+                raise Problem(f"{hook} failed with status {status}. Mend it; its output is above")
+            container = environment.from_block(exported.read()) or container
+    return container

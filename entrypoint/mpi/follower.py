@@ -1,0 +1,66 @@
+"""Every node but 0: report to the leader, and run what it asks."""
+
+import os
+import subprocess
+import time
+from contextlib import suppress
+from typing import Any
+
+from entrypoint import condor, paths
+from entrypoint.messages import Problem
+from entrypoint.mpi import flavours, link, outputs
+from entrypoint.mpi.job import Job
+from entrypoint.mpi.leader import GATHER_SECONDS
+
+GRACE_SECONDS = 10
+
+
+def join(hello: dict[str, Any]) -> link.Link:
+    deadline, pause = time.monotonic() + GATHER_SECONDS, 0.1
+    while time.monotonic() < deadline:
+        if invitation := link.fetch():
+            with suppress(*link.LOST):
+                leader = invitation.connect()
+                leader.send({"number": int(os.environ["_CONDOR_PROCNO"]), **hello})
+                return leader
+        time.sleep(pause)
+        pause = min(5, pause * 1.3)
+    raise Problem("cannot reach node 0. Let workers connect to each other")
+
+
+def linger() -> None:
+    """Wait to be stopped with node 0. A node that ended by itself would send its own output files back,
+    and an empty stdout could then replace node 0's."""
+    time.sleep(GATHER_SECONDS)
+
+
+def _serve(job: Job, leader: link.Link) -> None:
+    before, daemon = outputs.listing(), None
+    shell = "/bin/sh" if os.path.exists("/bin/sh") else str(paths.LIBEXEC / "sh")
+    while True:
+        if daemon and daemon.poll() is not None:
+            leader.send({"status": daemon.returncode})
+            daemon = None
+        if leader.connection.poll(0.1):
+            order = leader.receive()
+            if "done" in order:
+                outputs.send(leader, before)
+                return
+            variables = job.variables | order["variables"]
+            daemon = subprocess.Popen([shell, "-c", order["run"]], env=variables, stdin=subprocess.DEVNULL)
+
+
+def run(job: Job) -> int:
+    mpi = flavours.detect(job.variables)
+    leader = join({"address": job.address, "ranks": job.ranks, "gpus": job.gpus, "mpi": mpi.name})
+    try:
+        _serve(job, leader)
+    except link.LOST:
+        # If HTCondor is stopping the job, or node 0 ended with an error, we are stopped before this is over.
+        time.sleep(GRACE_SECONDS)
+        condor.run("condor_chirp", "set_job_attr", "MpiFailure", '"condor_mpirun lost node 0 and its worker"')
+        time.sleep(GRACE_SECONDS)
+        return 1
+    if not job.waits_for_all:
+        linger()
+    return 0

@@ -1,0 +1,60 @@
+"""This node of the job, as HTCondor describes it."""
+
+import os
+import re
+import shlex
+import shutil
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from entrypoint import condor, environment, pool
+from entrypoint.messages import Problem
+
+
+@dataclass(frozen=True)
+class Job:
+    number: int
+    nodes: int
+    ranks: int  # on this node
+    address: str  # this worker's
+    gpus: str  # this node's, as CUDA_VISIBLE_DEVICES lists them
+    waits_for_all: bool
+    variables: dict[str, str]
+
+
+def _ad(variable: str) -> pool.Ad:
+    return pool.parse_ad(Path(os.environ[variable]).read_text(errors="replace"))
+
+
+def _threads(job: pool.Ad, variables: dict[str, str]) -> dict[str, str]:
+    """HTCondor allows each process all of the slot's CPUs, but here each rank has one of them."""
+    asked = set(re.findall(r"(?:^|[\s';])(\w+)=", job.get("Environment") or job.get("Env", "")))
+    count = variables["OMP_NUM_THREADS"] if "OMP_NUM_THREADS" in asked else "1"
+    names = condor.run("condor_config_val", "STARTER_NUM_THREADS_ENV_VARS").output.split()
+    return {name: count for name in names if name not in asked}
+
+
+def _rank_command(command: Sequence[str], variables: dict[str, str]) -> str:
+    local = Path(command[0]).absolute()
+    if local.is_file() and not os.access(local, os.X_OK):
+        raise Problem(f"{command[0]} is not executable. Run chmod +x on it, or name its interpreter first")
+    if not (program := str(local) if local.is_file() else shutil.which(command[0], path=variables.get("PATH"))):
+        raise Problem(f"{command[0]} is not in this worker's image. Install it there, or add it to transfer_input_files")
+    return f"cd {shlex.quote(os.getcwd())} && exec {shlex.join([program, *command[1:]])}"
+
+
+def load(command: Sequence[str]) -> Job:
+    variables = environment.original()
+    if not command or "_CONDOR_PROCNO" not in variables:
+        raise Problem("condor_mpirun is the executable of a job with `universe = parallel` and `arguments = PROGRAM ...`")
+    job, machine = _ad("_CONDOR_JOB_AD"), _ad("_CONDOR_MACHINE_AD")
+    return Job(
+        number=int(variables["_CONDOR_PROCNO"]),
+        nodes=int(variables["_CONDOR_NPROCS"]),
+        ranks=max(1, pool.number(job, "RequestCpus")),  # the slot may be larger
+        address=re.split(r":\d+[?>]", machine["MyAddress"])[0].strip("<[]"),
+        gpus=variables.get("CUDA_VISIBLE_DEVICES", "") if pool.number(job, "RequestGPUs") else "",
+        waits_for_all=job.get("ParallelShutdownPolicy", "").upper() == "WAIT_FOR_ALL",
+        variables=variables | _threads(job, variables) | {"CONDORBOX_MPI_RANK": _rank_command(command, variables)},
+    )

@@ -1,0 +1,121 @@
+"""Node 0: gather the other nodes, run mpirun, and watch both."""
+
+import os
+import queue
+import socket
+import subprocess
+import tempfile
+import threading
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from multiprocessing.connection import wait
+from pathlib import Path
+from typing import Any
+
+from entrypoint.messages import Problem
+from entrypoint.mpi import flavours, link, outputs
+from entrypoint.mpi.job import Job
+
+GATHER_SECONDS = 1800  # long, since a node starts only once its input files have arrived
+Arrivals = queue.Queue[tuple[dict[str, Any], link.Link]]
+
+
+@dataclass(frozen=True)
+class Member:
+    number: int
+    address: str
+    ranks: int
+    gpus: str
+    link: link.Link | None  # None for the leader itself
+
+
+def _listen(job: Job, arrivals: Arrivals) -> link.Invitation:
+    server = socket.create_server((job.address, 0), family=socket.AF_INET6 if ":" in job.address else socket.AF_INET)
+    invitation = link.Invitation(job.address, server.getsockname()[1], os.urandom(32).hex())
+
+    def greet(connected: socket.socket) -> None:
+        with suppress(*link.LOST):
+            admitted = invitation.admit(connected)
+            arrivals.put((admitted.receive(), admitted))
+
+    def accept() -> None:
+        while True:
+            threading.Thread(target=greet, args=(server.accept()[0],), daemon=True).start()
+
+    threading.Thread(target=accept, daemon=True).start()
+    return invitation
+
+
+def _gather(job: Job, mpi: flavours.Mpi, arrivals: Arrivals) -> list[Member]:
+    members = [Member(0, job.address, job.ranks, job.gpus, None)]
+    while len(members) < job.nodes:
+        try:
+            hello, connection = arrivals.get(timeout=GATHER_SECONDS)
+        except queue.Empty:
+            raise Problem(f"only {len(members)} of {job.nodes} nodes reached node 0. Let workers connect to each other") from None
+        if "problem" in hello:
+            raise Problem(f"node {hello['number']}: {hello['problem']}")
+        if hello["mpi"] != mpi.name:
+            raise Problem(f"node 0 has {mpi.name} but node {hello['number']} has {hello['mpi']}. Require one OS_Image")
+        members.append(Member(hello["number"], hello["address"], hello["ranks"], hello["gpus"], connection))
+    return sorted(members, key=lambda member: member.number)
+
+
+def _gpus(on_one_worker: Sequence[Member]) -> dict[str, str]:
+    """Its first node runs all of a worker's ranks, so it gets the GPUs of the others too."""
+    ids = ",".join(member.gpus for member in on_one_worker if member.gpus)
+    return {"CUDA_VISIBLE_DEVICES": ids} if ids else {}
+
+
+def _watch(mpirun: subprocess.Popen[bytes], workers: dict[str, list[Member]], arrivals: Arrivals) -> None:
+    """Until mpirun ends, pass its commands out and their statuses back."""
+    others = {m.link.connection: (m, m.link) for members in workers.values() for m in members if m.link}
+    agents: dict[str, link.Link] = {}
+    while mpirun.poll() is None:
+        while not arrivals.empty():
+            request, agent = arrivals.get()
+            members = workers[request["host"]]
+            agents[request["host"]] = agent
+            if members[0].link:
+                members[0].link.send({"run": request["command"], "variables": _gpus(members)})
+        for connection in wait(list(others), timeout=0.05):
+            member, sender = others[connection]  # type: ignore[index]
+            try:
+                status = sender.receive()["status"]
+            except link.LOST:
+                mpirun.kill()
+                raise Problem(f"lost node {member.number} on the worker at {member.address}") from None
+            with suppress(*link.LOST):
+                agents[member.address].send(status)
+
+
+def _dismiss(members: Sequence[Member], before: outputs.Listing) -> None:
+    taken = set(outputs.changed(before))
+    for member in members:
+        if member.link:
+            try:
+                member.link.send({"done": True})
+                outputs.receive(member.link, member.number, taken)
+            except link.LOST:
+                raise Problem(f"lost node {member.number} on the worker at {member.address}") from None
+
+
+def run(job: Job) -> int:
+    mpi, before, arrivals = flavours.detect(job.variables), outputs.listing(), Arrivals()
+    with tempfile.TemporaryDirectory(prefix=".mpi-", ignore_cleanup_errors=True) as private:
+        invitation = Path(private, "invitation")
+        _listen(job, arrivals).save(invitation)
+        link.publish(invitation)
+        members = _gather(job, mpi, arrivals)
+        # One MPI daemon a worker: Open MPI 5 hangs with two.
+        workers: dict[str, list[Member]] = {}
+        for member in members:
+            workers.setdefault(member.address, []).append(member)
+        ranks = {address: sum(member.ranks for member in there) for address, there in workers.items()}
+        command, defaults = flavours.launch(mpi, ranks, flavours.interface(job.address))
+        ours = {"CONDORBOX_MPI_INVITATION": str(invitation), **_gpus(workers[job.address])}
+        mpirun = subprocess.Popen(command, env=defaults | job.variables | ours)
+        _watch(mpirun, workers, arrivals)
+        _dismiss(members, before)
+    return mpirun.returncode if mpirun.returncode >= 0 else 128 - mpirun.returncode

@@ -1,0 +1,125 @@
+"""Read values as people type them. Each parser raises ValueError with the rest of a sentence."""
+
+import ipaddress
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+
+PORT = 9618
+MAX_CPUS = 4096
+_LABEL = r"[a-z0-9_](?:[a-z0-9_-]{0,61}[a-z0-9_])?"
+_NUMBER = r"([0-9]{1,18}(?:\.[0-9]{1,9})?)"
+
+
+@dataclass(frozen=True)
+class Address:
+    host: str
+    port: int = PORT
+
+    def __str__(self) -> str:
+        return f"[{self.host}]:{self.port}" if ":" in self.host else f"{self.host}:{self.port}"
+
+
+def domain(text: str) -> str:
+    name = text.lower()
+    if len(name) > 253 or not re.fullmatch(rf"{_LABEL}(\.{_LABEL})*", name):
+        raise ValueError("is not a DNS-style name. Use letters, digits, dots and dashes")
+    return name
+
+
+def address(text: str) -> Address:
+    parts = re.fullmatch(r"(?:\[(?P<v6>[0-9a-fA-F:.]+)\]|(?P<name>[^:]+?)\.?)(?::(?P<port>[0-9]{1,5}))?", text)
+    try:
+        if not parts:
+            return Address(str(ipaddress.IPv6Address(text.replace("%", "?"))))
+        host = str(ipaddress.IPv6Address(parts["v6"])) if parts["v6"] else domain(parts["name"])
+        return Address(host, whole_number(1, 65535)(parts["port"] or str(PORT)))
+    except ValueError:
+        raise ValueError("is not an address. Write host or host:port") from None
+
+
+def whole_number(lowest: int, highest: int) -> Callable[[str], int]:
+    def parse(text: str) -> int:
+        if not re.fullmatch("[0-9]{1,18}", text) or not lowest <= int(text) <= highest:
+            raise ValueError(f"is not a whole number from {lowest} to {highest}")
+        return int(text)
+
+    return parse
+
+
+def seconds(lowest: int) -> Callable[[str], int]:
+    def parse(text: str) -> int:
+        parts = re.fullmatch(r"([0-9]{1,8}) *([smh]?)", text.lower())
+        value = int(parts[1]) * {"m": 60, "h": 3600}.get(parts[2], 1) if parts else -1
+        if not lowest <= value <= 365 * 86400:
+            raise ValueError(f"is not a time from {lowest} seconds to a year. Write it like 90 or 10m")
+        return value
+
+    return parse
+
+
+def cpus(text: str) -> int:
+    """HTCondor counts whole CPUs, so a fraction is rounded down, though never to none."""
+    parts = re.fullmatch(rf"{_NUMBER}(m?)", text)
+    value = float(parts[1]) / (1000 if parts[2] else 1) if parts else 0
+    if not 0 < value <= MAX_CPUS:
+        raise ValueError(f"is not a number of CPUs from 1 to {MAX_CPUS}")
+    return max(1, int(value))
+
+
+def mebibytes(lowest: int) -> Callable[[str], int]:
+    """Units are powers of 1024 however they are spelt, as in HTCondor and Docker."""
+
+    def parse(text: str) -> int:
+        parts = re.fullmatch(rf"{_NUMBER} *(?:([kmgt])i?b?)?", text.lower())
+        if not parts:
+            raise ValueError("is not a size. Write MiB, like 4096, or add a unit, like 4Gi")
+        value = int(float(parts[1]) * 1024 ** ("kmgt".index(parts[2] or "m") - 1))
+        if not lowest <= value <= 64 * 1024**2:
+            raise ValueError(f"is not from {lowest} MiB to 64 TiB. A bare number counts MiB; or write it like 4Gi")
+        return value
+
+    return parse
+
+
+def choice(*options: str) -> Callable[[str], str]:
+    def parse(text: str) -> str:
+        if text.lower() not in options:
+            raise ValueError(f"is not one of {', '.join(options)}")
+        return text.lower()
+
+    return parse
+
+
+def flag(text: str) -> bool:
+    yes = ("yes", "true", "on", "1")
+    return choice(*yes, "no", "false", "off", "0")(text) in yes
+
+
+def account(text: str) -> str:
+    if not re.fullmatch(r"[a-zA-Z_][a-zA-Z0-9_.-]{0,31}", text):
+        raise ValueError("is not an account name. Start with a letter, and use at most 32 letters, digits, . _ -")
+    if text.lower() == "root":
+        raise ValueError("may not be root. Choose another name")
+    return text
+
+
+def items(text: str) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(item for item in re.split(r"[,\s]+", text) if item))
+
+
+def users(text: str) -> tuple[str, ...]:
+    names = tuple(map(account, items(text)))
+    if not names or len(names) > 1000:
+        raise ValueError("does not name from 1 to 1000 accounts. Write it like alice,bob")
+    if len({name.lower() for name in names}) < len(names):
+        raise ValueError("has names that differ only in case, which HTCondor takes for one user. Rename one")
+    if any(re.fullmatch("condor|condor_pool|nobody|slot.*", name.lower()) for name in names):
+        raise ValueError("names an account that HTCondor keeps for itself (condor, nobody, slot...). Rename it")
+    return names
+
+
+def absolute_path(text: str) -> str:
+    if not text.startswith("/"):
+        raise ValueError("is not a full path. Give the file's path in the container, starting with /")
+    return text

@@ -1,0 +1,1 @@
+"""What stays beside condor_master, under tini."""

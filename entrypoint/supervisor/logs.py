@@ -1,0 +1,46 @@
+"""Copy what the daemons log to the container's output."""
+
+import os
+import re
+import sys
+from contextlib import suppress
+from pathlib import Path
+from typing import BinaryIO
+
+# These two log every poll and every query. Only their troubles are relayed; the files keep the rest.
+CHATTY = ("CollectorLog", "NegotiatorLog")
+NOTEWORTHY = re.compile(rb"\*\* condor_|DENIED|ERROR|WARNING|[Ff]ail|Inserting|Removing stale|Matched ")
+# Bookkeeping, not events.
+SILENT = ("ProcLog", "XferStatsLog", "MatchLog")
+
+
+class Relay:
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self.files: dict[str, tuple[int, BinaryIO]] = {}
+        self._follow()
+        for _, file in self.files.values():
+            file.seek(0, os.SEEK_END)  # an earlier start's lines
+
+    def pump(self) -> None:
+        self._follow()
+        for name, (_, file) in self.files.items():
+            self._copy(name, file)
+
+    def _follow(self) -> None:
+        """Open new logs, and finish those that were rotated away."""
+        for entry in os.scandir(self.folder):
+            inode, file = self.files.get(entry.name, (None, None))
+            if entry.name.endswith("Log") and entry.name not in SILENT and inode != entry.inode():
+                with suppress(OSError):
+                    self.files[entry.name] = entry.inode(), open(os.open(entry, os.O_NOFOLLOW), "rb")  # noqa: SIM115
+                    if file:
+                        self._copy(entry.name, file)
+                        file.close()
+
+    def _copy(self, name: str, file: BinaryIO) -> None:
+        lines = [line for line in file.read().splitlines() if name not in CHATTY or NOTEWORTHY.search(line)]
+        if lines:
+            with suppress(OSError):  # nobody may be reading
+                sys.stdout.buffer.writelines(b"%s: %s\n" % (name.encode(), line) for line in lines)
+                sys.stdout.buffer.flush()

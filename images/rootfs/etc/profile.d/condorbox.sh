@@ -1,0 +1,1 @@
+. /opt/htcondor/condor.sh

@@ -1,0 +1,11 @@
+# Link, compile and fingerprint the runtime, and see that it runs.
+cd /opt/htcondor
+ln -s ../../../entrypoint lib/python3/dist-packages/entrypoint
+for name in condor_head condor_submit condor_wn personal_condor; do
+    ln -s libexec/prp-start "start_$name.sh"
+done
+libexec/python3 -m compileall -q --invalidation-mode unchecked-hash entrypoint lib/python3/dist-packages
+digest=$(find . -type f -print0 | sort -z | xargs -0 sha256sum | sha256sum)
+echo "${digest%% *}" >share/digest
+bin/condor_version
+bin/condorbox-node --help >/dev/null

@@ -1,0 +1,103 @@
+"""Lay the runtime on a base, once for each role."""
+
+from collections.abc import Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+
+from condorbox import names, recipes
+from condorbox.console import Error, note, step
+from condorbox.engine import Engine, Image
+from condorbox.runtime import Runtime, Supplier, check_version
+from condorbox.sources import VERSIONS, Recipe
+
+PLATFORMS = ("linux/amd64", "linux/arm64")
+
+
+@dataclass(frozen=True)
+class Request:
+    base: str | None = None
+    roles: Sequence[str] = recipes.ROLES
+    platform: str | None = None
+    runtime: str | None = None
+    repository: str = names.DEFAULT_REPOSITORY
+    tag: str | None = None
+    debian_from: str = "auto"
+    refresh: bool = False
+
+
+def dockerfiles(request: Request) -> dict[str, str]:
+    """What a build would run, with stand-in names for the images that only a build can name."""
+    htcondor, base = VERSIONS["htcondor_tested"], request.base or recipes.DEBIAN
+    stages = {
+        "builder": recipes.builder(),
+        "relocated": recipes.relocated("builder"),
+        "runtime": recipes.runtime("relocated"),
+    }
+    runtime = request.runtime or "condorbox-runtime"
+    roles = {role: recipes.role(role, runtime, htcondor, base, base, "") for role in request.roles}
+    return {name: recipe.dockerfile for name, recipe in (({} if request.runtime else stages) | roles).items()}
+
+
+def build(engine: Engine, request: Request) -> dict[str, str]:
+    """Build, and return each role's image name. No name is given out until every image is whole."""
+    base = _fetch(engine, "--base", request.base, request.platform) if request.base else None
+    if base and base.has_triggers:
+        raise Error(f"--base {request.base} has ONBUILD steps, which would run inside it. Use an image made from it")
+    platform = base.platform if base else request.platform or engine.platform
+    if platform not in PLATFORMS:
+        raise Error(f"cannot build for {platform}: HTCondor is packaged for {' and '.join(PLATFORMS)} only")
+    supplier = Supplier(engine, platform, request.debian_from, refresh=request.refresh)
+    runtime = _pinned(engine, request.runtime, platform) if request.runtime else supplier.runtime()
+    check_version(runtime.htcondor)
+
+    if base and "head" in request.roles and base.size > 10**9:
+        note("note: the head runs no jobs and gains nothing from a big base. `--role head` alone makes a small one")
+    if not base and set(request.roles) != {"init"}:
+        base = engine.image(supplier.default_base())
+    base_id, digest = (base.id, base.digest) if base else ("", "")
+    base_name = request.base or recipes.DEBIAN
+    wanted = {r: recipes.role(r, runtime.image, runtime.htcondor, base_id, base_name, digest) for r in request.roles}
+    built = _assemble(engine, wanted, platform)
+
+    tag = request.tag or names.default_tag(runtime.htcondor, request.base)
+    if not request.tag and platform != engine.platform:
+        tag += f"-{supplier.architecture}"
+    images = {role: f"{request.repository}/{role}:{tag}" for role in built}
+    for role, name in images.items():
+        engine.tag(built[role], name)
+    return images
+
+
+def _assemble(engine: Engine, wanted: Mapping[str, Recipe], platform: str) -> dict[str, str]:
+    """Each role's image id. An image made from the same recipe before is used again."""
+    labels = {role: f"org.condorbox.recipe={recipe.digest()}" for role, recipe in wanted.items()}
+    built = {role: engine.labelled(labels[role]) for role in wanted}
+    missing = [role for role in wanted if not built[role]]
+    if missing:
+        with step(f"Building {', '.join(missing)}") as progress, ThreadPoolExecutor() as threads:
+            pending = {}
+            for role in missing:
+                files, metadata = wanted[role].split()
+                image = engine.build(files.context(), platform, progress)
+                pending[role] = threads.submit(engine.configure, image, [*metadata, f"LABEL {labels[role]}"])
+            built |= {role: future.result() for role, future in pending.items()}
+    return {role: image for role, image in built.items() if image}
+
+
+def _fetch(engine: Engine, option: str, name: str, platform: str | None) -> Image:
+    """The local image of that name if it is for this platform, else the registry's."""
+    image = engine.image(name)
+    if not image or (platform and image.platform != platform and image.digest):
+        with step(f"Pulling {name}") as progress:
+            engine.pull(name, platform, progress)
+        image = engine.image(name)
+    if not image or (platform and image.platform != platform):
+        raise Error(f"{option} {name} is not an image for {platform}. Name another, or change --platform")
+    return image
+
+
+def _pinned(engine: Engine, name: str, platform: str) -> Runtime:
+    image = _fetch(engine, "--runtime", name, platform)
+    if recipes.HTCONDOR_LABEL not in image.labels:
+        raise Error(f"--runtime {name} holds no condorbox runtime. Name an init image from an earlier build")
+    return Runtime(image.id, image.labels[recipes.HTCONDOR_LABEL])

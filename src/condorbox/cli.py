@@ -1,0 +1,218 @@
+"""The commands."""
+
+import shlex
+import signal
+import sys
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import click
+
+from condorbox import __version__, demo, names, recipes, secret
+from condorbox import build as builds
+from condorbox.console import Error, step, table
+from condorbox.engine import Engine, explained
+from condorbox.pool import IMAGE_OF, NODE, ROLE_LABEL, Pool
+from condorbox.sources import VERSIONS
+
+DEFAULT_POOL = "condorbox"
+
+
+class Command(click.Command):
+    """Ends with one line, whatever goes wrong."""
+
+    def invoke(self, ctx: click.Context) -> Any:
+        signal.signal(signal.SIGTERM, signal.default_int_handler)
+        try:
+            with explained():
+                return super().invoke(ctx)
+        except KeyboardInterrupt:
+            click.echo("condorbox: interrupted", err=True)
+            ctx.exit(130)
+
+
+class Group(click.Group):
+    command_class = Command
+
+
+def checked(check: Callable[[str], str]) -> Callable[[click.Context, click.Parameter, str | None], str | None]:
+    return lambda _context, _option, value: None if value is None else check(value)
+
+
+version_option = click.version_option(
+    __version__, message=f"condorbox %(version)s, for HTCondor {VERSIONS['htcondor_tested']}"
+)
+base_option = click.option(
+    "--base",
+    metavar="IMAGE",
+    callback=checked(lambda value: names.image("--base", value)),
+    help="Any local or pullable Linux image.  [default: a small Debian]",
+)
+runtime_option = click.option(
+    "--runtime",
+    metavar="IMAGE",
+    callback=checked(lambda value: names.image("--runtime", value)),
+    help="Take the runtime from an init image built earlier, to pin HTCondor.",
+)
+debian_option = click.option(
+    "--debian-from",
+    type=click.Choice(["auto", "registry", "mirror"], case_sensitive=False),
+    default="auto",
+    envvar="CONDORBOX_DEBIAN_FROM",
+    help="Pull Debian, or bootstrap it from this host's mirror.  [default: the first that works]",
+)
+name_option = click.option(
+    "--name", metavar="POOL", default=DEFAULT_POOL, show_default=True, callback=checked(names.pool)
+)
+
+
+@click.group(cls=Group, context_settings={"help_option_names": ["-h", "--help"]})
+@version_option
+def main() -> None:
+    """A private HTCondor pool on any container image."""
+
+
+@main.command(context_settings={"help_option_names": ["-h", "--help"]})
+@base_option
+@click.option(
+    "--role",
+    "roles",
+    multiple=True,
+    type=click.Choice(recipes.ROLES, case_sensitive=False),
+    help="Repeatable. The head gains nothing from a big base.  [default: all four]",
+)
+@click.option("--platform", type=click.Choice(builds.PLATFORMS, case_sensitive=False), help="[default: the base's]")
+@runtime_option
+@click.option(
+    "--repository",
+    metavar="PREFIX",
+    default=names.DEFAULT_REPOSITORY,
+    show_default=True,
+    callback=checked(names.repository),
+)
+@click.option("--tag", metavar="TAG", callback=checked(names.tag), help="[default: from the versions and the base]")
+@debian_option
+@click.option("--refresh", is_flag=True, help="Fetch Debian's packages anew, for their security fixes.")
+@click.option("--push", is_flag=True, help="Push the images and print their digests.")
+@click.option("--dry-run", is_flag=True, help="Print the Dockerfiles. Needs no engine.")
+@version_option
+def build(roles: tuple[str, ...], push: bool, dry_run: bool, **options: Any) -> None:
+    """Build the init, head, submit and worker-gpu images."""
+    request = builds.Request(roles=tuple(dict.fromkeys(roles)) or recipes.ROLES, **options)
+    if dry_run:
+        for name, dockerfile in builds.dockerfiles(request).items():
+            click.echo(f"# ---- {name} ----\n{dockerfile}")
+        return
+    if push and request.repository == names.DEFAULT_REPOSITORY:
+        raise Error("--push needs a place to push to. Add --repository registry.example.org/team/condorbox")
+    engine = Engine()
+    images = builds.build(engine, request)
+    rows = [["ROLE", "IMAGE", "SIZE", "DIGEST" if push else ""]]
+    for role, name in images.items():
+        digest, image = "", engine.image(name)
+        if push:
+            with step(f"Pushing {name}") as progress:
+                digest = engine.push(name, progress)
+        rows.append([role, name, f"{image.size / 1e6:.0f} MB" if image else "", digest])
+    table(rows)
+    reused = {"--base": request.base, "--runtime": request.runtime}
+    arguments = [word for option, value in reused.items() if value for word in (option, value)]
+    click.echo(f"\nTo start a pool on this machine: {_program()} {shlex.join(['up', *arguments])}")
+
+
+def _program() -> str:
+    """How to call us. Someone who typed `python build.py` may not have us on the PATH."""
+    beside = Path(sys.executable).with_name("condorbox")
+    return str(beside) if Path(sys.argv[0]).name == "build.py" and beside.exists() else "condorbox"
+
+
+def _pool_images(engine: Engine, options: Mapping[str, Any]) -> dict[str, str]:
+    return builds.build(engine, replace(builds.Request(**options), roles=tuple(IMAGE_OF.values())))
+
+
+@main.command()
+@base_option
+@click.option("--workers", metavar="N", type=click.IntRange(1, 200), default=2, show_default=True)
+@name_option
+@click.option("--gpus", is_flag=True, help="Give the worker this machine's GPUs.")
+@click.option("--internal", is_flag=True, help="Cut a new pool off from every other network.")
+@runtime_option
+@debian_option
+def up(workers: int, name: str, gpus: bool, internal: bool, **options: Any) -> None:
+    """Start or resize a pool on this machine's Docker."""
+    if gpus and workers != 1:
+        raise Error("with --gpus, several workers would hand out the same GPUs. Add --workers 1")
+    engine = Engine()
+    Pool(engine, name).up(_pool_images(engine, options), workers, internal=internal, gpus=gpus)
+    suffix = "" if name == DEFAULT_POOL else f" --name {name}"
+    click.echo(f"Pool {name} is ready. To submit jobs: condorbox shell{suffix}")
+
+
+@main.command()
+@name_option
+def status(name: str) -> None:
+    """Show a pool's containers, slots and jobs."""
+    pool = Pool(Engine(), name)
+    table([["CONTAINER", "ROLE", "STATE"], *([n.name, n.labels[ROLE_LABEL], n.state] for n in pool.nodes())])
+    for command in (["condor_status"], ["condor_q", "-allusers"]):
+        click.echo(f"\n{pool.as_user(command).output.strip()}")
+
+
+@main.command(context_settings={"allow_interspersed_args": False})
+@name_option
+@click.argument("command", nargs=-1)
+def shell(name: str, command: tuple[str, ...]) -> None:
+    """Open a shell, or run COMMAND, as the user of the submit node."""
+    pool = Pool(Engine(), name)
+    terminal = sys.stdin.isatty() and sys.stdout.isatty()
+    sys.exit(pool.engine.attach(pool.submit_node, [NODE, "shell", *command], terminal=terminal))
+
+
+@main.command()
+@name_option
+def doctor(name: str) -> None:
+    """Find what is wrong with a pool, and say how to mend it."""
+    pool = Pool(Engine(), name)
+    healthy = True
+    for node in pool.nodes():
+        if node.state == "running":
+            result = pool.engine.execute(node.name, [NODE, "doctor"])
+            healthy, report = healthy and not result.status, result.output
+        else:
+            healthy, report = False, f"It is not running. Read `docker logs {node.name}`, then run `condorbox up`."
+        for line in report.splitlines():
+            click.echo(f"{node.name}: {line}")
+    sys.exit(0 if healthy else 1)
+
+
+@main.command()
+@name_option
+@click.option("--delete", "--volumes", "-v", is_flag=True, help="Also delete the job queue and the homes.")
+def down(name: str, delete: bool) -> None:
+    """Stop a pool. Its queue and homes stay for the next `up`."""
+    if not Pool(Engine(), name).down(delete=delete):
+        click.echo(f"No pool named {name} is up.")
+    elif delete:
+        click.echo(f"Pool {name} is deleted.")
+    else:
+        click.echo(f"Pool {name} is down. Its queue and homes are kept; --delete removes them.")
+
+
+@main.command("demo")
+@base_option
+@runtime_option
+@debian_option
+def run_demo(**options: Any) -> None:
+    """Build, run a batch and a parallel job on a new pool, and clean up."""
+    engine = Engine()
+    demo.run(engine, _pool_images(engine, options))
+
+
+@main.command("secret")
+@click.argument("file", type=click.Path(path_type=Path))
+def write_secret(file: Path) -> None:
+    """Write a strong pool password to FILE, which must not exist."""
+    secret.write(file)
+    click.echo(f"Wrote a new pool password to {file}")

@@ -1,0 +1,59 @@
+"""The recipe of each image. Nothing here needs an engine."""
+
+from collections.abc import Mapping
+
+from condorbox import __version__
+from condorbox.sources import IMAGES, PACKAGES, ROOT, VERSIONS, Recipe, render, tree
+
+ROLES = ("init", "head", "submit", "worker-gpu")
+DEBIAN = f"debian:{VERSIONS['suite']}-slim"
+HTCONDOR_LABEL = "org.condorbox.htcondor"
+
+
+def builder() -> Recipe:
+    return Recipe(render("runtime/builder.Dockerfile.j2", debian=DEBIAN, packages=PACKAGES), {})
+
+
+def relocated(builder_image: str) -> Recipe:
+    names = ("relocate.py", "inventory.py", "contents.toml")
+    files = {name: (IMAGES / "runtime" / name).read_bytes() for name in names}
+    return Recipe(render("runtime/relocated.Dockerfile.j2", builder=builder_image), files)
+
+
+def runtime(relocated_image: str) -> Recipe:
+    files = {
+        "root/finish.sh": (IMAGES / "runtime/finish.sh").read_bytes(),
+        **tree(IMAGES / "runtime/files", "root/opt/htcondor"),
+        **tree(ROOT / "entrypoint", "root/opt/htcondor/entrypoint"),
+        **tree(ROOT / "config.d", "root/opt/htcondor/config.d"),
+    }
+    return Recipe(render("runtime/Dockerfile.j2", relocated=relocated_image), files)
+
+
+def role(name: str, runtime_image: str, htcondor: str, base: str, base_name: str, base_digest: str) -> Recipe:
+    if name == "init":
+        base, base_name, base_digest = "scratch", "", ""
+    dockerfile = render(
+        f"{name}/Dockerfile.j2",
+        runtime=runtime_image,
+        base=base,
+        base_name=base_name,
+        labels=_labels(name, htcondor, base_name, base_digest),
+    )
+    files = tree(IMAGES / "rootfs", "rootfs") | tree(IMAGES / name / "rootfs", "own")
+    # A new volume takes the mode of the folder that it covers, and so suits any uid.
+    return Recipe(dockerfile, files, ("rootfs/var/lib/htcondor",))
+
+
+def _labels(name: str, htcondor: str, base_name: str, base_digest: str) -> Mapping[str, str]:
+    # Those that we have no value for are emptied, or the base's would pass for ours.
+    unknown = ("authors", "created", "documentation", "ref.name", "revision", "source", "url")
+    oci = dict.fromkeys(unknown, "") | {
+        "title": f"condorbox {name}",
+        "version": __version__,
+        "vendor": "condorbox",
+        "licenses": "Apache-2.0",
+        "base.name": base_name,
+        "base.digest": base_digest,
+    }
+    return {f"org.opencontainers.image.{key}": oci[key] for key in sorted(oci)} | {HTCONDOR_LABEL: htcondor}
