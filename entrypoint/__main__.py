@@ -85,7 +85,7 @@ def dispatch(verb: str, arguments: list[str]) -> int:
         case "kube-selftest":
             from entrypoint.kube import api
 
-            return api.run_selftest(arguments[0])
+            return api.Cluster().execute(arguments[0], ["/opt/htcondor/bin/condorbox-node", "selftest"])
     return 0
 
 

@@ -30,14 +30,18 @@ def cpus(root: Path, membership: str, allowed: int) -> int:
     return max(1, min([allowed, *(int(quota) // int(period) for quota, period in quotas if quota.isdigit())]))
 
 
+def for_jobs(limit: int) -> int:
+    """MiB out of a limit in bytes: all but a twentieth (64 to 512 MiB), which is for the daemons."""
+    total = limit // MIB
+    return total - min(512, max(64, total // 20))
+
+
 def memory(root: Path, membership: str, installed: int) -> int:
-    """MiB for jobs: the limit, less a twentieth (64 to 512 MiB) for the daemons."""
     limits = [
         *_readings(root, membership, "", "memory.max"),
         *_readings(root, membership, "memory", "memory.limit_in_bytes"),
     ]
-    total = min([installed, *(int(limit) for (limit,) in limits if limit.isdigit())]) // MIB
-    return total - min(512, max(64, total // 20))
+    return for_jobs(min([installed, *(int(limit) for (limit,) in limits if limit.isdigit())]))
 
 
 def detect() -> tuple[int, int]:

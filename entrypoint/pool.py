@@ -1,6 +1,7 @@
 """Read the pool through HTCondor's bindings, and judge jobs against workers by ClassAd matching."""
 
 import os
+import re
 from collections.abc import Iterable
 from typing import Any
 
@@ -16,6 +17,15 @@ Unavailable: type[Exception] = htcondor2.HTCondorException
 
 IDLE, HELD = 1, 5
 VANILLA, PARALLEL = 5, 11
+WAITING = f"JobStatus == {IDLE} && member(JobUniverse, {{{VANILLA}, {PARALLEL}}})"
+
+
+def reload_config() -> None:
+    htcondor2.reload_config()
+
+
+def expression(text: str) -> Any:
+    return classad2.ExprTree(text)
 
 
 def new_ad(attributes: Any) -> Ad:
@@ -34,8 +44,24 @@ def schedds() -> list[Ad]:
     return list(htcondor2.Collector().query(htcondor2.AdType.Schedd))
 
 
+def submit_masters() -> list[Ad]:
+    return list(htcondor2.Collector().query(htcondor2.AdType.Master, "SubmitName =!= undefined"))
+
+
+def ip(address: str) -> str:
+    """The IP address in one of HTCondor's, such as <10.0.0.2:9618?sock=startd>."""
+    return re.split(r":\d+[?>]", address)[0].strip("<[]")
+
+
 def jobs(schedd: Ad, constraint: str, limit: int = -1) -> list[Ad]:
     return list(htcondor2.Schedd(schedd).query(constraint=constraint, limit=limit))
+
+
+def running_on(schedd: Ad) -> set[str]:
+    """The machines that run its jobs."""
+    running = htcondor2.Schedd(schedd).query("JobStatus == 2", ["RemoteHost", "RemoteHosts"])
+    slot_names = (name for job in running for name in job.get("RemoteHosts", job.get("RemoteHost", "")).split(","))
+    return {name.rpartition("@")[2] for name in slot_names if name}
 
 
 def number(ad: Ad, name: str) -> int:
@@ -51,7 +77,7 @@ def emptied(all_slots: Iterable[Ad]) -> list[Ad]:
         for resource in ("Cpus", "Memory", "Disk", "GPUs"):
             slot[resource] = number(slot, f"TotalSlot{resource}")
         cards = [name for name in slot if name.startswith("GPUs_") and isinstance(slot[name], classad2.ClassAd)]
-        slot["AvailableGPUs"] = classad2.ExprTree(f"{{{', '.join(cards)}}}")
+        slot["AvailableGPUs"] = expression(f"{{{', '.join(cards)}}}")
     return whole
 
 

@@ -4,7 +4,7 @@ import socket
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
-from entrypoint import pool
+from entrypoint import condor, pool
 from entrypoint.node import Node
 from entrypoint.pool import Ad
 
@@ -16,24 +16,24 @@ def findings(this: Node) -> Iterator[str]:
     try:
         slots = pool.emptied(pool.slots())
         if this.serves("worker"):
-            yield from _gpus(this, slots)
+            yield from _own_slots(this, slots)
         if this.role == "worker":
             return
         if not slots:
             yield "the pool has no workers. Start one; if one is running, its log says why it cannot join"
-        schedds = pool.schedds()
-        yield from _shared_names(schedds)
-        newest = {ad["Name"]: ad for ad in sorted(schedds, key=lambda ad: ad["LastHeardFrom"])}
-        for name, schedd in newest.items():
-            if this.role == "head" or name == f"{this.submit_name}@":
+        yield from _shared_names(pool.submit_masters())
+        for schedd in pool.schedds():
+            if this.role == "head" or schedd["Name"] == f"{this.submit_name}@":
                 yield from _queue(schedd, slots)
     except pool.Unavailable as error:
         yield f"cannot read the pool: {error}. Run doctor on the head and on each submit node"
 
 
-def _gpus(this: Node, slots: Sequence[Ad]) -> Iterator[str]:
+def _own_slots(this: Node, slots: Sequence[Ad]) -> Iterator[str]:
     host = socket.gethostname().partition(".")[0].lower()
     own = [slot for slot in slots if slot["Machine"].partition(".")[0].lower() == host]
+    if others := {pool.ip(slot["MyAddress"]) for slot in own} - {pool.ip(condor.local_address("startd") or "")}:
+        yield f"the worker at {others.pop()} has this one's host name, {host}, and hides it. Give each its own"
     if this.gpus_given and own and not any(slot["GPUs"] for slot in own):
         yield (
             f"this container was given GPUs ({this.gpus_given}), but HTCondor found none. It needs a working "
@@ -41,26 +41,25 @@ def _gpus(this: Node, slots: Sequence[Ad]) -> Iterator[str]:
         )
 
 
-def _shared_names(schedds: Sequence[Ad]) -> Iterator[str]:
+def _shared_names(masters: Sequence[Ad]) -> Iterator[str]:
     by_name = defaultdict(list)
-    for schedd in schedds:
-        by_name[schedd["Name"]].append(schedd)
+    for master in masters:
+        by_name[master["SubmitName"]].append(master)
     for name, ads in by_name.items():
         # The ad of a node that was replaced lingers, but was last heard before its successor started.
         youngest = max(ad["DaemonStartTime"] for ad in ads)
-        live = sorted(ad["MyAddress"][1:].partition(":")[0] for ad in ads if ad["LastHeardFrom"] > youngest)
+        live = sorted(pool.ip(ad["MyAddress"]) for ad in ads if ad["LastHeardFrom"] > youngest)
         if len(live) > 1:
             yield (
-                f"two submit nodes have one name, {name.rstrip('@')} (at {' and '.join(live)}). "
+                f"two submit nodes have one name, {name} (at {' and '.join(live)}). "
                 "Give each its own SUBMIT_NAME"
             )
 
 
 def _queue(schedd: Ad, slots: Sequence[Ad]) -> Iterator[str]:
-    waiting = f"JobStatus == {pool.IDLE} && member(JobUniverse, {{{pool.VANILLA}, {pool.PARALLEL}}})"
     held = f"JobStatus == {pool.HELD} && HoldReasonCode =!= {SPOOLING}"
     troubles: dict[str, list[str]] = defaultdict(list)
-    for job in pool.jobs(schedd, f"({waiting}) || ({held})", MOST_JOBS):
+    for job in pool.jobs(schedd, f"({pool.WAITING}) || ({held})", MOST_JOBS):
         if trouble := _why_held(job) if job["JobStatus"] == pool.HELD else slots and why_idle(job, slots):
             troubles[trouble].append(f"{job['ClusterId']}.{job['ProcId']}")
     for trouble, ids in troubles.items():

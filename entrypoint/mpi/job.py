@@ -53,7 +53,7 @@ def load(command: Sequence[str]) -> Job:
         number=int(variables["_CONDOR_PROCNO"]),
         nodes=int(variables["_CONDOR_NPROCS"]),
         ranks=max(1, pool.number(job, "RequestCpus")),  # the slot may be larger
-        address=re.split(r":\d+[?>]", machine["MyAddress"])[0].strip("<[]"),
+        address=pool.ip(machine["MyAddress"]),
         gpus=variables.get("CUDA_VISIBLE_DEVICES", "") if pool.number(job, "RequestGPUs") else "",
         waits_for_all=job.get("ParallelShutdownPolicy", "").upper() == "WAIT_FOR_ALL",
         variables=variables | _threads(job, variables) | {"CONDORBOX_MPI_RANK": _rank_command(command, variables)},

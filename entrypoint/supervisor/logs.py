@@ -9,7 +9,13 @@ from typing import BinaryIO
 
 # These two log every poll and every query. Only their troubles are relayed; the files keep the rest.
 CHATTY = ("CollectorLog", "NegotiatorLog")
-NOTEWORTHY = re.compile(rb"\*\* condor_|DENIED|ERROR|WARNING|[Ff]ail|Inserting|Removing stale|Matched ")
+NOTEWORTHY = re.compile(rb"\*\* condor_|DENIED|ERROR[ :]|WARNING|[Ff]ail|Inserting|Removing stale|Matched ")
+# Every daemon, shadow and starter begins with a page of these.
+ROUTINE = re.compile(
+    rb"\*\*\*\*\*\*|\*\* (?!condor_)|Using (local )?config source|    /\S+$|config Macros|CLASSAD_CACHING"
+    rb"|Daemon Log is logging|private command socket|SharedPortEndpoint|to the submitter map"
+    rb"|potential dedicated resources|About to update statistics|^\w+ = |Can't receive command request"
+)
 # Bookkeeping, not events.
 SILENT = ("ProcLog", "XferStatsLog", "MatchLog")
 
@@ -39,7 +45,9 @@ class Relay:
                         file.close()
 
     def _copy(self, name: str, file: BinaryIO) -> None:
-        lines = [line for line in file.read().splitlines() if name not in CHATTY or NOTEWORTHY.search(line)]
+        lines = [line for line in file.read().splitlines() if not ROUTINE.search(line)]
+        if name in CHATTY:
+            lines = [line for line in lines if NOTEWORTHY.search(line)]
         if lines:
             with suppress(OSError):  # nobody may be reading
                 sys.stdout.buffer.writelines(b"%s: %s\n" % (name.encode(), line) for line in lines)

@@ -52,10 +52,11 @@ def build(engine: Engine, request: Request) -> dict[str, str]:
 
     if base and "head" in request.roles and base.size > 10**9:
         note("note: the head runs no jobs and gains nothing from a big base. `--role head` alone makes a small one")
+    base_name = request.base or ""
     if not base and set(request.roles) != {"init"}:
-        base = engine.image(supplier.default_base())
+        base_name = supplier.default_base()
+        base = engine.image(base_name)
     base_id, digest = (base.id, base.digest) if base else ("", "")
-    base_name = request.base or recipes.DEBIAN
     wanted = {r: recipes.role(r, runtime.image, runtime.htcondor, base_id, base_name, digest) for r in request.roles}
     built = _assemble(engine, wanted, platform)
 

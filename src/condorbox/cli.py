@@ -175,7 +175,7 @@ def shell(name: str, command: tuple[str, ...]) -> None:
 def doctor(name: str) -> None:
     """Find what is wrong with a pool, and say how to mend it."""
     pool = Pool(Engine(), name)
-    healthy = True
+    healthy, seen = True, set()
     for node in pool.nodes():
         if node.state == "running":
             result = pool.engine.execute(node.name, [NODE, "doctor"])
@@ -183,7 +183,10 @@ def doctor(name: str) -> None:
         else:
             healthy, report = False, f"It is not running. Read `docker logs {node.name}`, then run `condorbox up`."
         for line in report.splitlines():
-            click.echo(f"{node.name}: {line}")
+            # The head and the submit node both see a job's trouble.
+            if line not in seen or not line.startswith("Problem: job "):
+                click.echo(f"{node.name}: {line}")
+            seen.add(line)
     sys.exit(0 if healthy else 1)
 
 

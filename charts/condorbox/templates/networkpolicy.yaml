@@ -1,0 +1,27 @@
+{{- if .Values.networkPolicy.enabled }}
+{{- $ours := dict "matchLabels" (dict "app.kubernetes.io/name" "condorbox" "app.kubernetes.io/instance" .Release.Name) }}
+apiVersion: networking.k8s.io/v1
+kind: NetworkPolicy
+metadata:
+  {{- include "condorbox.metadata" (list . "pool" "network") | nindent 2 }}
+spec:
+  podSelector: {{ toJson $ours }}
+  policyTypes: [Ingress]
+  ingress:
+    # Any port, since MPI and Dask pick theirs at random.
+    - from: [{ podSelector: {{ toJson $ours }} }]
+    {{- with .Values.networkPolicy.extraIngress }}{{ toYaml . | nindent 4 }}{{ end }}
+{{- if .Values.metrics.enabled }}
+---
+apiVersion: networking.k8s.io/v1
+kind: NetworkPolicy
+metadata:
+  {{- include "condorbox.metadata" (list . "metrics" "network") | nindent 2 }}
+spec:
+  podSelector:
+    matchLabels: {{- include "condorbox.selector" (list . "head") | nindent 6 }}
+  policyTypes: [Ingress]
+  ingress:
+    - ports: [{ port: metrics }]
+{{- end }}
+{{- end }}

@@ -1,0 +1,42 @@
+# values.schema.json describes every value, and docs/kubernetes.md shows them in use.
+
+image:
+  repository: "" # as given to build.py
+  tag: ""
+  pullPolicy: IfNotPresent
+  pullSecrets: []
+
+existingSecret: ""
+podSecurity: baseline
+
+head:
+  resources:
+    requests: { cpu: 100m, memory: 128Mi }
+  service:
+    type: ClusterIP
+
+submit:
+  name: submit
+  users: [user1]
+  resources:
+    requests: { cpu: 100m, memory: 256Mi }
+  persistence:
+    enabled: true
+    size: 10Gi
+
+workers:
+  default:
+    replicas: 2
+
+metrics:
+  enabled: false
+  port: 9118
+
+networkPolicy:
+  enabled: false
+  extraIngress: []
+
+externalPool:
+  host: ""
+  secretKind: credentials
+  ccb: true

@@ -1,0 +1,1 @@
+"""What the chart runs beside the nodes: the autoscaler, and the test."""

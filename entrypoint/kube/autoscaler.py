@@ -1,0 +1,108 @@
+"""Scale the chart's worker groups with the queue. It runs beside the head, and keeps nothing between starts."""
+
+import json
+import os
+import signal
+import sys
+import time
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any, NoReturn
+
+from entrypoint import condor, node, pool
+from entrypoint.kube import api, decision, workers
+from entrypoint.messages import say
+
+PERIOD = 2
+MOST_JOBS = 2000  # of each queue, in one round
+HEAD_SETTLES_SECONDS = 45  # longer than a node's longest pause between tries to rejoin
+# The startd checks this itself as it drains, so a job that started a moment ago is safe.
+STILL_IDLE = 'State == "Unclaimed" && (NumDynamicSlots ?: 0) == 0'
+
+
+class Autoscaler:
+    def __init__(self, described: Sequence[Mapping[str, Any]]) -> None:
+        self.cluster, self.described = api.Cluster(), described
+        # A guess at first; a real worker's ad once one has been seen.
+        self.rooms = {group["name"]: workers.guess(group, os.environ.get("CONDORBOX_BASE", "")) for group in described}
+        self.gpus = {name: room.free["GPUs"] for name, room in self.rooms.items()}  # paid for, found or not
+
+    def _groups(self, slots: Sequence[pool.Ad]) -> list[decision.Group]:
+        groups = []
+        for group in self.described:
+            name, scaling = group["name"], group["autoscaling"]
+            by_machine = defaultdict(list)
+            for slot in slots:
+                if slot["Machine"].startswith(f"{group['deployment']}-") and slot.get("WorkerGroup") == name:
+                    by_machine[slot["Machine"]].append(slot)
+            members = []
+            for ads in by_machine.values():
+                if any(ad["SlotType"] != "Dynamic" for ad in ads):
+                    worker, self.rooms[name] = workers.from_ads(ads)
+                    members.append(worker)
+            room = self.rooms[name]
+            groups.append(
+                decision.Group(
+                    name=group["deployment"],
+                    minimum=scaling["minReplicas"],
+                    maximum=scaling["maxReplicas"] if scaling["enabled"] else group["replicas"],
+                    idle_seconds=scaling["idleSeconds"],
+                    cost=(max(room.free["GPUs"], self.gpus[name]), room.free["Cpus"], room.free["Memory"]),
+                    new_room=room,
+                    workers=members,
+                    deployment=self.cluster.deployment(group["deployment"]) if scaling["enabled"] else None,
+                )
+            )
+        return groups
+
+    def _queue(self, slots: Sequence[pool.Ad]) -> tuple[list[decision.Job], bool]:
+        """The idle jobs, and whether the head's view is whole: it lists every worker that runs a job."""
+        schedds, jobs = pool.schedds(), []
+        listed = {slot["Machine"] for slot in slots}
+        whole = bool(schedds) and time.time() - node.FILE.stat().st_mtime > HEAD_SETTLES_SECONDS
+        for schedd in schedds:
+            try:
+                idle, hosts = pool.jobs(schedd, pool.WAITING, MOST_JOBS), pool.running_on(schedd)
+            except pool.Unavailable:
+                whole = False
+                continue
+            whole = whole and hosts <= listed
+            for ad in idle:
+                kind = (schedd["Name"], ad["ClusterId"], *(pool.number(ad, f"Request{r}") for r in workers.RESOURCES))
+                jobs.append(decision.Job((*kind, str(ad.lookup("Requirements"))), pool.nodes(ad), ad))
+        return jobs, whole
+
+    def round(self) -> None:
+        slots = pool.slots()
+        jobs, whole = self._queue(slots)
+        groups = self._groups(slots)
+        decisions = decision.decide(groups, jobs, may_shrink=whole)
+        for group in groups:
+            if group.deployment:
+                self._apply(group.name, group.deployment.replicas, decisions[group.name])
+
+    def _apply(self, deployment: str, replicas: int, wanted: decision.Decision) -> None:
+        for name in wanted.reopen:
+            condor.run("condor_drain", "-cancel", name)
+        for name in wanted.close:
+            if condor.run("condor_drain", "-reason", workers.REASON, "-check", STILL_IDLE, name).ok:
+                say(f"drained {name}, which is idle")
+        if wanted.replicas != replicas:
+            self.cluster.scale(deployment, wanted.replicas)
+            say(f"scaled {deployment} from {replicas} to {wanted.replicas}")
+
+
+def run(description: Path) -> NoReturn:
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
+    autoscaler, last_error = Autoscaler(json.loads(description.read_text())), ""
+    while True:
+        try:
+            pool.reload_config()  # the head beside us writes it anew at each of its starts
+            autoscaler.round()
+            last_error = ""
+        except Exception as error:  # whatever failed, the next round starts from scratch
+            if (text := " ".join(f"{type(error).__name__}: {error}".split())[:300]) != last_error:
+                say(f"leaving the workers as they are for now: {text}")
+            last_error = text
+        time.sleep(PERIOD)

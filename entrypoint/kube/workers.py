@@ -1,0 +1,106 @@
+"""Describe the chart's workers for the decision: from their ads, or from their pod while there are none."""
+
+import platform
+import re
+import subprocess
+import tempfile
+import time
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from entrypoint import limits, paths, pool, settings
+from entrypoint.kube import api
+from entrypoint.kube.decision import Job, Worker
+from entrypoint.pool import Ad
+
+REASON = "autoscaler"
+RESOURCES = ("Cpus", "Memory", "Disk", "GPUs")
+
+
+@dataclass
+class Room:
+    slot: Ad  # shared between copies, and given each copy's amounts when it is asked
+    free: Mapping[str, int]
+    guessed: bool = False
+
+    def __deepcopy__(self, _: object) -> "Room":
+        return replace(self)
+
+    def take(self, job: Job) -> bool:
+        ad: Ad = job.ad
+        if self.guessed and "RequireGPUs" in ad:
+            ad = pool.new_ad(repr(ad))
+            ad["RequireGPUs"] = True  # only a running worker can tell what its GPUs are
+        self.slot.update(self.free)
+        if not pool.take(ad, self.slot):
+            return False
+        self.free = {name: self.slot[name] for name in RESOURCES}
+        return True
+
+
+def empty_room(slot: Ad, *, guessed: bool = False) -> Room:
+    return Room(slot, {name: pool.number(slot, name) for name in RESOURCES}, guessed)
+
+
+def _configured(config: str) -> dict[str, str]:
+    """The START expression and the attributes that a group's own config adds."""
+
+    def value(knob: str) -> str:
+        with tempfile.NamedTemporaryFile("w", dir="/dev/shm") as file:
+            Path(file.name).write_text(config)
+            command = [paths.BIN / "condor_config_val", knob]
+            return subprocess.run(command, env={"CONDOR_CONFIG": file.name}, capture_output=True, text=True).stdout.strip()
+
+    names = ["START", *re.findall(r"\w+", value("STARTD_ATTRS"))]
+    return {name: found for name in names if (found := value(name)) and (name, found.lower()) != ("START", "true")}
+
+
+def guess(group: Mapping[str, Any], default_image: str) -> Room:
+    """The slot that a pod of this group will offer."""
+    given = settings.values({variable["name"]: variable.get("value", "") for variable in group["env"]})
+    limit = {name: api.quantity(amount) for name, amount in group["limits"].items()}
+    gpus = int(sum(amount for name, amount in limit.items() if name.endswith("/gpu")))
+    slot = pool.new_ad(
+        {
+            "Arch": {"x86_64": "X86_64"}.get(platform.machine(), platform.machine()),
+            "OpSys": "LINUX",
+            "OS_Image": given.get("OS_IMAGE", default_image),
+            "WorkerGroup": group["name"],
+            "DedicatedScheduler": f"DedicatedScheduler@{given.get('DEDICATED_SCHEDULER', 'submit')}@",
+            "PartitionableSlot": given.get("WORKER_SLOTS") != "single",
+            "HasFileTransfer": True,
+            "HasPerFileEncryption": True,
+            "HasJobDeferral": True,
+            "HasFileTransferPluginMethods": "data,dav,davs,file,ftp,http,https",
+            "Cpus": given.get("NUM_CPUS") or max(1, int(limit["cpu"])),
+            "Memory": given.get("MEMORY") or limits.for_jobs(int(limit["memory"])),
+            "Disk": int(limit.get("ephemeral-storage", 2**50)) // 1024,
+            "GPUs": gpus,
+        }
+    )
+    owner = f'TARGET.Owner =?= "{given["OWNER_ONLY"]}"' if "OWNER_ONLY" in given else "true"
+    fixed = {"AvailableGPUs": f"{{{', '.join(['[]'] * gpus)}}}", "START": owner, "Requirements": "START"}
+    for name, expression in (fixed | _configured(group["config"])).items():
+        slot[name] = pool.expression(expression)
+    return empty_room(slot, guessed=True)
+
+
+def from_ads(slots: Sequence[Ad]) -> tuple[Worker, Room]:
+    """One worker from its slots, and what it offers when it is empty."""
+    whole = pool.emptied(slots)[0]
+    empty = empty_room(whole)
+    # What the dedicated scheduler holds while it waits for more nodes is there for the job that waits.
+    busy = [slot for slot in slots if not slot.get("PartitionableSlot") and slot["Activity"] != "Idle"]
+    free = {name: empty.free[name] - sum(pool.number(slot, name) for slot in busy) for name in RESOURCES}
+
+    def seconds_since(*names: str) -> float:
+        """The worker's clock times its part, and the head's the rest."""
+        latest = max(pool.number(whole, name) for name in names)
+        return float(whole["MyCurrentTime"] - latest + time.time() - whole["LastHeardFrom"])
+
+    unclaimed = len(slots) == 1 and whole["State"] in ("Unclaimed", "Drained") and not pool.number(whole, "NumDynamicSlots")
+    idle = seconds_since("EnteredCurrentState", "NumDynamicSlotsTime") if unclaimed else None
+    closed = seconds_since("LastDrainStartTime") if whole.get("Draining") and REASON in whole.get("DrainReason", "") else None
+    return Worker(whole["Machine"], Room(whole, free), idle, closed), empty

@@ -1,0 +1,169 @@
+"""condor_mpirun with real MPIs. The submit node is on another base, and has none."""
+
+import re
+
+import pytest
+
+from tests.support.nodes import REMOVED
+from tests.support.pools import Pool
+from tests.support.shell import docker, wait_for
+
+REPORT = """
+import json, os, sys
+from mpi4py import MPI
+rank = MPI.COMM_WORLD.rank
+open(f"rank{rank}.txt", "w").write(open("data.txt").read())
+seen = MPI.COMM_WORLD.gather(json.dumps([sys.argv[1:], os.environ["OMP_NUM_THREADS"], os.access(os.environ["HOME"], os.W_OK)]))
+if rank == 0:
+    print(len(seen), *set(seen))
+"""
+SPIN = """
+import os, time
+from mpi4py import MPI
+MPI.COMM_WORLD.barrier()
+print("running", flush=True)
+while True:
+    if MPI.COMM_WORLD.rank == 3 and os.path.exists("/tmp/crash"):
+        os.abort()
+    time.sleep(0.2)
+"""
+
+
+def mpi_pool(name):
+    pool = Pool("el9")
+    for worker in ("worker1", "worker2"):
+        pool.start("worker", worker, base=name, options=["--shm-size=256m"])
+    return pool
+
+
+@pytest.fixture(scope="module", params=["debian12", "openmpi5", "mpich"], ids=["openmpi4", "openmpi5", "mpich"])
+def site(request):
+    with mpi_pool(request.param) as pool:
+        yield pool.up()
+
+
+def mpi_job(submit, code, arguments="", nodes=2, cpus=2, extra=""):
+    description = f"""
+        universe = parallel
+        executable = /opt/htcondor/bin/condor_mpirun
+        arguments = "/usr/bin/python3 code.py {arguments}"
+        transfer_input_files = code.py, data.txt
+        machine_count = {nodes}
+        request_cpus = {cpus}
+        request_memory = 256
+        {extra}
+        """
+    return submit.submit(description, {"code.py": code, "data.txt": "input"})
+
+
+def spinning(pool):
+    job = mpi_job(pool["submit"], SPIN)
+    wait_for("the ranks", lambda: any(pool[w].sh("grep -rl running /var/lib/htcondor/execute --include=_condor_stdout || :".replace("grep", "/bin/grep")) for w in ("worker1", "worker2")))
+    return job
+
+
+def job_processes(worker):
+    return [line for line in worker.sh("/bin/ps -eo user:20,args").splitlines() if line.startswith("slot")]
+
+
+def assert_nothing_is_left(pool, *workers):
+    wait_for("the processes to go", lambda: not any(job_processes(pool[name]) for name in workers), timeout=30)
+    claimed = f"condor_status -constraint 'State == \"Claimed\" && stringListMember(Machine, \"{','.join(workers)}\")'"
+    wait_for("the claims to go", lambda: not pool["head"].sh(claimed), timeout=90)
+
+
+def test_all_reduce(site):
+    assert site["submit"].example("mpi", "allreduce.sub").output("allreduce.out") == "4 ranks on 2 workers add up to 10"
+
+
+def test_files_and_arguments_reach_every_rank_and_files_come_back(site):
+    job = mpi_job(site["submit"], REPORT, """'two words' 'it''s' ""quoted"" : '' $HOME""")
+    assert job.output() == '''4 [["two words", "it's", "\\"quoted\\"", ":", "", "$HOME"], "1", true]'''
+    assert job.read("rank?.txt") == "input" * 4
+
+
+def test_several_nodes_on_one_worker_and_the_jobs_own_threads(site):
+    job = mpi_job(site["submit"], REPORT, nodes=4, cpus=1, extra='environment = "OMP_NUM_THREADS=3"')
+    assert job.output() == '4 [[], "3", true]'
+
+
+def test_two_jobs_at_once(site):
+    meet = "import os, sys, time\nfrom mpi4py import MPI\nopen('/tmp/here' + sys.argv[1], 'a')\n"
+    meet += "while not MPI.COMM_WORLD.allreduce(os.path.exists('/tmp/here' + sys.argv[2])): time.sleep(0.1)\nprint('met')"
+    # One job is spread over both workers whichever way they fall, or else they share none and cannot meet.
+    site["worker1"].sh("rm -f /tmp/here*")
+    wider = site.start("worker", "worker3", image=site["worker1"].inspect()["Image"], env={"NUM_CPUS": "4"})
+    wider.wait_until_ready()
+    where = 'requirements = Machine == "worker3"'
+    jobs = [mpi_job(site["submit"], meet, names, cpus=1, extra=where) for names in ("a b", "b a")]
+    assert [set(job.output().replace("\n", "").split("met")) for job in jobs] == [{""}, {""}]
+    wider.stop()
+    site.remove("worker3")
+
+
+def test_the_exit_code_is_the_programs(site):
+    job = mpi_job(site["submit"], "from mpi4py import MPI\nMPI.Finalize()\nraise SystemExit(7)")
+    assert job.wait().history("ExitCode") == ["7"]
+
+
+def test_a_crashed_rank_ends_the_job(site):
+    job = spinning(site)
+    for name in ("worker1", "worker2"):
+        site[name].sh("touch /tmp/crash")
+    assert job.wait(60).history("ExitCode") != ["0"]
+    assert re.search("signal 6|Abort", job.read("err out"))
+    for name in ("worker1", "worker2"):
+        site[name].sh("rm /tmp/crash")
+        wait_for("the processes to go", lambda name=name: not job_processes(site[name]), timeout=30)
+
+
+def test_condor_rm_leaves_nothing_and_batch_jobs_get_the_slots_back(site):
+    job = spinning(site)
+    job.remove()
+    assert job.wait(60).history("JobStatus") == [REMOVED]
+    assert site["submit"].script("echo batch", "request_cpus = 2").output() == "batch"
+    assert_nothing_is_left(site, "worker1", "worker2")
+    assert site.denials() == []
+
+
+def test_lammps_agrees_with_a_serial_run():
+    with mpi_pool("openmpi5") as pool:
+        assert_lammps_agrees(pool.up()["submit"])
+
+
+def assert_lammps_agrees(submit):
+    job = submit.example("lammps", "argon.sub")
+    spread = job.output("argon.out")
+    alone = submit.script("lmp -in argon.in", f"transfer_input_files = {job.folder}/argon.in\nrequest_memory = 512").output()
+    assert "with 4 MPI tasks" in spread and "with 1 MPI tasks" in alone
+    assert len(set(re.findall(r"slot1_\d+@([\w.-]+)", job.history("LastRemoteHosts")[0]))) == 2
+    energies = [re.search(r"^final energy (\S+)", text, re.MULTILINE)[1] for text in (spread, alone)]
+    assert energies[0] == energies[1]
+
+
+@pytest.mark.parametrize("victim", ["follower", "leader"])
+def test_a_worker_that_is_cut_off_ends_the_job_with_a_reason(victim):
+    with mpi_pool("debian12") as pool:
+        job = spinning(pool.up())
+        leader = job.each("RemoteHosts")[0].split(",")[0].partition("@")[2]
+        (follower,) = {"worker1", "worker2"} - {leader}
+        lost, other = (leader, follower) if victim == "leader" else (follower, leader)
+        docker("network", "disconnect", pool.network, pool[lost].container)
+        if victim == "leader":
+            wait_for("the job's end", lambda: "condor_mpirun lost node 0" in job.read("log") + str(job.each("RemoveReason")), timeout=120)
+        else:
+            assert job.wait(120).history("ExitCode") == ["1"]
+            assert "lost node 1 on the worker at" in job.read("err")
+        assert_nothing_is_left(pool, other)
+
+
+def test_a_missing_mpi_or_program_is_named(pool):
+    pool.start("worker", "worker1", base="debian12")
+    pool.start("worker", "worker2", base="debian11")
+    submit = pool.up()["submit"]
+    job = mpi_job(submit, REPORT)
+    assert job.wait().history("ExitCode") == ["1"]
+    assert "has no mpirun on its PATH" in job.read("err")
+    job = submit.submit("universe = parallel\nexecutable = /opt/htcondor/bin/condor_mpirun\narguments = absent\nmachine_count = 2")
+    assert job.wait().history("ExitCode") == ["1"]
+    assert "absent is not in this worker's image" in job.read("err")

@@ -1,0 +1,1 @@
+"""What the tests and the benchmark stand on: bases, images, pools and a cluster."""

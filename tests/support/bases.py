@@ -1,0 +1,174 @@
+"""Stand-ins for real base images, built from packages so that the tests need no registry."""
+
+import hashlib
+import inspect
+import os
+import platform
+import shutil
+import sys
+import tempfile
+from pathlib import Path
+
+from condorbox import bootstrap
+from tests.support.shell import CACHE, conda, docker, exclusive, run, unpack
+
+ARCHITECTURE = {"x86_64": "amd64", "aarch64": "arm64"}[platform.machine()]
+CONDA_PLATFORM = {"x86_64": "linux-64", "aarch64": "linux-aarch64"}[platform.machine()]
+PATH = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
+RECIPES = {}
+
+
+def base(*instructions):
+    def register(recipe):
+        RECIPES[recipe.__name__] = recipe, instructions
+        return recipe
+
+    return register
+
+
+def _debian(root, suite, *packages):
+    with tempfile.TemporaryDirectory() as work:
+        run("tar", "-xC", root, "-f", bootstrap.root_file_system(Path(work), suite, ARCHITECTURE, packages, str))
+
+
+def _busybox(root, system):
+    """A shell and its tools that need no libc, and the files that every distribution has."""
+    with tempfile.TemporaryDirectory() as work:
+        unpack("busybox-static", work)
+        for folder in ("usr/bin", "etc", "tmp", "root"):
+            (root / folder).mkdir(parents=True, exist_ok=True)
+        shutil.copy(next(Path(work).rglob("bin/busybox")), root / "usr/bin")
+    for name in run(root / "usr/bin/busybox", "--list").stdout.split():
+        if not os.path.lexists(root / "usr/bin" / name):
+            (root / "usr/bin" / name).symlink_to("busybox")
+    if not os.path.lexists(root / "bin"):
+        (root / "bin").symlink_to("usr/bin")
+    (root / "tmp").chmod(0o1777)
+    (root / "etc/passwd").write_text("root:x:0:0:root:/root:/bin/sh\nnobody:x:99:99::/:/bin/false\n")
+    (root / "etc/group").write_text("root:x:0:\nnobody:x:99:\n")
+    (root / "etc/os-release").write_text(f'NAME="{system} stand-in"\nID={system}\n')
+
+
+def sysroot(version):
+    """The files of that version of glibc, from a Red Hat rebuild."""
+    return next(conda(f"glibc-{version}", f"sysroot_{CONDA_PLATFORM}={version}").glob("*/sysroot"))
+
+
+def _glibc(root, version):
+    files = sysroot(version)
+    (root / "usr/bin").mkdir(parents=True)
+    shutil.copytree(files / "lib64", root / "lib64", symlinks=True, ignore=shutil.ignore_patterns("*.a", "locale"))
+    (root / "usr/lib64").symlink_to("../lib64")
+    (root / "lib").symlink_to("lib64")
+    shutil.copy(files / "usr/bin/getconf", root / "usr/bin")
+    shutil.copy(next(files.rglob("sbin/ldconfig")), root / "usr/bin")
+
+
+def _pip(target, python, *packages):
+    wheels = ["--only-binary=:all:", f"--python-version={python}", "--no-compile"]
+    run(sys.executable, "-m", "pip", "install", "-q", "--target", target, *wheels, *packages)
+
+
+def _dask(root):
+    """One Python at one path, as Dask needs on client and worker. Like conda images, it is chosen by ENV PATH."""
+    prefix = conda("dask", "python=3.12")
+    with exclusive("dask"):
+        if not (prefix / "lib/python3.12/site-packages/dask_jobqueue").exists():
+            run(prefix / "bin/python", "-m", "pip", "install", "-q", "dask-jobqueue", "cryptography")
+    shutil.copytree(prefix, root / "opt/conda", symlinks=True, ignore=shutil.ignore_patterns("include", "*.a", "man"))
+
+
+@base()
+def centos7(root):
+    _glibc(root, "2.17")
+    _busybox(root, "centos")
+
+
+@base()
+def el9(root):
+    _glibc(root, "2.34")
+    _busybox(root, "almalinux")
+
+
+@base()
+def debian11(root):
+    _debian(root, "bullseye", "python3", "procps")
+
+
+@base()
+def debian12(root):
+    """Also the base with Open MPI 4."""
+    _debian(root, "bookworm", "python3-mpi4py", "openmpi-bin", "procps")
+
+
+@base()
+def musl(root):
+    unpack("musl", root)
+    _busybox(root, "alpine")
+
+
+@base()
+def nolibc(root):
+    (root / "empty").touch()
+
+
+@base(f"ENV PATH=/opt/conda/bin:{PATH}")
+def openmpi5(root):
+    _debian(root, "trixie", "python3-mpi4py", "openmpi-bin", "lammps", "procps")
+    _dask(root)
+
+
+@base(f"ENV PATH=/opt/conda/bin:{PATH}")
+def el9dask(root):
+    el9(root)
+    _dask(root)
+
+
+@base()
+def mpich(root):
+    _debian(root, "bookworm", "python3", "mpich", "procps")
+    _pip(root / "usr/local/lib/python3.11/dist-packages", "3.11", "mpi4py")
+
+
+@base(
+    f"ENV PATH=/usr/local/nvidia/bin:/usr/local/cuda/bin:{PATH}",
+    "ENV LD_LIBRARY_PATH=/usr/local/nvidia/lib:/usr/local/nvidia/lib64",
+    "ENV NVIDIA_VISIBLE_DEVICES=all NVIDIA_DRIVER_CAPABILITIES=compute,utility LANG=C.UTF-8",
+    'CMD ["/bin/bash"]',
+)
+def tensorflow(root):
+    """The layout of TensorFlow's GPU image, with the CPU build in it."""
+    _debian(root, "bookworm", "python3")
+    _pip(root / "usr/local/lib/python3.11/dist-packages", "3.11", "tensorflow-cpu")
+    (root / "usr/local/bin/python").symlink_to("/usr/bin/python3")
+    (root / "etc/bash.bashrc").write_text('[ -z "$PS1" ] || echo "TensorFlow stand-in"\n')
+    (root / "etc/bash.bashrc").chmod(0o777)
+
+
+@base()
+def stock(root):
+    """Debian's own HTCondor package, with nothing of ours."""
+    _debian(root, "forky", "condor", "procps")
+
+
+@base()
+def kubenode(root):
+    tools = ("containerd", "runc", "containernetworking-plugins", "docker-registry", "etcd-server", "iptables")
+    _debian(root, "trixie", *tools, "iproute2", "mount", "procps", "catatonit")
+
+
+def image(name):
+    """The stand-in's image, built if need be. A name with no recipe is a real image, and is returned as it is."""
+    if name not in RECIPES:
+        return name
+    recipe, instructions = RECIPES[name]
+    tag = f"localhost/condorbox-test/{name}-stand-in:{hashlib.sha256(inspect.getsource(recipe).encode()).hexdigest()[:8]}"
+    with exclusive(name + "-base"):
+        if not docker("images", "-q", tag):
+            with tempfile.TemporaryDirectory(dir=CACHE) as work:
+                root = Path(work, "root")
+                root.mkdir(mode=0o755)
+                recipe(root)
+                run("tar", "-cC", root, "-f", Path(work, "root.tar"), ".")
+                docker("import", *(f"--change={line}" for line in instructions), Path(work, "root.tar"), tag)
+    return tag

@@ -1,0 +1,156 @@
+"""Real pools in containers, on internal networks."""
+
+import json
+import re
+import secrets
+import shutil
+import tempfile
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+from tests.support.images import image
+from tests.support.nodes import Node
+from tests.support.shell import LABEL, docker, run, wait_for
+
+NON_ROOT = ("--user=1234:1234", "--cap-drop=ALL", "--read-only", "--security-opt=no-new-privileges")
+
+
+class Container(Node):
+    def __init__(self, container, name):
+        self.container, self.name = container, name
+
+    def command(self, user):
+        return ["docker", "exec", "-i", *([f"--user={user}"] if user else []), self.container]
+
+    def inspect(self):
+        return json.loads(docker("inspect", self.container))[0]
+
+    @property
+    def address(self):
+        return next(iter(self.inspect()["NetworkSettings"]["Networks"].values()))["IPAddress"]
+
+    def logs(self):
+        done = run("docker", "logs", self.container, check=False)
+        return done.stdout + done.stderr
+
+    def wait_for_log(self, pattern, timeout=90):
+        """Return the first line that matches."""
+        return wait_for(pattern, lambda: re.search(f".*(?:{pattern}).*", self.logs()), timeout)[0]
+
+    def wait_until_ready(self):
+        def ready():
+            assert self.inspect()["State"]["Running"], f"{self.name} stopped:\n{self.logs()}"
+            return self.ready()
+
+        wait_for(f"{self.name} to be ready", ready)
+        return self
+
+    def exit_code(self):
+        return int(docker("wait", self.container, timeout=90))
+
+    def stop(self, seconds=10):
+        docker("stop", f"--time={seconds}", self.container)
+        return self.exit_code()
+
+    def kill(self):
+        docker("rm", "-fv", self.container)
+
+
+class Pool:
+    """Containers that find the head as `head`. Each mounts the password unless it is told otherwise."""
+
+    def __init__(self, base="debian12", env=None):
+        self.id = f"cbtest-{secrets.token_hex(4)}"
+        self.label = f"{LABEL}={self.id}"
+        self.base, self.env, self.nodes = base, env or {}, {}
+        self.folder = Path(tempfile.mkdtemp(prefix=self.id))
+        self.password = secrets.token_urlsafe(24)
+        self.password_file = self.file("poolpasswd", self.password + "\n")
+        self.network = self.add_network("net")
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        self.close()
+
+    def __getitem__(self, name):
+        return self.nodes[name]
+
+    def add_network(self, name):
+        docker("network", "create", "--internal", f"--label={self.label}", f"{self.id}-{name}")
+        return f"{self.id}-{name}"
+
+    def volume(self, name, path="/var/lib/htcondor"):
+        """The option that mounts this named volume."""
+        docker("volume", "create", f"--label={self.label}", f"{self.id}-{name}")
+        return f"--volume={self.id}-{name}:{path}"
+
+    def file(self, name, content, mode=0o644):
+        path = self.folder / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(content if isinstance(content, bytes) else content.encode())
+        path.chmod(mode)
+        return path
+
+    def mount(self, target, content, mode=0o644):
+        """The option that mounts a file with this content."""
+        return f"--volume={self.file(secrets.token_hex(4), content, mode)}:{target}:ro"
+
+    def once(self, *command, options=(), role="head", base=None, check=True):
+        """Run a container with no network to its end."""
+        common = ["--rm", "--network=none", f"--label={self.label}", *options]
+        return run("docker", "run", *common, image(role, base or self.base), *command, check=check, timeout=120)
+
+    def credentials(self, role, *, uid=0, password=None, old=None, domain=""):
+        """The option that mounts this role's credentials."""
+        folder = Path(tempfile.mkdtemp(dir=self.folder))
+        folder.chmod(0o777)
+        options = [self.mount("/run/secrets/poolpasswd", password or self.password), f"--volume={folder}:/out"]
+        options += [f"--user={uid}", f"--env=POOL_DOMAIN={domain}"]
+        options += [self.mount("/run/secrets/poolpasswd.old", old)] if old else []
+        self.once("credentials", role, "/out", options=options)
+        return f"--volume={folder}:/run/secrets/condor:ro"
+
+    def start(self, role, name=None, *, base=None, env=None, options=(), secret=None, command=None, **where):
+        """`secret` is a mount option to use instead of the password, or "" for none."""
+        name = name or role
+        network = where.get("network", self.network)
+        variables = {"CONDOR_HOST": "head", **({"NUM_CPUS": "2"} if role == "worker" else {}), **self.env, **(env or {})}
+        arguments = [f"--label={self.label}", f"--hostname={name}", f"--network={network}", "--no-healthcheck"]
+        arguments += ["--network-alias=head"] if name == "head" and network != "none" else []
+        arguments += [f"--env={key}={value}" for key, value in variables.items() if value is not None]
+        secret = f"--volume={self.password_file}:/run/secrets/poolpasswd:ro" if secret is None else secret
+        arguments += [secret] if secret else []
+        command = (["mini"] if role == "mini" else []) if command is None else command
+        chosen = where.get("image") or image(role, base or self.base)
+        self.nodes[name] = Container(docker("run", "-d", *arguments, *options, chosen, *command), name)
+        return self.nodes[name]
+
+    def up(self, workers=2, *, role_credentials=False, uid=0, options=(), **settings):
+        """Start a head, a submit node and workers, and wait for them."""
+        roles = {"head": "head", "submit": "submit"} | {f"worker{n + 1}": "worker" for n in range(workers)}
+        mounts = {role: self.credentials(role, uid=uid) for role in set(roles.values())} if role_credentials else {}
+        for name, role in roles.items():
+            if name not in self.nodes:
+                self.start(role, name, secret=mounts.get(role), options=options, **settings)
+        return self.wait()
+
+    def wait(self):
+        with ThreadPoolExecutor() as threads:
+            list(threads.map(Container.wait_until_ready, self.nodes.values()))
+        return self
+
+    def remove(self, name):
+        self.nodes.pop(name).kill()
+
+    def denials(self):
+        """Every line in any node's log files that refuses someone."""
+        grep = "grep -rE 'DENIED|AUTHENTICATE:100' /var/lib/htcondor/log"
+        return [line for node in self.nodes.values() for line in node.sh(grep, check=False).splitlines()]
+
+    def close(self):
+        for kind, listing, removal in (("container", "-aq", "-fv"), ("network", "-q", "--"), ("volume", "-q", "--")):
+            if found := docker(kind, "ls", listing, f"--filter=label={self.label}").split():
+                docker(kind, "rm", removal, *found, check=False)
+        shutil.rmtree(self.folder, ignore_errors=True)

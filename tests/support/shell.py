@@ -1,0 +1,68 @@
+"""Run commands, and wait on conditions."""
+
+import fcntl
+import os
+import subprocess
+import tempfile
+import time
+from contextlib import contextmanager
+from pathlib import Path
+
+REPO = Path(__file__).resolve().parents[2]
+CACHE = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache")) / "condorbox-test"
+LABEL = "org.condorbox.test"
+
+
+def run(*command, check=True, timeout=600, **options):
+    if "input" not in options and "stdin" not in options:
+        options["stdin"] = subprocess.DEVNULL
+    done = subprocess.run(list(map(str, command)), capture_output=True, errors="replace", timeout=timeout, **options)
+    assert not (check and done.returncode), f"{command} exited {done.returncode}:\n{done.stdout}\n{done.stderr}"
+    return done
+
+
+def docker(*arguments, **options):
+    return run("docker", *arguments, **options).stdout.strip()
+
+
+def wait_for(what, condition, timeout=90, pause=0.3):
+    """Return the condition's value once it is true."""
+    deadline = time.monotonic() + timeout
+    while not (value := condition()):
+        assert time.monotonic() < deadline, f"gave up after {timeout} s of waiting for {what}"
+        time.sleep(pause)
+    return value
+
+
+@contextmanager
+def exclusive(name):
+    """Let one test process at a time make something that they all share."""
+    CACHE.mkdir(parents=True, exist_ok=True)
+    with open(CACHE / f"{name}.lock", "w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        yield
+
+
+def unpack(package, folder):
+    """Unpack one of Debian's packages. Installing it might start a service."""
+    with tempfile.TemporaryDirectory() as work:
+        run("apt-get", "download", package, cwd=work)
+        run("dpkg-deb", "--extract", *Path(work).glob("*.deb"), folder)
+
+
+def debian_program(package, name):
+    program = CACHE / package / "usr/bin" / name
+    with exclusive(package):
+        if not program.exists():
+            unpack(package, CACHE / package)
+    return program
+
+
+def conda(name, *packages):
+    """A cached prefix with these conda-forge packages."""
+    prefix = CACHE / name
+    with exclusive("conda"):
+        if not (prefix / ".whole").exists():
+            run("micromamba", "create", "-qy", "-p", prefix, "-c", "conda-forge", *packages)
+            (prefix / ".whole").touch()
+    return prefix
