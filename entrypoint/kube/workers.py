@@ -103,4 +103,4 @@ def from_ads(slots: Sequence[Ad]) -> tuple[Worker, Room]:
     unclaimed = len(slots) == 1 and whole["State"] in ("Unclaimed", "Drained") and not pool.number(whole, "NumDynamicSlots")
     idle = seconds_since("EnteredCurrentState", "NumDynamicSlotsTime") if unclaimed else None
     closed = seconds_since("LastDrainStartTime") if whole.get("Draining") and REASON in whole.get("DrainReason", "") else None
-    return Worker(whole["Machine"], Room(whole, free), idle, closed), empty
+    return Worker(whole["Name"], Room(whole, free), idle, closed), empty

@@ -47,7 +47,7 @@ def test_parallel_job_with_role_credentials(pool, options):
     assert [node.doctor() for node in pool.nodes.values()] == ["No problems found."] * 4
     assert not any("warning" in node.logs() for node in pool.nodes.values())
 
-    pool["head"].sh("condor_drain worker1")
+    pool["head"].sh("condor_drain slot1@worker1")
     pool["head"].sh("condor_off -master -constraint 'Machine == \"worker2\"'")
     assert pool["worker2"].exit_code() == 0
     pool["worker1"].wait_for_log("Initiating .*draining")

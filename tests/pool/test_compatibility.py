@@ -26,7 +26,7 @@ def test_official_layout_with_a_pool_password(pool):
     pool.start("worker", "worker1", secret=key, options=extras, env={"MEMORY": "1024", "RESERVED_DISK": "100"}, command=["/start.sh"])
     pool.start("worker", "worker2", **start)
     pool.wait()
-    assert submit.run("su", "-", "submituser", "-c", "condor_status worker1 -af Site Memory Cpus", check=True).stdout == "here 1024 2\n"
+    assert submit.run("su", "-", "submituser", "-c", "condor_status slot1@worker1 -af Site Memory Cpus", check=True).stdout == "here 1024 2\n"
     assert pool["worker1"].sh("ls /tmp/hooked; condor_config_val RESERVED_DISK").split() == ["/tmp/hooked", "100"]
     assert parallel_hosts(submit) == ["worker1", "worker2"]
     assert submit.script("true").history("Owner") == ["submituser"]

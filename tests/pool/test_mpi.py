@@ -58,7 +58,7 @@ def mpi_job(submit, code, arguments="", nodes=2, cpus=2, extra=""):
 
 def spinning(pool):
     job = mpi_job(pool["submit"], SPIN)
-    wait_for("the ranks", lambda: any(pool[w].sh("grep -rl running /var/lib/htcondor/execute --include=_condor_stdout || :".replace("grep", "/bin/grep")) for w in ("worker1", "worker2")))
+    wait_for("the ranks", lambda: any(pool[w].sh("find /var/lib/htcondor/execute -name _condor_stdout -size +0") for w in ("worker1", "worker2")))
     return job
 
 
@@ -89,16 +89,15 @@ def test_several_nodes_on_one_worker_and_the_jobs_own_threads(site):
 
 def test_two_jobs_at_once(site):
     meet = "import os, sys, time\nfrom mpi4py import MPI\nopen('/tmp/here' + sys.argv[1], 'a')\n"
-    meet += "while not MPI.COMM_WORLD.allreduce(os.path.exists('/tmp/here' + sys.argv[2])): time.sleep(0.1)\nprint('met')"
-    # One job is spread over both workers whichever way they fall, or else they share none and cannot meet.
-    site["worker1"].sh("rm -f /tmp/here*")
-    wider = site.start("worker", "worker3", image=site["worker1"].inspect()["Image"], env={"NUM_CPUS": "4"})
+    meet += "while not MPI.COMM_WORLD.allreduce(os.path.exists('/tmp/here' + sys.argv[2])): time.sleep(0.1)\n"
+    meet += "MPI.COMM_WORLD.rank or print('met')"
+    wider = site.start("worker", "wider", image=site["worker1"].inspect()["Image"], env={"NUM_CPUS": "4"})
     wider.wait_until_ready()
-    where = 'requirements = Machine == "worker3"'
-    jobs = [mpi_job(site["submit"], meet, names, cpus=1, extra=where) for names in ("a b", "b a")]
-    assert [set(job.output().replace("\n", "").split("met")) for job in jobs] == [{""}, {""}]
+    # Neither can end before the other has started.
+    jobs = [mpi_job(site["submit"], meet, names, cpus=1, extra='requirements = Machine == "wider"') for names in ("a b", "b a")]
+    assert [job.output() for job in jobs] == ["met", "met"]
     wider.stop()
-    site.remove("worker3")
+    site.remove("wider")
 
 
 def test_the_exit_code_is_the_programs(site):

@@ -11,7 +11,7 @@ from tests.support.shell import docker, run, wait_for
 
 SECRETS = "/run/secrets/poolpasswd /run/secrets/condor/daemon.tokens /var/lib/htcondor/run/tokens/condorbox"
 AD = 'MyType = "{kind}"\nName = "{name}"\nMachine = "{name}"\nMyAddress = "<127.0.0.1:9>"\n'
-SUBMIT = "condor_submit -name submit@ -spool -terse executable=/bin/true hold=true -queue 1"
+SUBMIT = "condor_submit -terse executable=/bin/true hold=true -queue 1"
 
 
 @pytest.fixture(scope="module")
@@ -52,7 +52,7 @@ def advertises(node, head, command, kind):
 
 
 def test_a_stranger_may_do_nothing(site, stranger):
-    schedd = shlex.quote(site["submit"].sh("condor_status -schedd -name submit@ -af MyAddress"))
+    schedd = shlex.quote(site["submit"].sh("head -n 1 /var/lib/htcondor/run/daemons/schedd.address"))
     assert works(site["submit"], "condor_status", "alice") and not works(stranger, "condor_status")
     assert works(site["submit"], f"condor_q -name {schedd}", "alice") and not works(stranger, f"condor_q -name {schedd}")
     for node, daemon, level in [
@@ -93,7 +93,7 @@ def test_a_worker_may_not_submit_or_read_the_queue(site):
 
 def test_only_the_password_administers_other_nodes(site):
     for target in ("head", "submit", "worker1"):
-        command = f"condor_reconfig -name {target}"
+        command = f"condor_reconfig -constraint 'Machine == \"{target}\"' 2>&1 | grep '^Sent'"
         assert works(site["head"], command) and works(site["holder"], command)
         for node in {"submit", "worker1"} - {target}:
             assert not allowed(site[node], site[target], "master", "ADMINISTRATOR")
