@@ -20,7 +20,7 @@ HINT = paths.RUN / "root-hint"
 
 
 def provide(settings: Settings, accounts: Accounts, container: Mapping[str, str]) -> None:
-    bundles = (container.get("SSL_CERT_FILE", ""), *CA_BUNDLES, paths.RUNTIME / "ca.pem")
+    bundles = (container.get("SSL_CERT_FILE", ""), *CA_BUNDLES, f"{paths.RUNTIME}/ca.pem")
     (paths.RUN / "ca.pem").symlink_to(next(filter(os.path.isfile, bundles)))
     if str(paths.BIN) not in environment.original().get("PATH", "").split(":"):
         for tool in paths.BIN.iterdir():

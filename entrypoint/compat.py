@@ -34,8 +34,8 @@ def files_in(folder: Path) -> list[Path]:
 
 def stored_keys() -> dict[str, Path]:
     """Keys in HTCondor's stored form, by key name."""
-    pool = filter(present, (PRP_STORED_PASSWORD, OFFICIAL_SECRETS / "pool_password"))
-    return {"POOL": path for path in pool} | {path.name: path for path in files_in(OFFICIAL_KEYS)}
+    pool = next(filter(present, (OFFICIAL_SECRETS / "pool_password", PRP_STORED_PASSWORD)), None)
+    return ({"POOL": pool} if pool else {}) | {path.name: path for path in files_in(OFFICIAL_KEYS)}
 
 
 def token_files() -> tuple[Path, ...]:

@@ -21,7 +21,7 @@ USUAL_FOLDERS = ("/usr/local/nvidia/lib64", "/usr/local/nvidia/lib", "/usr/lib64
 def _candidates(container: Mapping[str, str]) -> Iterator[Path]:
     """Each copy of the driver, in the order in which a job would meet them."""
     yield from (Path(folder, DRIVER) for folder in container.get("LD_LIBRARY_PATH", "").split(":") if folder)
-    ask_loader = [paths.RUNTIME / "lib/ld.so", "--preload", DRIVER, "--list", paths.LIBEXEC / "tini"]
+    ask_loader = [f"{paths.RUNTIME}/lib/ld.so", "--preload", DRIVER, "--list", f"{paths.LIBEXEC}/tini"]
     listing = subprocess.run(ask_loader, env={}, capture_output=True, text=True).stdout
     yield from map(Path, re.findall(rf"{DRIVER} => (/\S+)", listing))
     yield from (Path(folder, DRIVER) for folder in USUAL_FOLDERS)

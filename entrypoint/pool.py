@@ -77,6 +77,7 @@ def emptied(all_slots: Iterable[Ad]) -> list[Ad]:
         for resource in ("Cpus", "Memory", "Disk", "GPUs"):
             slot[resource] = number(slot, f"TotalSlot{resource}")
         cards = [name for name in slot if name.startswith("GPUs_") and isinstance(slot[name], classad2.ClassAd)]
+        slot["Requirements"] = expression("START && (WithinResourceLimits ?: true)")  # draining sets it to false
         slot["AvailableGPUs"] = expression(f"{{{', '.join(cards)}}}")
     return whole
 
@@ -87,7 +88,7 @@ def fits(job: Ad, slot: Ad) -> bool:
 
 def serves(slot: Ad, job: Ad) -> bool:
     """Whether the worker would take the job from its schedd, which matching alone does not tell."""
-    return job["JobUniverse"] != PARALLEL or slot.get("DedicatedScheduler") == job.get("Scheduler")
+    return bool(job["JobUniverse"] != PARALLEL or slot.get("DedicatedScheduler") == job.get("Scheduler"))
 
 
 def take(job: Ad, slot: Ad) -> bool:

@@ -49,7 +49,9 @@ def run() -> None:
         shell.as_user([str(paths.BIN / "condorbox-node"), "selftest"])
     _run("batch", BATCH, 1)
     ours = f'DedicatedScheduler == "DedicatedScheduler@{node.load().submit_name}@" && SlotType != "Dynamic"'
-    sizes = sorted(map(int, condor.run("condor_status", "-constraint", ours, "-af", "int(TotalSlotCpus)").output.split()))
+    sizes = sorted(
+        map(int, condor.run("condor_status", "-constraint", ours, "-af", "int(TotalSlotCpus)").output.split())
+    )
     if len(sizes) < 2:
         print("no parallel job was run: it takes two workers")
     else:

@@ -90,5 +90,5 @@ def _become_supervisor(settings: Settings, container: Mapping[str, str]) -> NoRe
     variables = environment.for_daemons(container) | (gpus.find_driver(container) if settings.serves("worker") else {})
     resource.setrlimit(resource.RLIMIT_NOFILE, (checks.descriptor_limit(),) * 2)
     os.chdir("/")
-    tini, python = paths.LIBEXEC / "tini", paths.LIBEXEC / "python3"
+    tini, python = f"{paths.LIBEXEC}/tini", f"{paths.LIBEXEC}/python3"
     os.execve(tini, [tini, "-s", "--", python, "-I", "-B", "-X", "utf8", "-m", "entrypoint.supervisor"], variables)

@@ -22,6 +22,17 @@ def pytest_generate_tests(metafunc):
         metafunc.parametrize("base", metafunc.config.getoption("base") or STAND_INS, scope="module")
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """Tests that share a pool or the cluster go to one process. The cluster's take longest, so they start first."""
+    for item in items:
+        if "cluster" in item.fixturenames:
+            item.add_marker(pytest.mark.xdist_group("cluster"))
+        elif "site" in item.fixturenames or "pool" not in item.fixturenames:
+            item.add_marker(pytest.mark.xdist_group(item.path.stem))
+    items.sort(key=lambda item: "cluster" not in item.fixturenames)
+
+
 @pytest.fixture
 def pool():
     """An empty pool. The report of a test that fails ends with its nodes' logs."""

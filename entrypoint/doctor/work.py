@@ -50,10 +50,7 @@ def _shared_names(masters: Sequence[Ad]) -> Iterator[str]:
         youngest = max(ad["DaemonStartTime"] for ad in ads)
         live = sorted(pool.ip(ad["MyAddress"]) for ad in ads if ad["LastHeardFrom"] > youngest)
         if len(live) > 1:
-            yield (
-                f"two submit nodes have one name, {name} (at {' and '.join(live)}). "
-                "Give each its own SUBMIT_NAME"
-            )
+            yield (f"two submit nodes have one name, {name} (at {' and '.join(live)}). Give each its own SUBMIT_NAME")
 
 
 def _queue(schedd: Ad, slots: Sequence[Ad]) -> Iterator[str]:

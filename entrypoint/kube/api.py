@@ -28,7 +28,9 @@ class Cluster:
         found = self.apps.read_namespaced_deployment(name, self.namespace, _request_timeout=TIMEOUT)
         wanted, status = found.spec.replicas, found.status
         counted = (status.replicas or 0, status.updated_replicas or 0) == (wanted, wanted)
-        return Deployment(wanted, status.ready_replicas or 0, counted and status.observed_generation == found.metadata.generation)
+        return Deployment(
+            wanted, status.ready_replicas or 0, counted and status.observed_generation == found.metadata.generation
+        )
 
     def scale(self, name: str, replicas: int) -> None:
         change = {"spec": {"replicas": replicas}}
@@ -37,7 +39,14 @@ class Cluster:
     def execute(self, pod: str, command: list[str]) -> int:
         connect = kubernetes.client.CoreV1Api().connect_get_namespaced_pod_exec
         session = kubernetes.stream.stream(
-            connect, pod, self.namespace, container="submit", command=command, stdout=True, stderr=True, _preload_content=False
+            connect,
+            pod,
+            self.namespace,
+            container="submit",
+            command=command,
+            stdout=True,
+            stderr=True,
+            _preload_content=False,
         )
         session.run_forever()
         print(session.read_stdout(0), session.read_stderr(0), sep="", end="")

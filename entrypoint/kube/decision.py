@@ -72,7 +72,9 @@ def _place_node(job: Job, groups: Sequence[Group], places: list[_Place]) -> bool
             places[index] = _Place(place.group, place.worker, room, used=True)
             return True
     for group in groups:
-        if sum(place.group is group for place in places) < group.maximum and (room := deepcopy(group.new_room)).take(job):
+        if sum(place.group is group for place in places) < group.maximum and (room := deepcopy(group.new_room)).take(
+            job
+        ):
             places.append(_Place(group, None, room, used=True))
             return True
     return False
@@ -102,7 +104,11 @@ def _decide(group: Group, deployment: Deployment, places: Sequence[_Place], may_
     wanted = {place.worker.name for place in places if place.worker and place.used}
     opened = [worker for worker in group.workers if worker.closed_seconds is None]
     closed = [worker for worker in group.workers if worker.closed_seconds is not None]
-    spare = [w for w in opened if w.name not in wanted and w.idle_seconds is not None and w.idle_seconds >= group.idle_seconds]
+    spare = [
+        w
+        for w in opened
+        if w.name not in wanted and w.idle_seconds is not None and w.idle_seconds >= group.idle_seconds
+    ]
     reopen = [worker.name for worker in closed if worker.name in wanted]
     starting = sum(place.worker is None for place in places)
     size = min(group.maximum, max(group.minimum, len(opened) - len(spare) + len(reopen) + starting))

@@ -50,8 +50,10 @@ def _configured(config: str) -> dict[str, str]:
     def value(knob: str) -> str:
         with tempfile.NamedTemporaryFile("w", dir="/dev/shm") as file:
             Path(file.name).write_text(config)
-            command = [paths.BIN / "condor_config_val", knob]
-            return subprocess.run(command, env={"CONDOR_CONFIG": file.name}, capture_output=True, text=True).stdout.strip()
+            command = [str(paths.BIN / "condor_config_val"), knob]
+            return subprocess.run(
+                command, env={"CONDOR_CONFIG": file.name}, capture_output=True, text=True
+            ).stdout.strip()
 
     names = ["START", *re.findall(r"\w+", value("STARTD_ATTRS"))]
     return {name: found for name in names if (found := value(name)) and (name, found.lower()) != ("START", "true")}
@@ -100,7 +102,13 @@ def from_ads(slots: Sequence[Ad]) -> tuple[Worker, Room]:
         latest = max(pool.number(whole, name) for name in names)
         return float(whole["MyCurrentTime"] - latest + time.time() - whole["LastHeardFrom"])
 
-    unclaimed = len(slots) == 1 and whole["State"] in ("Unclaimed", "Drained") and not pool.number(whole, "NumDynamicSlots")
+    unclaimed = (
+        len(slots) == 1 and whole["State"] in ("Unclaimed", "Drained") and not pool.number(whole, "NumDynamicSlots")
+    )
     idle = seconds_since("EnteredCurrentState", "NumDynamicSlotsTime") if unclaimed else None
-    closed = seconds_since("LastDrainStartTime") if whole.get("Draining") and REASON in whole.get("DrainReason", "") else None
+    closed = (
+        seconds_since("LastDrainStartTime")
+        if whole.get("Draining") and REASON in whole.get("DrainReason", "")
+        else None
+    )
     return Worker(whole["Name"], Room(whole, free), idle, closed), empty

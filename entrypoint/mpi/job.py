@@ -40,14 +40,18 @@ def _rank_command(command: Sequence[str], variables: dict[str, str]) -> str:
     if local.is_file() and not os.access(local, os.X_OK):
         raise Problem(f"{command[0]} is not executable. Run chmod +x on it, or name its interpreter first")
     if not (program := str(local) if local.is_file() else shutil.which(command[0], path=variables.get("PATH"))):
-        raise Problem(f"{command[0]} is not in this worker's image. Install it there, or add it to transfer_input_files")
+        raise Problem(
+            f"{command[0]} is not in this worker's image. Install it there, or add it to transfer_input_files"
+        )
     return f"cd {shlex.quote(os.getcwd())} && exec {shlex.join([program, *command[1:]])}"
 
 
 def load(command: Sequence[str]) -> Job:
     variables = environment.original()
     if not command or "_CONDOR_PROCNO" not in variables:
-        raise Problem("condor_mpirun is the executable of a job with `universe = parallel` and `arguments = PROGRAM ...`")
+        raise Problem(
+            "condor_mpirun is the executable of a job with `universe = parallel` and `arguments = PROGRAM ...`"
+        )
     job, machine = _ad("_CONDOR_JOB_AD"), _ad("_CONDOR_MACHINE_AD")
     return Job(
         number=int(variables["_CONDOR_PROCNO"]),

@@ -53,7 +53,9 @@ def _gather(job: Job, mpi: flavours.Mpi, arrivals: Arrivals) -> list[Member]:
         try:
             hello, connection = arrivals.get(timeout=GATHER_SECONDS)
         except queue.Empty:
-            raise Problem(f"only {len(members)} of {job.nodes} nodes reached node 0. Let workers connect to each other") from None
+            raise Problem(
+                f"only {len(members)} of {job.nodes} nodes reached node 0. Let workers connect to each other"
+            ) from None
         if "problem" in hello:
             raise Problem(f"node {hello['number']}: {hello['problem']}")
         if hello["mpi"] != mpi.name:

@@ -25,7 +25,7 @@ class Master:
         self.status: int | None = None
 
     def start(self) -> None:
-        program = paths.LIBEXEC / "condor_master"
+        program = str(paths.LIBEXEC / "condor_master")
         (paths.DAEMONS / "master.address").unlink(missing_ok=True)
         self.pid = os.posix_spawn(program, [program, "-f"], os.environ, setsid=True, setsigmask=())
         self.status = None

@@ -60,7 +60,7 @@ def _rejoin(head: Address, reconfigure: Callable[[], bool], *, starting: bool) -
             break
         starting = False
         if time.monotonic() > explain_at:
-            doctor = [paths.BIN / "condorbox-node", "doctor"]
+            doctor = [str(paths.BIN / "condorbox-node"), "doctor"]
             finding = subprocess.run(doctor, capture_output=True, text=True).stdout.partition("\n")[0]
             if finding.startswith("Problem: ") and finding != explained:
                 say(f"cannot join the pool: {finding.removeprefix('Problem: ')}")

@@ -60,9 +60,7 @@ def _mmdebstrap(work: Path, uri: str) -> str:
     return str(work / "tool/usr/bin/mmdebstrap")
 
 
-def root_file_system(
-    work: Path, suite: str, architecture: str, packages: Sequence[str], progress: Progress
-) -> Path:
+def root_file_system(work: Path, suite: str, architecture: str, packages: Sequence[str], progress: Progress) -> Path:
     """Bootstrap a minimal Debian into a tar file in `work`."""
     uri = mirror()
     # Both may hold a password, so they travel in files and are kept out of the result.

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from io import BytesIO
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import docker
 import docker.errors
@@ -92,7 +92,7 @@ class Engine:
 
     def image(self, name: str) -> Image | None:
         try:
-            found = self._api.inspect_image(name)
+            found = self._client.images.get(name).attrs
         except docker.errors.NotFound:
             return None
         config = found.get("Config") or {}
@@ -117,7 +117,7 @@ class Engine:
         events = self._api.push(name, stream=True, decode=True)
         _follow(events, progress, f"cannot push {name} (is `docker login` needed?)")
         repository = docker.utils.parse_repository_tag(name)[0]
-        digests: list[str] = self._api.inspect_image(name)["RepoDigests"]
+        digests: list[str] = self._client.images.get(name).attrs["RepoDigests"]
         # Docker Hub's own name is left off in these.
         return next(digest for at, _, digest in (d.partition("@") for d in digests) if repository.endswith(at))
 
@@ -136,7 +136,7 @@ class Engine:
 
     def configure(self, image: str, instructions: Sequence[str]) -> str:
         """Apply metadata instructions in one commit. As build steps, each would scan the whole image."""
-        config = {"Env": self._api.inspect_image(image)["Config"]["Env"]}
+        config = {"Env": self._client.images.get(image).attrs["Config"]["Env"]}
         changes = []
         for line in instructions:
             if line.startswith("STOPSIGNAL "):  # the one that a commit does not take as an instruction
@@ -198,7 +198,7 @@ class Engine:
 
     def execute(self, container: str, command: Sequence[str]) -> Result:
         status, output = self._client.containers.get(container).exec_run(list(command))
-        return Result(status or 0, bytes(output).decode(errors="replace"))
+        return Result(status or 0, cast(bytes, output).decode(errors="replace"))
 
     def attach(self, container: str, command: Sequence[str], *, terminal: bool) -> int:
         """Run a command on the user's own terminal, which takes the docker command."""

@@ -87,14 +87,18 @@ def test_rotation_under_running_jobs(pool):
     state = {"head": [], "submit": [pool.volume("submit")], "worker": []}
     pool.start("submit", options=state["submit"], secret=pool.credentials("submit"))
     pool.up(role_credentials=True, env={"DRAIN_SECONDS": "0"})
-    jobs = pool["submit"].script("sleep 6; echo $1", "arguments = $(Process)\noutput = out.$(Process)", queue="queue 12")
+    jobs = pool["submit"].script(
+        "sleep 6; echo $1", "arguments = $(Process)\noutput = out.$(Process)", queue="queue 12"
+    )
 
     for passwords in ({"password": new, "old": old}, {"password": new}):
         for name in ("worker1", "head", "submit", "worker2"):
             role = name.rstrip("12")
             pool[name].stop()
             pool.remove(name)
-            pool.start(role, name, secret=pool.credentials(role, **passwords), options=state[role], env={"DRAIN_SECONDS": "0"})
+            pool.start(
+                role, name, secret=pool.credentials(role, **passwords), options=state[role], env={"DRAIN_SECONDS": "0"}
+            )
             pool.wait()
     jobs.node = pool["submit"]
     assert sorted(map(int, jobs.output("out.*", timeout=240).split())) == list(range(12))

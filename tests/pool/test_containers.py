@@ -46,7 +46,12 @@ def test_jobs_over_their_memory_are_held_with_a_reason(pool):
         ["--ulimit=nofile=256:256"],
         ["--init", "--tty", "--env=TZ=Asia/Tokyo", "--workdir=/root"],
         ["--tmpfs=/var/lib/htcondor:exec,size=200m", "--pids-limit=64"],
-        ["--env=LD_PRELOAD=/lib/absent.so", "--env=PYTHONHOME=/x", "--env=OPENSSL_CONF=/etc/passwd", "--env=LANG=xx_XX"],
+        [
+            "--env=LD_PRELOAD=/lib/absent.so",
+            "--env=PYTHONHOME=/x",
+            "--env=OPENSSL_CONF=/etc/passwd",
+            "--env=LANG=xx_XX",
+        ],
     ],
     ids=" ".join,
 )
@@ -63,7 +68,9 @@ def test_mini_runs_a_job(pool, options):
 def test_mini_is_closed_to_outsiders_and_its_jobs_may_not_submit(pool):
     mini = pool.start("mini", secret="").wait_until_ready()
     assert pool.start("worker", env={"CONDOR_HOST": mini.address}).diagnosis("is not reachable")
-    assert mini.script("condor_submit executable=/bin/true -queue 1 >/dev/null 2>&1 || echo refused").output() == "refused"
+    assert (
+        mini.script("condor_submit executable=/bin/true -queue 1 >/dev/null 2>&1 || echo refused").output() == "refused"
+    )
 
 
 @pytest.mark.parametrize(

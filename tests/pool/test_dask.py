@@ -3,23 +3,30 @@
 import pytest
 
 from tests.support.pools import Pool
+from tests.support.science import assert_dask_example_works
 from tests.support.shell import wait_for
 
 CLUSTER = """
 import glob, subprocess, time
 from dask.distributed import Client
 from dask_jobqueue import HTCondorCluster
-with HTCondorCluster(memory="1GB", disk="100MB", **{{"cores": 1, **dict({options})}}) as cluster, Client(cluster) as client:
+options = dict(cores=1, memory="1GB", disk="100MB") | dict({options})
+with HTCondorCluster(**options) as cluster, Client(cluster) as client:
     cluster.scale(jobs=1)
     {body}
 """
 
 
 @pytest.fixture(scope="module")
-def submit():
+def site():
     with Pool("el9dask") as pool:
         pool.start("submit", base="openmpi5")
-        yield pool.up()["submit"]
+        yield pool.up()
+
+
+@pytest.fixture
+def submit(site):
+    return site["submit"]
 
 
 def python(submit, code):
@@ -27,15 +34,8 @@ def python(submit, code):
     return folder, submit.as_user(f"cd {folder}; python client.py")
 
 
-def assert_example_works(submit):
-    folder = submit.example_folder("dask")
-    assert submit.as_user(f"cd {folder}; python squares.py").splitlines() == ["2 workers found 328350", "no workers are left"]
-    wait_for("an empty queue", lambda: not submit.as_user("condor_q -af ClusterId"))
-    assert submit.as_user(f"grep -l 'Registered to' {folder}/dask-logs/*.err | wc -l") == "2"
-
-
 def test_scale_compute_and_adapt_to_zero(submit):
-    assert_example_works(submit)
+    assert_dask_example_works(submit)
 
 
 def test_security_and_the_common_options(submit):

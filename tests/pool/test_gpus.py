@@ -7,7 +7,7 @@ from tests.support.nodes import IDLE, RUNNING
 from tests.support.shell import wait_for
 
 IDS = ["GPU-a0a0a0a0", "GPU-a1a1a1a1"]
-HOLD_A_GPU = 'echo $CUDA_VISIBLE_DEVICES; while [ ! -e /tmp/go ]; do sleep 0.2; done'
+HOLD_A_GPU = "echo $CUDA_VISIBLE_DEVICES; while [ ! -e /tmp/go ]; do sleep 0.2; done"
 
 
 def found(node):

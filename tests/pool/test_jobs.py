@@ -39,7 +39,10 @@ def test_a_parallel_sleep_with_no_transfer_settings(site):
     description = "universe = parallel\nexecutable = /bin/sleep\narguments = 1\nmachine_count = 2\nrequest_cpus = 2\n"
     job = site["submit"].submit(description + "output = /tmp/sleep.out.$(Node)\nlog = /tmp/sleep.log")
     assert job.output("/tmp/sleep.out.0 /tmp/sleep.out.1") == ""
-    assert sorted(slot.partition("@")[2] for slot in job.history("LastRemoteHosts")[0].split(",")) == ["worker1", "worker2"]
+    assert sorted(slot.partition("@")[2] for slot in job.history("LastRemoteHosts")[0].split(",")) == [
+        "worker1",
+        "worker2",
+    ]
     assert site.denials() == []
 
 
@@ -57,7 +60,11 @@ def test_a_system_program_is_the_workers_own_unless_the_job_says_otherwise(site)
 def test_a_job_has_the_images_environment_a_name_and_a_home(site):
     code = "import getpass, json, os, pathlib; (pathlib.Path.home() / '.rc').touch(); "
     code += "print(json.dumps({**os.environ, 'who': getpass.getuser()}))"
-    seen = json.loads(site["submit"].submit("executable = see\nenvironment = CONDA_PREFIX=/mine", {"see": f"#!/usr/bin/python3\n{code}"}).output())
+    seen = json.loads(
+        site["submit"]
+        .submit("executable = see\nenvironment = CONDA_PREFIX=/mine", {"see": f"#!/usr/bin/python3\n{code}"})
+        .output()
+    )
     assert seen["PATH"] == VARIABLES["PATH"] + ":/opt/htcondor/bin"
     assert (seen["LD_LIBRARY_PATH"], seen["AWKWARD"], seen["CONDA_PREFIX"]) == ("/opt/science/lib", AWKWARD, "/mine")
     assert seen["who"] == seen["USER"] and seen["who"].startswith("slot1_")
@@ -72,7 +79,9 @@ def test_su_gives_the_images_environment_and_the_tools(site):
 
 
 def test_the_image_name_stays_text(site):
-    assert {slot["OS_Image"] for slot in json.loads(site["head"].sh("condor_status -json -attributes OS_Image"))} == {IMAGE}
+    assert {slot["OS_Image"] for slot in json.loads(site["head"].sh("condor_status -json -attributes OS_Image"))} == {
+        IMAGE
+    }
 
 
 def test_root_gets_a_hint(site):
@@ -113,7 +122,9 @@ def test_https_input(pool):
 
     def fetch_on(machine):
         program = "executable = /opt/htcondor/libexec/busybox\ntransfer_executable = false\narguments = cat data\n"
-        return submit.submit(f'{program}transfer_input_files = https://head/data\nrequirements = Machine == "{machine}"')
+        return submit.submit(
+            f'{program}transfer_input_files = https://head/data\nrequirements = Machine == "{machine}"'
+        )
 
     assert fetch_on("trusting").output() == "fetched"
     assert "certificate" in fetch_on("wary").wait_for_status(HELD).each("HoldReason")[0]

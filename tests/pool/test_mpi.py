@@ -6,6 +6,7 @@ import pytest
 
 from tests.support.nodes import REMOVED
 from tests.support.pools import Pool
+from tests.support.science import assert_lammps_agrees
 from tests.support.shell import docker, wait_for
 
 REPORT = """
@@ -13,7 +14,8 @@ import json, os, sys
 from mpi4py import MPI
 rank = MPI.COMM_WORLD.rank
 open(f"rank{rank}.txt", "w").write(open("data.txt").read())
-seen = MPI.COMM_WORLD.gather(json.dumps([sys.argv[1:], os.environ["OMP_NUM_THREADS"], os.access(os.environ["HOME"], os.W_OK)]))
+mine = [sys.argv[1:], os.environ["OMP_NUM_THREADS"], os.access(os.environ["HOME"], os.W_OK)]
+seen = MPI.COMM_WORLD.gather(json.dumps(mine))
 if rank == 0:
     print(len(seen), *set(seen))
 """
@@ -58,7 +60,12 @@ def mpi_job(submit, code, arguments="", nodes=2, cpus=2, extra=""):
 
 def spinning(pool):
     job = mpi_job(pool["submit"], SPIN)
-    wait_for("the ranks", lambda: any(pool[w].sh("find /var/lib/htcondor/execute -name _condor_stdout -size +0") for w in ("worker1", "worker2")))
+    wait_for(
+        "the ranks",
+        lambda: any(
+            pool[w].sh("find /var/lib/htcondor/execute -name _condor_stdout -size +0") for w in ("worker1", "worker2")
+        ),
+    )
     return job
 
 
@@ -68,7 +75,7 @@ def job_processes(worker):
 
 def assert_nothing_is_left(pool, *workers):
     wait_for("the processes to go", lambda: not any(job_processes(pool[name]) for name in workers), timeout=30)
-    claimed = f"condor_status -constraint 'State == \"Claimed\" && stringListMember(Machine, \"{','.join(workers)}\")'"
+    claimed = f'condor_status -constraint \'State == "Claimed" && stringListMember(Machine, "{",".join(workers)}")\''
     wait_for("the claims to go", lambda: not pool["head"].sh(claimed), timeout=90)
 
 
@@ -78,7 +85,7 @@ def test_all_reduce(site):
 
 def test_files_and_arguments_reach_every_rank_and_files_come_back(site):
     job = mpi_job(site["submit"], REPORT, """'two words' 'it''s' ""quoted"" : '' $HOME""")
-    assert job.output() == '''4 [["two words", "it's", "\\"quoted\\"", ":", "", "$HOME"], "1", true]'''
+    assert job.output() == """4 [["two words", "it's", "\\"quoted\\"", ":", "", "$HOME"], "1", true]"""
     assert job.read("rank?.txt") == "input" * 4
 
 
@@ -94,7 +101,10 @@ def test_two_jobs_at_once(site):
     wider = site.start("worker", "wider", image=site["worker1"].inspect()["Image"], env={"NUM_CPUS": "4"})
     wider.wait_until_ready()
     # Neither can end before the other has started.
-    jobs = [mpi_job(site["submit"], meet, names, cpus=1, extra='requirements = Machine == "wider"') for names in ("a b", "b a")]
+    jobs = [
+        mpi_job(site["submit"], meet, names, cpus=1, extra='requirements = Machine == "wider"')
+        for names in ("a b", "b a")
+    ]
     assert [job.output() for job in jobs] == ["met", "met"]
     wider.stop()
     site.remove("wider")
@@ -130,16 +140,6 @@ def test_lammps_agrees_with_a_serial_run():
         assert_lammps_agrees(pool.up()["submit"])
 
 
-def assert_lammps_agrees(submit):
-    job = submit.example("lammps", "argon.sub")
-    spread = job.output("argon.out")
-    alone = submit.script("lmp -in argon.in", f"transfer_input_files = {job.folder}/argon.in\nrequest_memory = 512").output()
-    assert "with 4 MPI tasks" in spread and "with 1 MPI tasks" in alone
-    assert len(set(re.findall(r"slot1_\d+@([\w.-]+)", job.history("LastRemoteHosts")[0]))) == 2
-    energies = [re.search(r"^final energy (\S+)", text, re.MULTILINE)[1] for text in (spread, alone)]
-    assert energies[0] == energies[1]
-
-
 @pytest.mark.parametrize("victim", ["follower", "leader"])
 def test_a_worker_that_is_cut_off_ends_the_job_with_a_reason(victim):
     with mpi_pool("debian12") as pool:
@@ -149,7 +149,11 @@ def test_a_worker_that_is_cut_off_ends_the_job_with_a_reason(victim):
         lost, other = (leader, follower) if victim == "leader" else (follower, leader)
         docker("network", "disconnect", pool.network, pool[lost].container)
         if victim == "leader":
-            wait_for("the job's end", lambda: "condor_mpirun lost node 0" in job.read("log") + str(job.each("RemoveReason")), timeout=120)
+            wait_for(
+                "the job's end",
+                lambda: "condor_mpirun lost node 0" in job.read("log") + str(job.each("RemoveReason")),
+                timeout=120,
+            )
         else:
             assert job.wait(120).history("ExitCode") == ["1"]
             assert "lost node 1 on the worker at" in job.read("err")
@@ -163,6 +167,8 @@ def test_a_missing_mpi_or_program_is_named(pool):
     job = mpi_job(submit, REPORT)
     assert job.wait().history("ExitCode") == ["1"]
     assert "has no mpirun on its PATH" in job.read("err")
-    job = submit.submit("universe = parallel\nexecutable = /opt/htcondor/bin/condor_mpirun\narguments = absent\nmachine_count = 2")
+    job = submit.submit(
+        "universe = parallel\nexecutable = /opt/htcondor/bin/condor_mpirun\narguments = absent\nmachine_count = 2"
+    )
     assert job.wait().history("ExitCode") == ["1"]
     assert "absent is not in this worker's image" in job.read("err")

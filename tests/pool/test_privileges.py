@@ -19,7 +19,12 @@ def site():
     """Role credentials on every node, beside a password that all could read were the way not closed."""
     with Pool() as pool:
         readable = [f"--volume={pool.password_file}:/run/secrets/poolpasswd:ro"]
-        pool.up(1, role_credentials=True, options=readable, env={"SUBMIT_USER": "alice, bob", "NUM_CPUS": "70", "MEMORY": "64Gi"})
+        pool.up(
+            1,
+            role_credentials=True,
+            options=readable,
+            env={"SUBMIT_USER": "alice, bob", "NUM_CPUS": "70", "MEMORY": "64Gi"},
+        )
         pool.start("submit", "holder", env={"SUBMIT_NAME": "holder"}).wait_until_ready()
         yield pool
 
@@ -47,14 +52,19 @@ def advertises(node, head, command, kind):
     name = f"{kind}-from-{node.name}".lower()
     node.run("sh", "-c", f"cat >/tmp/ad; condor_advertise {command} /tmp/ad", input=AD.format(kind=kind, name=name))
     listed = name in head.sh("condor_status -any -af Name").split()
-    head.sh(f"cat >/tmp/ad; condor_advertise {command.replace('UPDATE', 'INVALIDATE')}S /tmp/ad", input=f'MyType = "Query"\nTargetType = "{kind}"\nRequirements = Name == "{name}"\n')
+    head.sh(
+        f"cat >/tmp/ad; condor_advertise {command.replace('UPDATE', 'INVALIDATE')}S /tmp/ad",
+        input=f'MyType = "Query"\nTargetType = "{kind}"\nRequirements = Name == "{name}"\n',
+    )
     return listed
 
 
 def test_a_stranger_may_do_nothing(site, stranger):
     schedd = shlex.quote(site["submit"].sh("head -n 1 /var/lib/htcondor/run/daemons/schedd.address"))
     assert works(site["submit"], "condor_status", "alice") and not works(stranger, "condor_status")
-    assert works(site["submit"], f"condor_q -name {schedd}", "alice") and not works(stranger, f"condor_q -name {schedd}")
+    assert works(site["submit"], f"condor_q -name {schedd}", "alice") and not works(
+        stranger, f"condor_q -name {schedd}"
+    )
     for node, daemon, level in [
         ("submit", "schedd", "READ"),
         ("submit", "schedd", "WRITE"),
@@ -70,7 +80,9 @@ def test_with_password_alone_a_stranger_may_list_slots(pool):
     pool.up(1, env={"POOL_AUTH": "password"})
     stranger = stranger_in(pool)
     assert stranger.workers() == ["worker1"]
-    assert works(pool["worker1"], "condor_q -name submit@ -allusers") and not works(stranger, "condor_q -name submit@ -allusers")
+    assert works(pool["worker1"], "condor_q -name submit@ -allusers") and not works(
+        stranger, "condor_q -name submit@ -allusers"
+    )
     assert not allowed(stranger, pool["submit"], "schedd", "WRITE")
     assert not allowed(stranger, pool["head"], "master", "ADMINISTRATOR")
     assert not advertises(stranger, pool["head"], "UPDATE_STARTD_AD", "Machine")
@@ -155,7 +167,9 @@ def test_every_running_job_has_its_own_account_and_leaves_nothing(site):
     jobs.wait_for_status(*[RUNNING] * 70)
 
     def strays():
-        return worker.sh("ps -eo uid,args | awk '$2 == \"sleep\" && $3 == 999 {print $1}'".replace("ps ", "/bin/ps ")).split()
+        return worker.sh(
+            "ps -eo uid,args | awk '$2 == \"sleep\" && $3 == 999 {print $1}'".replace("ps ", "/bin/ps ")
+        ).split()
 
     wait_for("all to start", lambda: len(strays()) == 70)
     assert len(set(strays())) == 70

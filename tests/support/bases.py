@@ -153,7 +153,7 @@ def stock(root):
 
 @base()
 def kubenode(root):
-    tools = ("containerd", "runc", "containernetworking-plugins", "docker-registry", "etcd-server", "iptables")
+    tools = ("containerd", "runc", "containernetworking-plugins", "etcd-server", "iptables")
     _debian(root, "trixie", *tools, "iproute2", "mount", "procps", "catatonit")
 
 
@@ -162,7 +162,9 @@ def image(name):
     if name not in RECIPES:
         return name
     recipe, instructions = RECIPES[name]
-    tag = f"localhost/condorbox-test/{name}-stand-in:{hashlib.sha256(inspect.getsource(recipe).encode()).hexdigest()[:8]}"
+    tag = (
+        f"localhost/condorbox-test/{name}-stand-in:{hashlib.sha256(inspect.getsource(recipe).encode()).hexdigest()[:8]}"
+    )
     with exclusive(name + "-base"):
         if not docker("images", "-q", tag):
             with tempfile.TemporaryDirectory(dir=CACHE) as work:

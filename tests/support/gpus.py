@@ -14,5 +14,14 @@ def driver(folder, gpus=2, glibc="2.17"):
     options = ["-shared", "-fPIC", "-nostdlib", "-nostdinc", f"-I{sysroot}/usr/include", f"-DGPUS={gpus}"]
     compilers_own = run("gcc", "-print-file-name=include").stdout.strip()
     source = Path(__file__).with_name("mock_libcuda.c")
-    run("gcc", *options, f"-I{compilers_own}", "-Wl,-soname,libcuda.so.1,--no-as-needed", "-o", library, source, *libraries)
+    run(
+        "gcc",
+        *options,
+        f"-I{compilers_own}",
+        "-Wl,-soname,libcuda.so.1,--no-as-needed",
+        "-o",
+        library,
+        source,
+        *libraries,
+    )
     return library

@@ -55,7 +55,11 @@ class Node:
 
     def script(self, body, description="", **options):
         """Submit a shell script."""
-        return self.submit(f"executable = job.sh\n{textwrap.dedent(description)}", {"job.sh": f"#!/bin/sh\n{textwrap.dedent(body)}\n"}, **options)
+        return self.submit(
+            f"executable = job.sh\n{textwrap.dedent(description)}",
+            {"job.sh": f"#!/bin/sh\n{textwrap.dedent(body)}\n"},
+            **options,
+        )
 
     def example_folder(self, name):
         return self.folder({path.name: path.read_text() for path in (REPO / "examples/jobs" / name).glob("*.*")})
@@ -95,7 +99,9 @@ class Job:
     def wait(self, timeout=150):
         def ended():
             answer = self.node.run(NODE, "shell", "condor_q", self.id, "-af", "JobStatus", "HoldReason")
-            assert not re.search(f"^{HELD} ", answer.stdout, re.MULTILINE), answer.stdout + self.sh("cat *err", check=False)
+            assert not re.search(f"^{HELD} ", answer.stdout, re.MULTILINE), answer.stdout + self.sh(
+                "cat *err", check=False
+            )
             return answer.returncode == 0 and not answer.stdout.strip()
 
         wait_for(f"job {self.id} to end", ended, timeout, pause=0.7)

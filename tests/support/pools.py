@@ -116,7 +116,12 @@ class Pool:
         """`secret` is a mount option to use instead of the password, or "" for none."""
         name = name or role
         network = where.get("network", self.network)
-        variables = {"CONDOR_HOST": "head", **({"NUM_CPUS": "2"} if role == "worker" else {}), **self.env, **(env or {})}
+        variables = {
+            "CONDOR_HOST": "head",
+            **({"NUM_CPUS": "2"} if role == "worker" else {}),
+            **self.env,
+            **(env or {}),
+        }
         arguments = [f"--label={self.label}", f"--hostname={name}", f"--network={network}", "--no-healthcheck"]
         arguments += ["--network-alias=head"] if name == "head" and network != "none" else []
         arguments += [f"--env={key}={value}" for key, value in variables.items() if value is not None]

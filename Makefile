@@ -1,0 +1,34 @@
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: demo test lint bench soak
+
+# Build the images, and run a batch job and a parallel job on a pool that is then removed.
+demo: $(BIN)/condorbox
+	$(BIN)/condorbox demo
+
+# For one part, or a real base: make test ARGS="tests/images --base ubuntu:24.04"
+test: .venv/dev
+	$(BIN)/pytest -n 4 --dist loadgroup $(ARGS)
+
+lint: .venv/dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+# For one part: make bench ARGS=scale
+bench: .venv/dev
+	$(BIN)/python -m benchmarks $(ARGS)
+
+SEED ?= 1
+soak: .venv/dev
+	$(BIN)/python -m tests.support.soak $(SEED)
+
+$(BIN)/condorbox: pyproject.toml
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --editable .
+	touch $@
+
+.venv/dev: $(BIN)/condorbox
+	$(BIN)/pip install --quiet --editable '.[dev]'
+	touch $@

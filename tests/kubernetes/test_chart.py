@@ -1,0 +1,110 @@
+"""The chart on a real cluster."""
+
+import base64
+import re
+
+import pytest
+
+from tests.support import bases, science
+from tests.support.kube import Pod
+from tests.support.nodes import RUNNING
+from tests.support.shell import wait_for
+
+# It ends once the test lets it, and counts its starts in the job's log.
+WAIT = "while [ ! -e /tmp/go ]; do sleep 0.5; done; echo done"
+
+
+def component(namespace, name, release="pool"):
+    return namespace.pods(f"app.kubernetes.io/instance={release},app.kubernetes.io/component={name}")
+
+
+def password(namespace, release="pool"):
+    return base64.b64decode(namespace.get("secret", f"{release}-password")["data"]["poolpasswd"]).decode()
+
+
+def assert_helm_test_passes(namespace):
+    namespace.helm("test", "pool", "--timeout=5m")
+    said = Pod(namespace, "pool-test").logs()
+    assert "hello from a batch job" in said
+    assert len(set(re.findall(r"of a parallel job on (\S+)", said))) == 2
+
+
+def test_the_default_pool_loses_no_job(namespace):
+    notes = namespace.install("pool")
+    assert_helm_test_passes(namespace)
+    submit, secret = Pod(namespace, "pool-submit-0"), password(namespace)
+    assert f"exec -it {submit.name} -- /opt/htcondor/bin/condorbox-node shell" in notes
+    steps = "\n".join(re.findall(r"^  ((?:condor_|cat ).*)", notes, re.MULTILINE))
+    assert submit.as_user(steps).splitlines()[-1].startswith("pool-worker-default-")
+    workers = component(namespace, "worker")
+    for pod in (submit, *workers):
+        assert pod.sh(f"ls /run/secrets; grep -rl {secret} /run/secrets /var/lib/htcondor/run || true") == "condor"
+
+    jobs = submit.script(WAIT, "output = out.$(Process)", queue="queue 2").wait_for_start(2)
+    namespace.kubectl("delete", "pod", component(namespace, "head")[0].name)
+    namespace.kubectl("delete", "pod", submit.name)
+    namespace.install("pool", {"head": {"config": "Upgraded = true"}, "submit": {"config": "Upgraded = true"}})
+    assert submit.wait_until_ready().sh("condor_config_val Upgraded") == "true"
+    assert password(namespace) == secret
+    jobs.wait_for_status(RUNNING, RUNNING)
+    for pod in workers:
+        assert pod.inspect()["status"]["containerStatuses"][0]["restartCount"] == 0
+        pod.sh("touch /tmp/go")
+    assert jobs.output("out.*").split() == ["done", "done"]
+    assert jobs.read("log").count("executing on host") == 2
+
+
+def test_a_restricted_pool_stays_apart_from_its_neighbour_and_takes_guests(namespace):
+    namespace.enforce("restricted")
+    common = {"podSecurity": "restricted", "networkPolicy": {"enabled": True}}
+    namespace.install("other", common | {"workers": {"default": {"replicas": 1}}}, wait=False)
+    injected = {"default": {"replicas": 2, "image": namespace.cluster.load(bases.image("centos7"))}}
+    namespace.install("pool", common | {"workers": injected})
+    assert_helm_test_passes(namespace)
+    submit, other = Pod(namespace, "pool-submit-0"), Pod(namespace, "other-submit-0").wait_until_ready()
+    assert submit.workers() == sorted(pod.name for pod in component(namespace, "worker"))
+    assert other.script("hostname").output().startswith("other-worker-default-")
+    assert password(namespace) != password(namespace, "other")
+
+    # A release of workers alone, for one user's jobs, which leaves when it has nothing to do.
+    job = other.script("hostname", 'requirements = WorkerGroup == "guests"')
+    guests = {"default": None, "guests": {"ownerOnly": "user1", "leaveAfterIdleSeconds": 10}}
+    outside = {"existingSecret": "other-password", "externalPool": {"host": "other-head", "secretKind": "password"}}
+    namespace.install("visit", common | outside | {"workers": guests}, wait=False)
+    assert job.output().startswith("visit-worker-guests-")
+    namespace.kubectl("wait", "job/visit-worker-guests-1", "--for=condition=Complete", "--timeout=2m")
+
+
+def test_rotation_under_running_jobs(namespace):
+    old, new = "the first password of this pool", "the second password of this pool"
+    namespace.secret("mine", poolpasswd=old)
+    values = {"existingSecret": "mine", "workers": {"default": {"replicas": 1, "drainSeconds": 2}}}
+    namespace.install("pool", values)
+    submit = Pod(namespace, "pool-submit-0")
+    jobs = submit.script("sleep 8; echo $1", "arguments = $(Process)\noutput = out.$(Process)", queue="queue 6")
+
+    for keys in ({"poolpasswd": new, "poolpasswd.old": old}, {"poolpasswd": new}):
+        namespace.secret("mine", **keys)
+        ours = ("deployment,statefulset", "-l", "app.kubernetes.io/instance=pool")
+        namespace.kubectl("rollout", "restart", *ours)
+        namespace.kubectl("rollout", "status", *ours, "--timeout=3m")
+    submit.wait_until_ready()
+    assert jobs.output("out.*").split() == list("012345")
+
+    namespace.secret("stale", poolpasswd=old)
+    outside = {"existingSecret": "stale", "externalPool": {"host": "pool-head", "secretKind": "password"}}
+    namespace.install("stale", values | outside, wait=False)
+    (stale,) = wait_for("its pod", lambda: component(namespace, "worker", "stale"))
+    wait_for("the refusal", lambda: "password mismatch" in stale.logs())
+    assert stale.name not in submit.workers()
+
+
+@pytest.mark.timeout(1200)
+def test_lammps_and_dask(namespace):
+    science_image = namespace.cluster.load(bases.image("openmpi5"))
+    resources = {"requests": {"cpu": "100m", "memory": "256Mi"}, "limits": {"cpu": 2, "memory": "2Gi"}}
+    workers = {"default": {"replicas": 2, "image": science_image, "resources": resources}}
+    namespace.install("pool", {"submit": {"image": science_image}, "workers": workers})
+    submit = Pod(namespace, "pool-submit-0")
+    science.assert_dask_example_works(submit)
+    science.assert_lammps_agrees(submit)

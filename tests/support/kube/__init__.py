@@ -1,0 +1,145 @@
+"""A real single-node Kubernetes cluster in one container with no network. node.sh starts its parts."""
+
+import json
+import secrets
+import tempfile
+from pathlib import Path
+
+import yaml
+
+from tests.support import bases
+from tests.support.images import image
+from tests.support.nodes import Node
+from tests.support.shell import LABEL, REPO, conda, docker, run, wait_for
+
+PROGRAMS = (*(f"kubernetes-{part}=1.34.3" for part in ("server", "node", "client")), "kubernetes-helm", "coredns")
+PAUSE = "localhost/pause:1"
+REPOSITORY, TAG = "localhost/condorbox-test/musl", "test"  # the smallest images that have a shell
+
+
+def tools():
+    return conda("kubernetes", *PROGRAMS) / "bin"
+
+
+class Cluster:
+    def __init__(self):
+        node = bases.image("kubenode")
+        # Not --privileged: that asks for CAP_SYS_RESOURCE, and fails on a machine without it.
+        options = ["--cap-add=ALL", "--cap-drop=SYS_RESOURCE", "--device=/dev/kmsg:/dev/kmsg:r"]
+        options += [f"--security-opt={kind}=unconfined" for kind in ("seccomp", "apparmor", "systempaths")]
+        options += ["--hostname=node", "--network=none", "--cgroupns=private", "--tmpfs=/run:exec"]
+        options += [f"--volume={path}" for path in ("/var/lib/containerd", "/var/lib/kubelet", "/var/log", "/mnt")]
+        options += [f"--volume={tools()}:/usr/local/bin:ro", f"--volume={REPO}:/repo:ro", "--workdir=/repo"]
+        options += ["--env=KUBECONFIG=/etc/kubernetes/super-admin.conf", f"--env=PAUSE_IMAGE={PAUSE}"]
+        command = ["catatonit", "/repo/tests/support/kube/node.sh"]
+        self.container = docker("run", "-d", f"--label={LABEL}=kube", *options, node, *command)
+        self.loaded = set()
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        docker("rm", "-fv", self.container)
+
+    def run(self, *command, **options):
+        return run("docker", "exec", "-i", self.container, *command, **options)
+
+    def wait_until_ready(self):
+        def works(*command):
+            return self.run(*command, check=False).returncode == 0
+
+        wait_for("containerd", lambda: works("ctr", "version"))
+        with tempfile.TemporaryDirectory() as work:
+            # catatonit is static, and with -P it is a pause program.
+            docker("cp", "-L", f"{self.container}:/usr/bin/catatonit", work)
+            run("tar", "-cC", work, "-f", Path(work, "pause.tar"), "catatonit")
+            docker("import", '--change=ENTRYPOINT ["/catatonit", "-P"]', Path(work, "pause.tar"), PAUSE)
+        self.load(PAUSE, *(image(role, "musl") for role in ("init", "head", "submit", "worker")))
+        docker("rmi", PAUSE)
+        wait_for("the node", lambda: works("kubectl", "wait", "node/node", "--for=condition=Ready"), 180)
+        # For scheduling only: there is no device behind them.
+        gpus = json.dumps({"status": {"capacity": {"nvidia.com/gpu": "4"}}})
+        self.run("kubectl", "patch", "node/node", "--subresource=status", "-p", gpus)
+        return self
+
+    def load(self, *images):
+        """Put these images on the node, and return the last one's name."""
+        if new := set(images) - self.loaded:
+            pipe = f'docker save "$@" | docker exec -i {self.container} ctr -n k8s.io images import -'
+            run("bash", "-o", "pipefail", "-c", pipe, "load", *new)
+            self.loaded |= new
+        return images[-1]
+
+    def add_volume(self):
+        """One more volume for a claim to bind."""
+        name = f"disk-{secrets.token_hex(4)}"
+        self.run("mkdir", f"/mnt/{name}")
+        anywhere = [{"matchExpressions": [{"key": "kubernetes.io/hostname", "operator": "Exists"}]}]
+        spec = {"capacity": {"storage": "10Gi"}, "accessModes": ["ReadWriteOnce"], "local": {"path": f"/mnt/{name}"}}
+        spec["nodeAffinity"] = {"required": {"nodeSelectorTerms": anywhere}}
+        volume = {"apiVersion": "v1", "kind": "PersistentVolume", "metadata": {"name": name}, "spec": spec}
+        self.run("kubectl", "create", "-f", "-", input=json.dumps(volume))
+
+
+class Namespace:
+    def __init__(self, cluster):
+        self.cluster, self.name = cluster, f"test-{secrets.token_hex(3)}"
+        self.kubectl("create", "namespace", self.name)
+        self.enforce("baseline")
+        wait_for("its service account", lambda: self.kubectl("get", "serviceaccount/default", check=False))
+
+    def close(self):
+        self.kubectl("delete", "deployments,statefulsets,jobs,pods", "--all", "--now", "--wait=false")
+
+    def enforce(self, level):
+        self.kubectl("label", "--overwrite", "namespace", self.name, f"pod-security.kubernetes.io/enforce={level}")
+
+    def kubectl(self, *arguments, **options):
+        return self.cluster.run("kubectl", "-n", self.name, *arguments, **options).stdout.strip()
+
+    def get(self, *arguments):
+        return json.loads(self.kubectl("get", *arguments, "-o", "json"))
+
+    def helm(self, *arguments, **options):
+        return self.cluster.run("helm", "-n", self.name, *arguments, **options).stdout
+
+    def secret(self, name, **keys):
+        secret = {"apiVersion": "v1", "kind": "Secret", "metadata": {"name": name}, "stringData": keys}
+        self.kubectl("replace", "--force", "-f", "-", input=json.dumps(secret))
+
+    def install(self, release, values=None, *, wait=True):
+        """Install or upgrade the chart, and return its notes."""
+        self.cluster.add_volume()
+        given = yaml.safe_dump({"image": {"repository": REPOSITORY, "tag": TAG}, **(values or {})})
+        waiting = ["--wait", "--timeout=4m"] if wait else []
+        return self.helm("upgrade", "--install", release, "charts/condorbox", "-f", "-", *waiting, input=given)
+
+    def pods(self, selector):
+        """Those that are not being deleted."""
+        found = self.get("pods", "-l", selector)["items"]
+        return [Pod(self, pod["metadata"]["name"]) for pod in found if "deletionTimestamp" not in pod["metadata"]]
+
+    def report(self):
+        names = self.kubectl("get", "pods", "-o", "name").split()
+        logs = (self.kubectl("logs", name, "--all-containers", "--prefix", "--tail=15", check=False) for name in names)
+        warnings = self.kubectl("get", "events", "--field-selector=type=Warning")
+        return "\n".join([self.kubectl("get", "pods"), warnings, *logs])
+
+
+class Pod(Node):
+    def __init__(self, namespace, name):
+        self.namespace, self.name = namespace, name
+
+    def command(self, user):
+        kubectl = ["docker", "exec", "-i", self.namespace.cluster.container, "kubectl", "-n", self.namespace.name]
+        return [*kubectl, "exec", "-iq", self.name, "--"]
+
+    def inspect(self):
+        return self.namespace.get("pod", self.name)
+
+    def logs(self, *options):
+        return self.namespace.kubectl("logs", self.name, *options, check=False)
+
+    def wait_until_ready(self):
+        wait_for(f"{self.name} to be ready", self.ready, 180, pause=1)
+        return self
