@@ -20,9 +20,10 @@ lint: .venv/dev
 bench: .venv/dev
 	$(BIN)/python -m benchmarks $(ARGS)
 
-SEED ?= 1
+# 500 jobs under random faults for each seed, and the outages that take minutes with the default settings.
+SEEDS ?= 1,2,3
 soak: .venv/dev
-	$(BIN)/python -m tests.support.soak $(SEED)
+	SEEDS=$(SEEDS) $(BIN)/pytest -n 5 -rP tests/soak $(ARGS)
 
 $(BIN)/condorbox: pyproject.toml
 	$(PYTHON) -m venv .venv

@@ -19,8 +19,8 @@ def literal(text: str) -> str:
 
 
 def string(text: str) -> str:
-    """A ClassAd string, as a config file spells it."""
-    return literal('"' + text.replace("\\", "\\\\").replace('"', '\\"') + '"')
+    """A ClassAd string, as a config file spells it. The text has no backslash: see parsing.label."""
+    return literal('"' + text.replace('"', '\\"') + '"')
 
 
 def variables(pairs: Mapping[str, str]) -> str:

@@ -119,6 +119,13 @@ def users(text: str) -> tuple[str, ...]:
     return names
 
 
+def label(text: str) -> str:
+    # HTCondor's daemons cannot pass some such strings to each other, and no job would start.
+    if "\\" in text:
+        raise ValueError("holds a backslash. Remove it")
+    return text
+
+
 def absolute_path(text: str) -> str:
     if not text.startswith("/"):
         raise ValueError("is not a full path. Give the file's path in the container, starting with /")

@@ -23,6 +23,7 @@ def relocated(builder_image: str) -> Recipe:
 def runtime(relocated_image: str) -> Recipe:
     files = {
         "root/finish.sh": (IMAGES / "runtime/finish.sh").read_bytes(),
+        "root/opt/htcondor/share/licenses/condorbox": (ROOT / "LICENSE").read_bytes(),
         **tree(IMAGES / "runtime/files", "root/opt/htcondor"),
         **tree(ROOT / "entrypoint", "root/opt/htcondor/entrypoint"),
         **tree(ROOT / "config.d", "root/opt/htcondor/config.d"),

@@ -2,7 +2,7 @@
 
 from tests.support import gpus
 from tests.support.kube import Pod
-from tests.support.nodes import IDLE, parallel_hosts
+from tests.support.nodes import IDLE, UNTIL_GO, parallel_hosts
 from tests.support.shell import docker, wait_for
 
 SCALING = {"enabled": True, "minReplicas": 0, "maxReplicas": 2, "idleSeconds": 5}
@@ -38,7 +38,7 @@ def test_groups_follow_the_queue(namespace, tmp_path):
     wait_for_replicas(0, 0)
 
     # CPU jobs alone start no GPU worker, though they have to queue.
-    long = submit.script("while [ ! -e /tmp/go ]; do sleep 0.5; done; hostname").wait_for_start()
+    long = submit.script(UNTIL_GO).wait_for_start()
     each = "output = out.$(Process)\n"
     cpu_jobs = submit.script("sleep 2; hostname", each, queue="queue 4").wait_for_start()
     assert replicas() == [2, 0]

@@ -7,11 +7,8 @@ import pytest
 
 from tests.support import bases, science
 from tests.support.kube import Pod
-from tests.support.nodes import RUNNING
+from tests.support.nodes import RUNNING, UNTIL_GO
 from tests.support.shell import wait_for
-
-# It ends once the test lets it, and counts its starts in the job's log.
-WAIT = "while [ ! -e /tmp/go ]; do sleep 0.5; done; echo done"
 
 
 def component(namespace, name, release="pool"):
@@ -40,7 +37,7 @@ def test_the_default_pool_loses_no_job(namespace):
     for pod in (submit, *workers):
         assert pod.sh(f"ls /run/secrets; grep -rl {secret} /run/secrets /var/lib/htcondor/run || true") == "condor"
 
-    jobs = submit.script(WAIT, "output = out.$(Process)", queue="queue 2").wait_for_start(2)
+    jobs = submit.script(UNTIL_GO, "output = out.$(Process)", queue="queue 2").wait_for_start(2)
     namespace.kubectl("delete", "pod", component(namespace, "head")[0].name)
     namespace.kubectl("delete", "pod", submit.name)
     namespace.install("pool", {"head": {"config": "Upgraded = true"}, "submit": {"config": "Upgraded = true"}})
@@ -50,7 +47,7 @@ def test_the_default_pool_loses_no_job(namespace):
     for pod in workers:
         assert pod.inspect()["status"]["containerStatuses"][0]["restartCount"] == 0
         pod.sh("touch /tmp/go")
-    assert jobs.output("out.*").split() == ["done", "done"]
+    assert sorted(jobs.output("out.*").split()) == sorted(pod.name for pod in workers)
     assert jobs.read("log").count("executing on host") == 2
 
 

@@ -9,7 +9,7 @@ from tests.support.pools import Pool
 from tests.support.shell import run, wait_for
 
 AWKWARD = "a 'b' \"c\" $(LOG) $ENV(HOME) $$(Memory) $HOME \\ #x ; é\t\\"
-IMAGE = 'my "image" $(LOG) \\n \\'
+IMAGE = 'my "image" $(LOG) #1'
 VARIABLES = {
     "PATH": "/opt/science/bin:/usr/sbin:/usr/bin:/bin",
     "LD_LIBRARY_PATH": "/opt/science/lib",

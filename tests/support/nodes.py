@@ -9,6 +9,7 @@ from tests.support.shell import REPO, run, wait_for
 NODE = "/opt/htcondor/bin/condorbox-node"
 SH = "/opt/htcondor/libexec/sh"  # there on any base
 IDLE, RUNNING, REMOVED, COMPLETED, HELD = "12345"
+UNTIL_GO = "while [ ! -e /tmp/go ]; do sleep 0.3; done; hostname"  # a job that ends when the test lets it
 
 
 class Node:

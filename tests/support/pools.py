@@ -149,6 +149,14 @@ class Pool:
     def remove(self, name):
         self.nodes.pop(name).kill()
 
+    def vacate(self, name):
+        """Kill a node, and fill its address, so that its successor gets another."""
+        address = self[name].address
+        self.remove(name)
+        options = [f"--label={self.label}", f"--network={self.network}", "--no-healthcheck"]
+        docker("run", "-d", *options, image("init", self.base), "/bin/sh", "-c", "sleep 9999")
+        return address
+
     def denials(self):
         """Every line in any node's log files that refuses someone."""
         grep = "grep -rE 'DENIED|AUTHENTICATE:100' /var/lib/htcondor/log"

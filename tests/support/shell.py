@@ -3,6 +3,7 @@
 import fcntl
 import os
 import subprocess
+import sys
 import tempfile
 import time
 from contextlib import contextmanager
@@ -66,3 +67,7 @@ def conda(name, *packages):
             run("micromamba", "create", "-qy", "-p", prefix, "-c", "conda-forge", *packages)
             (prefix / ".whole").touch()
     return prefix
+
+
+def condorbox(*arguments, **options):
+    return run(Path(sys.executable).with_name("condorbox"), *arguments, **options)

@@ -1,0 +1,26 @@
+import click
+
+from benchmarks import footprint, latency, scale
+
+PARTS = ["latency", "throughput", "footprint", "scale"]
+
+
+@click.command()
+@click.argument("parts", nargs=-1, type=click.Choice(PARTS))
+@click.option("--rounds", default=3, show_default=True)
+@click.option("--alone", is_flag=True, help="Time only our pool, for tuning.")
+def main(parts: tuple[str, ...], rounds: int, alone: bool) -> None:
+    """Measure these parts, or all, and print Markdown tables."""
+    for part in parts or PARTS:
+        if part == "footprint":
+            rows = footprint.measure(rounds)
+        elif part == "scale":
+            rows = scale.measure()
+        else:
+            rows = latency.compare(latency.LATENCY if part == "latency" else latency.THROUGHPUT, rounds, alone)
+        for row in (rows[0], ["---"] * len(rows[0]), *rows[1:]):
+            click.echo(f"| {' | '.join(row)} |")
+        click.echo()
+
+
+main()

@@ -1,0 +1,69 @@
+"""What a node costs: to start, to ship, and to keep idle."""
+
+import gzip
+import os
+import subprocess
+import time
+from collections.abc import Sequence
+
+import docker
+
+from benchmarks.latency import run_jobs, spread
+from benchmarks.sides import Side
+from tests.support.images import image
+from tests.support.pools import Container
+
+IDLE_SECONDS = 60
+
+
+def load(nodes: Sequence[Container], seconds: float = IDLE_SECONDS) -> list[tuple[float, float]]:
+    """Each one's share of a core over that time, in percent, and then its private memory in MB."""
+    api = docker.from_env().api
+
+    def read(node: Container) -> tuple[float, float, float]:
+        stats = api.stats(node.container, stream=False, one_shot=True)
+        memory = stats["memory_stats"]["stats"]
+        return time.monotonic(), stats["cpu_stats"]["cpu_usage"]["total_usage"], memory.get("anon", memory.get("rss"))
+
+    before = list(map(read, nodes))
+    time.sleep(seconds)
+    after = list(map(read, nodes))
+    return [((b[1] - a[1]) / 1e7 / (b[0] - a[0]), b[2] / 1e6) for a, b in zip(before, after, strict=True)]
+
+
+def entrypoint_seconds(side: Side, name: str) -> float:
+    """From the start of the container's first process to the master's, on a machine with nothing else to do."""
+    node = side.start(name)
+    time.sleep(3)
+    ticks = node.sh("cut -d ' ' -f 22 /proc/1/stat /proc/$(pidof condor_master)/stat").split()
+    return (int(ticks[1]) - int(ticks[0])) / os.sysconf("SC_CLK_TCK")
+
+
+def measure(rounds: int) -> list[list[str]]:
+    names = ("head", "submit", "worker1")
+    starts, loads = [], []
+    for _ in range(rounds):
+        side = Side("condorbox")
+        with side.pool:
+            starts.append([entrypoint_seconds(side, name) for name in (*names, "worker2")])
+            run_jobs(side)
+            loads.append(load([side.pool[name] for name in names]))
+    rows = [["Node", "Entrypoint, s", "Idle CPU, % of a core", "Private memory, MB"]]
+    for n, name in enumerate(names):
+        cpu, memory = zip(*(sample[n] for sample in loads), strict=True)
+        rows.append([name.rstrip("1"), spread([start[n] for start in starts], 2), spread(cpu, 2), spread(memory)])
+    pack = [
+        "docker",
+        "run",
+        "--rm",
+        "--network=none",
+        image("init"),
+        "/bin/sh",
+        "-c",
+        "tar -c /opt/htcondor 2>/dev/null",
+    ]
+    packed = subprocess.check_output(pack)
+    return [
+        *rows,
+        [f"Runtime: {len(packed) / 1e6:.0f} MB, {len(gzip.compress(packed, 6)) / 1e6:.1f} MB gzipped", "", "", ""],
+    ]

@@ -1,0 +1,117 @@
+"""How long things take on a head, a submit node and two workers, beside the baseline."""
+
+import statistics
+import sys
+import time
+from collections.abc import Callable, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import dataclass
+
+from benchmarks.sides import NAMES, Side
+
+JOB = "executable = /bin/true\nrequest_disk = 1M\nlog = log\n"
+
+
+def submit(extra: str = "", count: int = 1) -> str:
+    return f"rm -f log; printf '{JOB}{extra}\\nqueue {count}\\n' >job.sub; await 'condor_submit job.sub'\n"
+
+
+def run_jobs(side: Side, count: int = 1) -> None:
+    side.sh(submit(count=count) + "condor_wait log")
+
+
+def cold_start(side: Side) -> None:
+    side.up()
+    run_jobs(side)
+
+
+def warm_up(side: Side) -> None:
+    cold_start(side)
+    side.wait_for_workers(2)
+
+
+def queue_for_a_new_worker(side: Side) -> None:
+    warm_up(side)
+    side.sh(submit('requirements = Machine == "worker3"'))
+
+
+def new_worker(side: Side) -> None:
+    side.start("worker3")
+    side.sh("await 'grep executing log'")
+
+
+def dag(side: Side) -> None:
+    chain = [f"JOB N{n} job.sub" for n in range(10)] + [f"PARENT N{n} CHILD N{n + 1}" for n in range(9)]
+    text = "\n".join(chain)
+    side.sh(f"echo '{text}' >chain.dag; condor_submit_dag chain.dag; condor_wait chain.dag.dagman.log")
+    side.sh("grep 'EXITING WITH STATUS 0' chain.dag.dagman.out")
+
+
+def lose_the_head(side: Side) -> None:
+    warm_up(side)
+    side.pool.vacate("head")
+
+
+def head_returns(side: Side) -> None:
+    side.start("head")
+    side.wait_for_workers(2)
+
+
+@dataclass(frozen=True)
+class Scenario:
+    title: str
+    target: float
+    prepare: Callable[[Side], None]
+    act: Callable[[Side], None]
+
+
+LATENCY = [
+    Scenario("Cold start to first job done", 6, lambda _: None, cold_start),
+    Scenario("One job on a warm pool", 35, warm_up, run_jobs),
+    Scenario("New worker to running a queued job", 15, queue_for_a_new_worker, new_worker),
+    Scenario("10-node DAG chain", 18, warm_up, dag),
+    Scenario("Head back at a new address, to workers seen", 60, lose_the_head, head_returns),
+]
+THROUGHPUT = [Scenario("500 empty jobs", 1, warm_up, lambda side: run_jobs(side, 500))]
+HEAD_START = 6  # seconds in which a baseline's containers start, and have the CPUs to themselves
+
+
+def sample(scenario: Scenario, name: str) -> float:
+    side = Side(name)
+    with side.pool:
+        scenario.prepare(side)
+        started = time.monotonic()
+        scenario.act(side)
+        seconds = time.monotonic() - started
+    print(f"{scenario.title}, {name}: {seconds:.2f} s", file=sys.stderr)
+    return seconds
+
+
+def spread(samples: Sequence[float], digits: int = 1) -> str:
+    middle, low, high = (f"{value:.{digits}f}" for value in (statistics.median(samples), min(samples), max(samples)))
+    return f"{middle} ({low} to {high})"
+
+
+def compare(scenarios: Sequence[Scenario], rounds: int, alone: bool) -> list[list[str]]:
+    """The sides take turns. A baseline that only waits on its timers goes on waiting during later turns."""
+    waits = scenarios is LATENCY
+    names = NAMES[: 1 if alone else 3 if waits else 2]
+    pending: dict[tuple[str, str], list[Future[float]]] = {}
+    with ThreadPoolExecutor(100) as threads:
+        for scenario in list(scenarios) * rounds:
+            for name in names:
+                future = threads.submit(sample, scenario, name)
+                pending.setdefault((scenario.title, name), []).append(future)
+                if waits and name != "condorbox":
+                    time.sleep(HEAD_START)
+                else:
+                    future.result()
+    rows = [["Seconds", *names, *(f"{name} / condorbox" for name in names[1:]), "Target"]]
+    for scenario in scenarios:
+        samples = [[future.result() for future in pending[scenario.title, name]] for name in names]
+        ratios = [statistics.median(theirs) / statistics.median(samples[0]) for theirs in samples[1:]]
+        verdict = "" if alone else ": met" if ratios[0] >= scenario.target else ": missed"
+        rows.append(
+            [scenario.title, *map(spread, samples), *(f"{r:.2f}" for r in ratios), f"{scenario.target}{verdict}"]
+        )
+    return rows

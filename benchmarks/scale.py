@@ -1,0 +1,76 @@
+"""How the head's cost grows: with real workers, and with copies of a real worker's ad."""
+
+import sys
+import time
+
+from benchmarks.footprint import load
+from benchmarks.latency import run_jobs, submit, warm_up
+from benchmarks.sides import Side
+
+SETTLE_SECONDS = 20  # for the head to choose its pace
+
+# Each copy reports every 30 s, as a worker does, and takes no job. The negotiator still has to look at it.
+ADVERTISE = """
+import htcondor2, subprocess, sys, time
+ad = htcondor2.Collector().query(htcondor2.AdType.Slot, "PartitionableSlot")[0]
+ad["START"] = False
+text = ad.printOld()
+with open("/tmp/ads", "w") as file:
+    for n in range(int(sys.argv[1])):
+        print(text.replace(ad["Machine"], f"copy{n}"), file=file)
+while True:
+    started = time.time()
+    subprocess.run(["condor_advertise", "-multiple", "UPDATE_STARTD_AD", "/tmp/ads"])
+    time.sleep(max(0, started + 30 - time.time()))
+"""
+
+
+def _row(title: str, side: Side) -> list[str]:
+    time.sleep(SETTLE_SECONDS)
+    nodes = [side.pool["head"], side.pool["submit"]]
+    ((idle, _), _) = load(nodes)
+    side.sh(submit("request_cpus = 99", 5000))
+    (busy, memory), (queue, queue_memory) = load(nodes)
+    started = time.monotonic()
+    run_jobs(side)
+    figures = (idle, busy, memory, queue, queue_memory, time.monotonic() - started)
+    row = [
+        title,
+        side.sh("condor_config_val NEGOTIATOR_INTERVAL", "head").strip(),
+        *(f"{figure:.1f}" for figure in figures),
+    ]
+    print(*row, file=sys.stderr)
+    return row
+
+
+def measure() -> list[list[str]]:
+    rows = [
+        [
+            "Pool",
+            "Cycle, s",
+            "Idle head, %",
+            "Head with the queue, %",
+            "Head, MB",
+            "Submit, %",
+            "Submit, MB",
+            "One more job, s",
+        ]
+    ]
+    for workers in (5, 50):
+        side = Side("condorbox")
+        with side.pool:
+            warm_up(side)
+            for n in range(3, workers + 1):
+                side.start(f"worker{n}")
+            side.wait_for_workers(workers)
+            run_jobs(side, 2 * workers)
+            rows.append(_row(f"{workers} real workers", side))
+    for slots in (100, 1000, 10000):
+        side = Side("condorbox")
+        with side.pool:
+            warm_up(side)
+            python = "setsid /opt/htcondor/libexec/python3 /tmp/advertise.py"
+            side.pool["worker1"].sh(f"cat >/tmp/advertise.py; {python} {slots - 2} >/dev/null 2>&1 &", input=ADVERTISE)
+            side.wait_for_workers(slots)
+            rows.append(_row(f"{slots:,} advertised slots", side))
+    return rows

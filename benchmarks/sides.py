@@ -1,0 +1,52 @@
+"""The pools that are compared, behind one interface."""
+
+from pathlib import Path
+
+from tests.support import bases
+from tests.support.images import image
+from tests.support.pools import Container, Pool
+
+NAMES = ("condorbox", "baseline", "woken")
+ROLES = {"head": "CentralManager", "submit": "Submit", "worker": "Execute"}
+START = """
+    condor_store_cred -i /run/secrets/poolpasswd -f /etc/condor/passwords.d/POOL
+    useradd -m user1; install -do condor /run/condor /run/lock/condor
+    exec condor_master -f
+    """
+AWAIT = """
+    await() {
+        n=0
+        until eval "$1" >/dev/null 2>&1; do n=$((n + 1)); sleep $((n < 50 ? 50 : n * 10))e-3; done
+    }"""
+
+
+class Side:
+    """`woken` is the baseline with a queue scan every 5 s, which makes up for the schedd's missed wake-up."""
+
+    def __init__(self, name: str) -> None:
+        self.name = name
+        self.images = {role: image(role) if name == "condorbox" else bases.image("stock") for role in ROLES}
+        self.pool = Pool(env={"_CONDOR_SCHEDD_INTERVAL": "5"} if name == "woken" else {})
+
+    def start(self, name: str) -> Container:
+        role = name.rstrip("0123456789")
+        if self.name == "condorbox":
+            return self.pool.start(role, name, image=self.images[role])
+        config = f"--volume={Path(__file__).with_name('baseline.conf')}:/etc/condor/config.d/50-pool.conf:ro"
+        variables = {"ROLE": ROLES[role], "_CONDOR_NUM_CPUS": "2"}
+        return self.pool.start(
+            role, name, image=self.images[role], options=[config], env=variables, command=["sh", "-ec", START]
+        )
+
+    def up(self) -> None:
+        for name in ("head", "submit", "worker1", "worker2"):
+            self.start(name)
+
+    def sh(self, script: str, node: str = "submit") -> str:
+        """Run a script as the user. In it, `await` repeats a command until it works, ever less often."""
+        become = 'su user1 -c "cd; $0"' if node == "submit" else 'eval "$0"'
+        command = f"until grep -q ^user1: /etc/passwd || [ {node} != submit ]; do sleep 0.05; done; {become}"
+        return self.pool[node].run("sh", "-ec", command, f"set -e; {AWAIT}\n{script}", check=True, timeout=3000).stdout
+
+    def wait_for_workers(self, count: int) -> None:
+        self.sh(f"await '[ $(condor_status -af Machine | sort -u | wc -l) = {count} ]'", "head")

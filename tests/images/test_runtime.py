@@ -1,0 +1,63 @@
+"""The runtime's inventory, and users' text against HTCondor's own parsers."""
+
+import json
+
+import pytest
+from cyclonedx.schema import SchemaVersion
+from cyclonedx.validation.json import JsonStrictValidator
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from entrypoint import config
+from tests.support.pools import Pool
+
+PIECES = [
+    "$",
+    "$(LOG)",
+    "$$(",
+    "$ENV(HOME)",
+    "$(DOLLAR)",
+    "(",
+    ")",
+    
+    '"',
+    "'",
+    "#",
+    "@=",
+    " ",
+    "=",
+    ";",
+    "a",
+    "n",
+    "é",
+]
+TEXT = st.lists(st.sampled_from(PIECES), min_size=1, max_size=6).map("".join)
+
+
+@pytest.fixture(scope="module")
+def site():
+    with Pool("musl") as pool:
+        yield pool.start("head", secret="", command=["sleep", "1000"])
+
+
+def test_the_sbom_is_valid_and_each_package_has_its_source_and_licence(site):
+    text = site.sh("cat /opt/htcondor/share/sbom.cdx.json")
+    assert JsonStrictValidator(SchemaVersion.V1_6).validate_str(text) is None
+    packages = {c["name"]: {p["name"]: p["value"] for p in c["properties"]} for c in json.loads(text)["components"]}
+    assert {"condor", "libc6", "tini", "busybox-static", "python3-kubernetes"} <= set(packages)
+    assert packages["libc6"]["debian:source-package"] == "glibc"
+    assert all(package["debian:source-version"] for package in packages.values())
+    texts = site.sh("cd /opt/htcondor/share; find licenses -type f -size +0").split()
+    assert {package["condorbox:licence-text"] for package in packages.values()} | {"licenses/condorbox"} <= set(texts)
+
+
+@settings(max_examples=8)
+@given(st.lists(TEXT, min_size=30, max_size=30))
+def test_text_stays_text_in_htcondors_config(site, texts):
+    lines = "".join(
+        f"CONDORBOX_T{n} = {config.string(text)}\nT{n} = $(CONDORBOX_T{n})\n" for n, text in enumerate(texts)
+    )
+    read = "import classad2, htcondor2, json; "
+    read += "print(json.dumps([classad2.ExprTree(htcondor2.param[f'T{n}']).eval() for n in range(30)]))"
+    script = f'cat >/tmp/config; CONDOR_CONFIG=/tmp/config /opt/htcondor/libexec/python3 -c "{read}"'
+    assert json.loads(site.sh(script, input=lines)) == texts

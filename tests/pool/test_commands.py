@@ -1,0 +1,45 @@
+"""up, status, shell, doctor and down."""
+
+import json
+import secrets
+
+import pytest
+
+from tests.support import bases
+from tests.support.images import image
+from tests.support.shell import condorbox, docker
+
+
+@pytest.fixture
+def name():
+    image("head", "musl")
+    chosen = f"cbtest-{secrets.token_hex(4)}"
+    yield chosen
+    condorbox("down", "--name", chosen, "--delete")
+
+
+def test_a_pools_life(name):
+    def command(verb, *arguments, **options):
+        return condorbox(verb, "--name", name, *arguments, **options)
+
+    def up(workers):
+        command("up", "--base", bases.image("musl"), "--internal", "--workers", workers)
+
+    assert f"no pool named {name} is up" in command("status", check=False).stderr
+    up(2)
+    command("shell", "condor_submit", "executable=/bin/hostname", "output=out", "log=log", "hold=true", "-queue", "1")
+    assert "slot1@worker-2" in command("status").stdout
+    assert command("shell", "sh", "-c", "exit 3", check=False).returncode == 3
+    assert command("doctor", check=False).stdout.count("Problem: job 1.0 is held") == 1
+    (worker,) = json.loads(docker("inspect", f"{name}-worker-1"))
+    assert not worker["HostConfig"]["PortBindings"]
+    assert docker("exec", f"{name}-worker-1", "ls", "/var/lib/htcondor/run/keys").startswith("WORKER-")
+
+    assert "kept" in command("down").stdout
+    up(1)
+    finish = "condor_release 1 >&2; condor_wait -wait 90 log >&2; cat out"
+    assert command("shell", "sh", "-c", finish).stdout == "worker-1\n"
+    assert command("doctor").stdout.count("No problems found.") == 3
+    command("down", "--delete")
+    for kind in ("container", "network", "volume"):
+        assert docker(kind, "ls", "-q", f"--filter=label=org.condorbox.pool={name}") == ""

@@ -1,0 +1,46 @@
+"""examples/compose, through pytest-docker."""
+
+import secrets
+
+import pytest
+
+from tests.support.images import image
+from tests.support.nodes import parallel_hosts
+from tests.support.pools import Container
+from tests.support.shell import REPO, conda, condorbox, docker
+
+
+@pytest.fixture(scope="session")
+def docker_compose_file():
+    return str(REPO / "examples/compose/compose.yaml")
+
+
+@pytest.fixture(scope="session")
+def docker_compose_project_name():
+    return f"cbtest-{secrets.token_hex(4)}"
+
+
+@pytest.fixture(scope="session")
+def docker_compose_command(tmp_path_factory):
+    password = tmp_path_factory.mktemp("compose") / "poolpasswd"
+    condorbox("secret", password)
+    repository = image("head", "musl").rpartition("/")[0]
+    program = next(path for path in conda("compose", "docker-compose").rglob("docker-compose") if path.is_file())
+    return f"CONDORBOX_REPOSITORY={repository} CONDORBOX_TAG=test CONDORBOX_PASSWORD_FILE={password} {program}"
+
+
+@pytest.fixture(scope="session")
+def docker_setup():
+    return ["up -d"]  # if this also waited and failed, pytest-docker would not clean up
+
+
+def test_the_compose_example(docker_services, docker_compose_project_name):
+    def containers(*filters):
+        return docker(
+            "ps", "-q", f"--filter=label=com.docker.compose.project={docker_compose_project_name}", *filters
+        ).split()
+
+    docker_services.wait_until_responsive(lambda: len(containers("--filter=health=healthy")) == 4, timeout=120, pause=1)
+    submit = Container(*containers("--filter=label=com.docker.compose.service=submit"), "submit")
+    assert submit.example("hello", "hello.sub").output("hello.out") == "hello world"
+    assert len(set(parallel_hosts(submit, cpus=1))) == 2

@@ -1,0 +1,120 @@
+"""Containers that come and go under running jobs. tests/soak has the long outages."""
+
+import pytest
+
+from tests.support import soak
+from tests.support.nodes import IDLE, NODE, UNTIL_GO, parallel_hosts
+from tests.support.shell import docker, wait_for
+
+PARALLEL = """
+    universe = parallel
+    machine_count = 2
+    request_cpus = 2
+    output = out.$(Node)
+    +ParallelShutdownPolicy = "WAIT_FOR_ALL"
+    """
+
+
+def test_the_head_starts_last_and_then_it_and_submit_move(pool):
+    volume = pool.volume("queue")
+    submit = pool.start("submit", options=[volume])
+    workers = [pool.start("worker", name, env={"NUM_CPUS": "3"}) for name in ("worker1", "worker2")]
+    workers[1].wait_for_log("cannot join the pool: the head's name")
+    assert submit.run(NODE, "alive").returncode == 0 and not submit.ready()
+    pool.up()
+    parallel = submit.script(UNTIL_GO, PARALLEL).wait_for_start(2)
+    batch = submit.script(UNTIL_GO).wait_for_start()
+
+    before = pool.vacate("head")
+    assert pool.start("head").address != before
+    assert pool.wait()["submit"].script("echo meanwhile").output() == "meanwhile"
+
+    before = pool.vacate("submit")
+    batch.node = parallel.node = pool.start("submit", options=[volume]).wait_until_ready()
+    assert batch.node.address != before
+    wait_for("the jobs to be found", lambda: all("reconnected" in job.read("log") for job in (batch, parallel)))
+    for worker in workers:
+        worker.sh("touch /tmp/go")
+    assert batch.output().startswith("worker") and batch.history("NumJobStarts") == ["1"]
+    assert sorted(parallel.output("out.*").split()) == ["worker1", "worker2"]
+    assert parallel.read("log").count("executing on host") == 2
+
+
+def test_a_stopped_worker_drains_and_hands_the_rest_back(pool):
+    worker = pool.start("worker", "worker1", env={"NUM_CPUS": "3", "DRAIN_SECONDS": "15"})
+    submit = pool.up(1)["submit"]
+    short = submit.script(UNTIL_GO).wait_for_start()
+    stubborn = submit.script(
+        "trap '' TERM; while [ $(hostname) = worker1 ]; do sleep 1; done; hostname"
+    ).wait_for_start()
+    docker("kill", "--signal=TERM", worker.container)
+    worker.wait_for_log("stopping: ")
+    late = submit.script("hostname")
+    worker.sh("touch /tmp/go")
+    assert not worker.ready() and short.output() == "worker1"
+    assert worker.exit_code() == 0
+    stubborn.wait_for_status(IDLE, timeout=20)  # far sooner than its lease
+    pool.start("worker", "worker2")
+    assert (stubborn.output(), late.output()) == ("worker2", "worker2")
+    assert pool["head"].workers() == ["worker2"]
+
+
+def test_a_parallel_job_runs_again_when_one_of_its_workers_is_stopped(pool):
+    job = pool.up()["submit"].script(UNTIL_GO, PARALLEL).wait_for_start(2)
+    assert pool["worker2"].stop() == 0
+    pool.start("worker", "worker3")
+    job.wait_for_start(4)
+    for name in ("worker1", "worker3"):
+        pool[name].sh("touch /tmp/go")
+    assert sorted(job.output("out.*").split()) == ["worker1", "worker3"]
+
+
+@pytest.mark.parametrize("fault", ["killed", "cut off"])
+def test_a_lost_worker_is_forgotten_and_its_job_runs_again(pool, fault):
+    pool.env |= {"JOB_LEASE_SECONDS": "20", "_CONDOR_ClassAdLifetime": "20", "_CONDOR_UPDATE_INTERVAL": "5"}
+    pool.env["_CONDOR_TCP_KEEPALIVE_INTERVAL"] = "5"
+    job = pool.up(1)["submit"].script(UNTIL_GO).wait_for_start()
+    if fault == "killed":
+        pool.remove("worker1")
+    else:
+        docker("network", "disconnect", pool.network, pool["worker1"].container)
+    pool.start("worker", "worker2").sh("touch /tmp/go")
+    assert job.output() == "worker2"
+    wait_for("its slots to go", lambda: pool["head"].workers() == ["worker2"])
+
+
+def test_a_killed_daemon_returns_but_a_killed_master_ends_the_container(pool):
+    job = pool.up()["submit"].script(UNTIL_GO).wait_for_start()
+    host = job.each("RemoteHost")[0].partition("@")[2]
+    (other,) = {"worker1", "worker2"} - {host}
+    for name, daemon in (("head", "collector"), ("head", "negotiator"), ("submit", "schedd"), (other, "startd")):
+        pool[name].sh(f"kill -9 $(pidof condor_{daemon})")
+    pool.wait()[host].sh("touch /tmp/go")
+    assert job.output() == host and job.history("NumJobStarts") == ["1"]
+    assert parallel_hosts(pool["submit"]) == ["worker1", "worker2"]
+    pool[other].sh("kill -9 $(pidof condor_master)", check=False)
+    assert pool[other].exit_code() == 1
+
+
+def test_the_queues_volume_fills_up_and_is_freed(pool):
+    submit = pool.start("submit", options=[soak.small_volume(pool, "queue")])
+    jobs = pool.up(1)["submit"].script(UNTIL_GO, "output = out.$(Process)", queue="queue 3").wait_for_start(2)
+    soak.fill(submit)
+    pool["worker1"].sh("touch /tmp/go")
+    wait_for("the jobs to end", lambda: not pool["worker1"].sh("pgrep -f 'sleep 0[.]3'", check=False))
+    assert submit.diagnosis("the volume at /var/lib/htcondor is full")
+    submit.sh(
+        "dd if=/dev/zero of=/var/lib/htcondor/filler bs=64k oflag=append 2>/dev/null || true; condor_reconfig",
+        check=False,
+    )
+    wait_for(
+        "trouble",
+        lambda: "No space left" in submit.logs() or "is full" in submit.logs() or "status 44" in submit.logs(),
+    )
+    soak.free(submit)
+    submit.wait_until_ready()
+    assert jobs.output("out.*").split() == ["worker1"] * 3
+
+
+def test_a_short_soak(pool):
+    assert sum(soak.Soak(pool, seed=7).run(40, rounds=1).values()) >= 40

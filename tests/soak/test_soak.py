@@ -1,0 +1,40 @@
+"""`make soak`: what takes too long for CI."""
+
+import os
+import time
+
+import pytest
+
+from tests.support.nodes import UNTIL_GO
+from tests.support.shell import wait_for
+from tests.support.soak import Soak
+
+pytestmark = pytest.mark.timeout(3000)
+
+
+@pytest.mark.parametrize("seed", os.environ.get("SEEDS", "1").split(","))
+def test_no_job_is_lost(pool, seed):
+    print("jobs by their number of starts:", Soak(pool, seed).run(500, rounds=6))
+
+
+def test_a_job_outlives_a_submit_outage_of_five_minutes(pool):
+    volume = pool.volume("queue")
+    pool.start("submit", options=[volume])
+    job = pool.up(1)["submit"].script(UNTIL_GO).wait_for_start()
+    pool.vacate("submit")
+    time.sleep(300)
+    job.node = pool.start("submit", options=[volume]).wait_until_ready()
+    pool["worker1"].sh("touch /tmp/go")
+    assert job.output() == "worker1" and job.history("NumJobStarts") == ["1"]
+
+
+def test_a_killed_worker_is_forgotten_in_two_minutes_and_its_job_rerun_in_ten(pool):
+    job = pool.up(1)["submit"].script(UNTIL_GO).wait_for_start()
+    pool.start("worker", "worker2").wait_until_ready().sh("touch /tmp/go")
+    pool.remove("worker1")
+    killed = time.monotonic()
+    wait_for("its slots to go", lambda: pool["head"].workers() == ["worker2"], 120, pause=2)
+    print(f"slots gone after {time.monotonic() - killed:.0f} s")
+    wait_for("the rerun", lambda: job.read("log").count("executing on") == 2, 600 - (time.monotonic() - killed), 5)
+    print(f"job rerun after {time.monotonic() - killed:.0f} s")
+    assert job.output() == "worker2"

@@ -1,0 +1,64 @@
+"""What the chart renders and refuses."""
+
+import pytest
+import yaml
+
+from tests.support import kube
+from tests.support.shell import REPO, run
+
+
+def template(values, release="pool", **options):
+    given = yaml.safe_dump({"image": {"repository": "example.org/pool", "tag": "v1"}} | values)
+    return run(kube.tools() / "helm", "template", release, REPO / "charts/condorbox", "-f", "-", input=given, **options)
+
+
+def rendered(values, release="pool"):
+    found = filter(None, yaml.safe_load_all(template(values, release).stdout))
+    return {(resource["kind"], resource["metadata"]["name"]): resource for resource in found}
+
+
+@pytest.mark.parametrize(
+    ("values", "cause"),
+    [
+        ({"worker": {}}, "worker"),
+        ({"workers": {"default": {"replica": 3}}}, "replica"),
+        ({"podSecurity": "none"}, "podSecurity"),
+        ({"image": {"repository": "example.org/pool"}}, "set image.tag"),
+        ({"workers": {"a": {"autoscaling": {"minReplicas": 11}}}}, "above maxReplicas"),
+        ({"externalPool": {"host": "head"}}, "needs existingSecret"),
+    ],
+)
+def test_wrong_values_are_refused(values, cause):
+    done = template(values, check=False)
+    assert done.returncode and cause in done.stderr
+
+
+def test_only_init_containers_see_the_password_and_only_the_autoscaler_a_token():
+    resources = rendered({"workers": {"default": {"autoscaling": {"enabled": True}}}})
+    pods = [
+        r["spec"]["template"]["spec"] for (kind, _), r in resources.items() if kind in ("Deployment", "StatefulSet")
+    ]
+
+    def mounting(volume, kind):
+        return [c["name"] for pod in pods for c in pod[kind] if volume in {m["name"] for m in c["volumeMounts"]}]
+
+    assert mounting("secret", "initContainers") == ["credentials"] * 3 and mounting("secret", "containers") == []
+    assert mounting("api", "containers") == ["autoscaler"]
+    assert [pod["automountServiceAccountToken"] for pod in pods] == [False] * 3
+    assert "replicas" not in resources["Deployment", "pool-worker-default"]["spec"]
+
+
+def test_a_groups_values_arrive_as_written():
+    text = 'A = "{{ .Values }}"\n---\n  b: c'
+    group = {"replicas": 0, "config": text, "nodeSelector": {"disk": "true"}, "env": [{"name": "X", "value": text}]}
+    resources = rendered({"workers": {"big": group | {"drainSeconds": 600}}})
+    spec = resources["Deployment", "pool-worker-big"]["spec"]
+    pod = spec["template"]["spec"]
+    assert (spec["replicas"], pod["nodeSelector"], pod["terminationGracePeriodSeconds"]) == (0, {"disk": "true"}, 610)
+    assert group["env"][0] in pod["containers"][0]["env"]
+    assert text in resources["ConfigMap", "pool-worker-big"]["data"]["50-chart.conf"]
+
+
+def test_long_release_names_stay_apart():
+    first, second = (rendered({}, "a" * 50 + end) for end in "12")
+    assert not set(first) & set(second) and max(len(name) for _, name in first) <= 63

@@ -1,0 +1,99 @@
+"""Values as people type them, and as they should not."""
+
+import re
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from entrypoint import parsing, settings
+from entrypoint.messages import Problem
+from tests.support.shell import REPO
+
+HOSTILE = st.text() | st.text("aZ0.-_:,[]% $(){}\"'\\#=\n\r\0", max_size=12)
+FREE_TEXT = {
+    "OS_IMAGE",
+    "PRIVATE_VARIABLES",
+    "INIT_USER",
+    "POOL_PASSWORD_FILE",
+    "POOL_OLD_PASSWORD_FILE",
+    "POOL_CREDENTIALS_DIR",
+}
+
+
+@pytest.mark.parametrize(
+    ("name", "spellings", "value"),
+    [
+        ("MEMORY", ["4096", "4Gi", "4G", "4 gb", "4GiB", "4096Mi\r\n", "4194304k", "4.0g"], 4096),
+        ("NUM_CPUS", ["2", " 2\n", "2.5", "2000m"], 2),
+        ("NUM_CPUS", ["0.5", "500m"], 1),
+        ("POOL_AUTH", ["idtokens", "IDTOKENS\r"], "idtokens"),
+        ("CONDOR_HOST", ["head", "Head.", "head:9618"], parsing.Address("head")),
+        ("CONDOR_HOST", ["fd00::1", "[FD00::1]:9618"], parsing.Address("fd00::1")),
+        ("SUBMIT_USER", ["alice,bob", "alice, bob,", "alice bob alice"], ("alice", "bob")),
+        ("DRAIN_SECONDS", ["120", "120s", "2M"], 120),
+        ("USE_POOL_PASSWORD", ["yes", "True", "1"], True),
+    ],
+)
+def test_spellings_of_one_value(name, spellings, value):
+    assert [settings.values({name: text})[name] for text in spellings] == [value] * len(spellings)
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("MEMORY", "4"),
+        ("MEMORY", "4294967296"),
+        ("NUM_CPUS", "0"),
+        ("NUM_CPUS", "1e3"),
+        ("CONDOR_HOST", "tcp://head:9618"),
+        ("CONDOR_HOST", "head:70000"),
+        ("SUBMIT_USER", "root"),
+        ("SUBMIT_USER", "alice,Alice"),
+        ("SUBMIT_USER", "condor"),
+        ("POOL_DOMAIN", "$(HOSTNAME)"),
+        ("OS_IMAGE", "image\\"),
+        ("OS_IMAGE", "x" * 5000),
+    ],
+)
+def test_a_wrong_value_is_named(name, text):
+    with pytest.raises(Problem, match=f"^{name}="):
+        settings.values({name: text})
+
+
+def test_a_password_given_in_place_of_its_path_is_not_repeated():
+    with pytest.raises(Problem, match="POOL_PASSWORD_FILE is not a full path") as refusal:
+        settings.values({"POOL_PASSWORD_FILE": "hunter2"})
+    assert "hunter2" not in str(refusal.value)
+
+
+@given(st.sampled_from(sorted(settings.PARSERS)), HOSTILE)
+def test_any_text_gives_a_harmless_value_or_one_line(name, text):
+    try:
+        value = settings.values({name: text}).get(name, "")
+    except Problem as problem:
+        assert str(problem).startswith(name) and len(str(problem).splitlines()) == 1
+    else:
+        written = ",".join(value) if isinstance(value, tuple) else str(value)
+        assert written.isprintable() if name in FREE_TEXT else re.fullmatch(r"[\w.,:\[\]-]*", written, re.ASCII)
+
+
+@given(st.integers(1, 1000), st.sampled_from(["G", "Gi", "gb", " GiB"]))
+def test_units_are_powers_of_1024(count, unit):
+    assert parsing.mebibytes(32)(f"{count}{unit}") == count * 1024
+
+
+def test_the_argument_wins_over_the_service_which_wins_over_the_variable():
+    variables = {"CONDOR_HOST": "c", "CONDOR_SERVICE_HOST": "b"}
+    assert [settings.load("worker", head, variables).head.host for head in ("a", None)] == ["a", "b"]
+    with pytest.raises(Problem, match="CONDOR_HOST is not set"):
+        settings.load("worker", None, {"CONDOR_HOST": " "})
+
+
+def test_the_manual_lists_every_setting_with_its_default():
+    rows = dict(re.findall(r"^\| `([A-Z_]+)` \| (.*?) \|", (REPO / "docs/settings.md").read_text(), re.MULTILINE))
+    assert set(rows) == set(settings.PARSERS)
+    stated = {name: default.strip("`") for name, default in rows.items() if re.fullmatch("`[^`/]*`", default)}
+    assert stated.pop("POOL_DOMAIN") == settings.DEFAULT_DOMAIN and len(stated) >= 8
+    bare, spelt_out = (vars(settings.load("submit", "head", given)) for given in ({}, stated))
+    assert bare | {"users_given": True} == spelt_out
