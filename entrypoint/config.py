@@ -66,6 +66,12 @@ def add(macros: Mapping[str, object]) -> None:
         file.writelines(f"CONDORBOX_{name} = {value}\n" for name, value in macros.items() if value is not None)
 
 
+def advertise_the_door() -> None:
+    """config.d/20-network.conf says why."""
+    port = parsing.DOOR_PORT
+    (paths.RUN / "door.ad").write_text(f'MyAddress = "<127.0.0.1:{port}?addrs=127.0.0.1-{port}&noUDP>"\n')
+
+
 def copy_root_config() -> None:
     """Users' tools read the config too, and cannot look into /root."""
     for path in compat.files_in(compat.OFFICIAL_CONFIG):

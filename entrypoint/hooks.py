@@ -18,9 +18,11 @@ def run(hooks: Sequence[Path], container: Mapping[str, str]) -> Mapping[str, str
             raise Problem(f"{hook} has Windows line ends, which a shell misreads. Save it with LF")
         shell = shutil.which("bash", path=container.get("PATH")) or paths.LIBEXEC / "sh"
         with open(os.memfd_create("exported"), "rb") as exported:
-            script = f'. {paths.RUNTIME}/condor.sh; . "$0" || exit; {paths.LIBEXEC}/busybox env -0 >"$1"'
-            command = [shell, "-c", script, hook, f"/proc/{os.getpid()}/fd/{exported.fileno()}"]
-            if status := subprocess.call(list(map(str, command)), env=container, stdin=subprocess.DEVNULL):
+            descriptor = exported.fileno()
+            script = f'. {paths.RUNTIME}/condor.sh; . "$0" || exit; {paths.LIBEXEC}/busybox env -0 >&{descriptor}'
+            command = [str(shell), "-c", script, str(hook)]
+            if status := subprocess.call(command, env=container, stdin=subprocess.DEVNULL, pass_fds=[descriptor]):
                 raise Problem(f"{hook} failed with status {status}. Mend it; its output is above")
+            exported.seek(0)
             container = environment.from_block(exported.read()) or container
     return container

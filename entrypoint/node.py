@@ -15,6 +15,7 @@ STOPPING = paths.RUN / "stopping"
 class Node:
     role: str
     head: Address | None  # None on the head itself
+    broker: Address | None
     auth: str
     domain: str
     key_names: list[str]  # of the keys that it holds, or has a token from
@@ -36,4 +37,4 @@ def load() -> Node:
         fields = json.loads(FILE.read_text())
     except (FileNotFoundError, json.JSONDecodeError):
         raise Problem("no node has started in this container yet. If it stays so, read the container's log") from None
-    return Node(**{**fields, "head": fields["head"] and Address(**fields["head"])})
+    return Node(**fields | {name: Address(**fields[name]) for name in ("head", "broker") if fields[name]})

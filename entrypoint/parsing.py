@@ -6,6 +6,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 PORT = 9618
+DOOR_PORT = 9619  # see supervisor/door.py
 MAX_CPUS = 4096
 _LABEL = r"[a-z0-9_](?:[a-z0-9_-]{0,61}[a-z0-9_])?"
 _NUMBER = r"([0-9]{1,18}(?:\.[0-9]{1,9})?)"

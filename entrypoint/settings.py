@@ -136,8 +136,8 @@ def load(role: str, head: str | None, environment: Mapping[str, str]) -> Setting
         raise Problem("SLOT_USER names one account, which jobs in several slots cannot share. Unset it")
     if value.get("SUBMIT_NAME") == "none":
         raise Problem("SUBMIT_NAME='none' would leave workers no way to name this node. Choose another name")
-    if value.get("METRICS_PORT") == parsing.PORT:
-        raise Problem(f"METRICS_PORT={parsing.PORT} is HTCondor's own port. Choose another, such as 9118")
+    if value.get("METRICS_PORT") in (parsing.PORT, parsing.DOOR_PORT):
+        raise Problem(f"METRICS_PORT={value['METRICS_PORT']} is one of the node's own ports. Choose another, such as 9118")
 
     auth, submit_name = value.get("POOL_AUTH", "both"), value.get("SUBMIT_NAME", "submit")
     scheduler = value.get("DEDICATED_SCHEDULER", submit_name if role == "mini" else "submit")
@@ -163,7 +163,7 @@ def load(role: str, head: str | None, environment: Mapping[str, str]) -> Setting
         job_lease=value.get("JOB_LEASE_SECONDS", 480),
         private_variables=value.get("PRIVATE_VARIABLES", ()),
         metrics_port=value.get("METRICS_PORT") if role == "head" else None,
-        ccb=value.get("CCB_ADDRESS") if role in ("submit", "worker") else None,
+        ccb=value.get("CCB_ADDRESS") if role != "mini" else None,
         owner_only=value.get("OWNER_ONLY"),
         idle_shutdown=value.get("HTCONDOR_AUTO_SHUTDOWN", 0) if role == "worker" else 0,
         node_domain=value.get("NODE_DOMAIN"),

@@ -45,6 +45,8 @@ def start(role: str, head: str | None) -> NoReturn:
     folders.create(settings, people)
     keyring.install(held)
     config.add(config.values(settings, held.domain, people.daemon, cpus, memory))
+    if settings.ccb and role == "head":
+        config.advertise_the_door()
     container = hooks.run(settings.hooks, container)
 
     # A hook may have added config, accounts and variables, so what depends on those comes after it.
@@ -74,6 +76,7 @@ def _describe(
     return Node(
         role=settings.role,
         head=effective.head,
+        broker=settings.ccb,
         auth=settings.auth,
         domain=effective.domain,
         key_names=sorted({*held.keys, *(claim.key_name for claim in claims)}),

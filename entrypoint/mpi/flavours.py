@@ -52,9 +52,11 @@ def launch(mpi: Mpi, ranks: Mapping[str, int], device: str | None) -> tuple[list
         options = ["-launcher", "rsh", "-launcher-exec", AGENT, "-localhost", next(iter(ranks)), "-genvnone"]
         return [mpi.program, *options, "-hosts", hosts, "-wdir", "/", "-n", total, RANK], {}
     starter = "OMPI_MCA_plm_rsh" if int(mpi.name.split()[-1]) < 5 else "PRTE_MCA_plm_ssh"
-    defaults = {f"{starter}_agent": AGENT, f"{starter}_no_tree_spawn": "1"}
+    defaults = {f"{starter}_agent": AGENT, f"{starter}_no_tree_spawn": "1", "SHELL": "/bin/sh"}
     if device:
         defaults["OMPI_MCA_btl_tcp_if_include"] = device
+    # Open MPI 5 gives no ranks to its own host if that is named by its address.
+    hosts = hosts.replace(next(iter(ranks)), "localhost", 1)
     # A container sees all of its host's cores, so binding would put every job on the same few.
     options = ["--bind-to", "none", "--map-by", "slot"]
     return [mpi.program, *options, "--host", hosts, "--wdir", "/", "-n", total, RANK], defaults

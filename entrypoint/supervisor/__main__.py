@@ -8,7 +8,8 @@ import time
 
 from entrypoint import checks, condor, node, paths
 from entrypoint.messages import say
-from entrypoint.supervisor import headwatch, logs, upkeep
+from entrypoint.parsing import Address
+from entrypoint.supervisor import door, headwatch, logs, upkeep
 
 STOP_SIGNALS = {signal.SIGTERM, signal.SIGINT, signal.SIGQUIT}
 SIGNALS = STOP_SIGNALS | {signal.SIGHUP, signal.SIGCHLD}
@@ -69,6 +70,8 @@ def stop(master: Master, drain_seconds: int) -> None:
 def main() -> int:
     signal.pthread_sigmask(signal.SIG_BLOCK, SIGNALS)
     this, master = node.load(), Master()
+    if this.broker:
+        door.start(this.broker if this.head else Address("127.0.0.1"))
     master.start()
 
     def reconfigure() -> bool:

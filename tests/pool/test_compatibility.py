@@ -115,10 +115,11 @@ def test_prp_personal_pool_as_another_uid(pool):
 
 def test_a_worker_that_shares_no_network_with_submit(pool):
     outside = pool.add_network("outside")
+    pool.env["CCB_ADDRESS"] = "head"
     head = pool.start("head")
     docker("network", "connect", "--alias=head", outside, head.container)
-    submit = pool.start("submit", env={"CCB_ADDRESS": "head"})
-    worker = pool.start("worker", network=outside, secret=pool.credentials("worker"), env={"CCB_ADDRESS": "head"})
+    submit = pool.start("submit")
+    worker = pool.start("worker", network=outside, secret=pool.credentials("worker"))
     pool.wait()
     assert submit.run("/opt/htcondor/libexec/busybox", "nc", "-w", "1", worker.address, "9618").returncode
     job = submit.submit(
@@ -131,6 +132,7 @@ def test_our_worker_joins_a_plain_htcondor_pool(pool):
     script = """
         printf '%s\\n' 'use ROLE : get_htcondor_central_manager' 'use ROLE : Submit' 'CONDOR_HOST = head' \\
             'NEGOTIATOR_INTERVAL = 5' 'NEGOTIATOR_CYCLE_DELAY = 1' >/etc/condor/config.d/50-site
+        mkdir -p /etc/condor/passwords.d
         condor_store_cred -p their-own-long-password -f /etc/condor/passwords.d/POOL
         useradd -m carol && mkdir -p /run/condor /run/lock/condor && chown condor /run/condor /run/lock/condor
         exec condor_master -f

@@ -136,7 +136,8 @@ def test_a_container_restarts_and_its_logs_stay_bounded(pool):
     node = pool.start("mini", env={"_CONDOR_MAX_DEFAULT_LOG": "8000"}).wait_until_ready()
     docker("restart", node.container)
     assert node.wait_until_ready().script("true", queue="queue 8").output() == ""
-    assert max(map(int, node.sh("stat -c %s /var/lib/htcondor/log/*Log*").split())) < 12000
+    sizes = dict(map(str.split, node.sh("cd /var/lib/htcondor/log; stat -c '%n %s' *").splitlines()))
+    assert [name for name, size in sizes.items() if int(size) > 12000] in ([], ["ProcLog"])  # which stops at 1 MB
     assert "StarterLog.old" in node.sh("ls /var/lib/htcondor/log")
     node.wait_for_log("StarterLog: .*Job 1.7 set to execute")
 

@@ -38,7 +38,7 @@ def test_nodes_that_share_a_name(pool):
     pool.up(1)
     pool.start("submit", "second", env={"SUBMIT_NAME": "second"}).wait_until_ready()
     assert pool["second"].script("echo shared").output() == "shared"
-    assert pool["second"].as_user("condor_q -global -allusers -totals").count("Schedd:") in (0, 2)
+    assert sorted(pool["second"].as_user("condor_status -schedd -af Name").split()) == ["second@", "submit@"]
     assert pool["head"].doctor() == "No problems found."
 
     pool.start("submit", "twin")

@@ -3,11 +3,10 @@
 import pytest
 
 from tests.support import gpus
-from tests.support.nodes import IDLE, RUNNING
+from tests.support.nodes import IDLE, RUNNING, UNTIL_GO
 from tests.support.shell import wait_for
 
 IDS = ["GPU-a0a0a0a0", "GPU-a1a1a1a1"]
-HOLD_A_GPU = "echo $CUDA_VISIBLE_DEVICES; while [ ! -e /tmp/go ]; do sleep 0.2; done"
 
 
 def found(node):
@@ -18,7 +17,7 @@ def test_each_job_gets_its_own_gpu_and_a_third_waits(pool):
     mount = f"--volume={gpus.driver(pool.folder)}:/usr/lib/libcuda.so.1:ro"
     worker = pool.start("worker", options=[mount], env={"NUM_CPUS": "4"})
     submit = pool.up(0)["submit"]
-    jobs = submit.script(HOLD_A_GPU, "request_gpus = 1\noutput = out.$(Process)", queue="queue 3")
+    jobs = submit.script(f"echo $CUDA_VISIBLE_DEVICES; {UNTIL_GO} >&2", "request_gpus = 1\noutput = out.$(Process)", queue="queue 3")
     jobs.wait_for_status(RUNNING, RUNNING, IDLE)
     assert sorted(submit.sh("condor_status -constraint 'DynamicSlot' -af AssignedGPUs").split()) == IDS
 
@@ -27,8 +26,8 @@ def test_each_job_gets_its_own_gpu_and_a_third_waits(pool):
     assert sorted(jobs.each("JobStatus")) == [IDLE, RUNNING, RUNNING]
     assert submit.doctor() == "No problems found."
     worker.sh("touch /tmp/go")
-    assert sorted(jobs.output("out.0 out.1").split()) == IDS
-    assert set(submit.example("gpu", "gpu.sub").output("gpu.*.out").split()) <= set(IDS)
+    assert sorted(uuid[:12] for uuid in jobs.output("out.0 out.1").split()) == IDS
+    assert [uuid[:12] in IDS for uuid in submit.example("gpu", "gpu.sub").output("gpu.*.out").split()] == [True] * 2
 
 
 @pytest.mark.parametrize(("name", "glibc"), [("centos7", "2.17"), ("el9", "2.34")])

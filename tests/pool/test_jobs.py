@@ -85,10 +85,10 @@ def test_the_image_name_stays_text(site):
 
 
 def test_root_gets_a_hint(site):
-    refused = site["submit"].run("condor_submit", "executable=/bin/true", "-queue", "1")
+    refused = site["submit"].run("/opt/htcondor/bin/condor_submit", "executable=/bin/true", "-queue", "1")
     assert refused.returncode and "su - user1" in refused.stderr
     assert "su - user1" in site["submit"].run("bash", "-ic", "true").stdout
-    assert "su - user1" not in site["submit"].run("condor_submit", "-help", user="user1").stderr
+    assert "su - user1" not in site["submit"].run("/opt/htcondor/bin/condor_submit", "-help", user="user1").stderr
 
 
 def test_dagman_the_htcondor_command_and_watch_q(site):

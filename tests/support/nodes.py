@@ -32,7 +32,7 @@ class Node:
 
     def doctor(self):
         done = self.run(NODE, "doctor")
-        assert done.returncode == ("Problem: " in done.stdout), done
+        assert done.returncode == ("Problem: " in done.stdout or "no node has started" in done.stderr), done
         return done.stdout.strip()
 
     def diagnosis(self, pattern):
