@@ -13,20 +13,19 @@ from entrypoint.settings import Settings
 METHODS = {"password": "PASSWORD", "idtokens": "IDTOKENS", "both": "IDTOKENS, PASSWORD"}
 
 
-def literal(text: str) -> str:
-    """One line of config text in which no macro expands."""
-    return text.replace("$", "$(DOLLAR)")
+# A macro starts with $ and then a bracket or a name. So both of these end the quote after each $.
 
 
 def string(text: str) -> str:
     """A ClassAd string, as a config file spells it. The text has no backslash: see parsing.label."""
-    return literal('"' + text.replace('"', '\\"') + '"')
+    quoted = '"' + text.replace('"', '\\"').replace("$", '$", "') + '"'
+    return f"strcat({quoted})" if "$" in text else quoted
 
 
 def variables(pairs: Mapping[str, str]) -> str:
     """The inside of an environment in HTCondor's double-quoted syntax."""
-    words = ("'" + f"{name}={value}".replace("'", "''").replace('"', '""') + "'" for name, value in pairs.items())
-    return literal(" ".join(words))
+    texts = (f"{name}={value}".replace("'", "''").replace('"', '""') for name, value in pairs.items())
+    return " ".join("'" + text.replace("$", "'$'") + "'" for text in texts)
 
 
 def values(settings: Settings, domain: str, daemon: Account, cpus: int, memory: int) -> dict[str, object]:

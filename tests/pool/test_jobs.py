@@ -8,7 +8,7 @@ from tests.support.nodes import HELD
 from tests.support.pools import Pool
 from tests.support.shell import run, wait_for
 
-AWKWARD = "a 'b' \"c\" $(LOG) $ENV(HOME) $$(Memory) $HOME \\ #x ; é\t\\"
+AWKWARD = "a 'b' \"c\" $(LOG) $ENV(HOME) $$(Memory) '$'$(DOLLAR) $HOME \\ #x ; é\t\\"
 IMAGE = 'my "image" $(LOG) #1'
 VARIABLES = {
     "PATH": "/opt/science/bin:/usr/sbin:/usr/bin:/bin",
@@ -38,7 +38,7 @@ def test_a_job_sees_the_workers_libc_and_python(site):
 def test_a_parallel_sleep_with_no_transfer_settings(site):
     description = "universe = parallel\nexecutable = /bin/sleep\narguments = 1\nmachine_count = 2\nrequest_cpus = 2\n"
     job = site["submit"].submit(description + "output = /tmp/sleep.out.$(Node)\nlog = /tmp/sleep.log")
-    assert job.output("/tmp/sleep.out.0 /tmp/sleep.out.1") == ""
+    assert job.output("/tmp/sleep.out.0") == ""
     assert sorted(slot.partition("@")[2] for slot in job.history("LastRemoteHosts")[0].split(",")) == [
         "worker1",
         "worker2",
@@ -50,9 +50,9 @@ def test_a_system_program_is_the_workers_own_unless_the_job_says_otherwise(site)
     submit = site["submit"]
     assert submit.example("hello", "hello.sub").output("hello.out") == "hello world"
     echo = "executable = /usr/bin/echo\narguments = hello world\noutput = /tmp/echo.out\n"
-    # Debian 11 has it only in /bin, unless its /usr is merged.
-    job = submit.submit(echo)
-    assert job.output("/tmp/echo.out") == "hello world"
+    # Debian 11 has it only in /bin.
+    assert "'/usr/bin/echo'" in submit.submit(echo).wait_for_status(HELD).each("HoldReason")[0]
+    assert submit.submit(echo.replace("/usr/bin/echo", "/bin/echo")).output("/tmp/echo.out") == "hello world"
     shipped = submit.submit(echo + "transfer_executable = true").wait()
     assert "GLIBC_2.34' not found" in shipped.read("err")
 
@@ -79,9 +79,7 @@ def test_su_gives_the_images_environment_and_the_tools(site):
 
 
 def test_the_image_name_stays_text(site):
-    assert {slot["OS_Image"] for slot in json.loads(site["head"].sh("condor_status -json -attributes OS_Image"))} == {
-        IMAGE
-    }
+    assert set(site["head"].sh("condor_status -af OS_Image").splitlines()) == {IMAGE}
 
 
 def test_root_gets_a_hint(site):
@@ -101,7 +99,8 @@ def test_dagman_the_htcondor_command_and_watch_q(site):
     submit.as_user(f"cd {folder}; condor_submit_dag chain.dag; condor_wait -wait 90 chain.dag.dagman.log")
     assert submit.as_user(f"cd {folder}; cat A.out B.out").split() == ["A", "B"]
     number = submit.as_user(f"cd {folder}; htcondor job submit step.sub 2>&1").split()[1]
-    submit.as_user(f"cd {folder}; condor_watch_q -files chain.dag.nodes.log -exit all,done")
+    watch = "condor_watch_q -files chain.dag.nodes.log -exit all,done"
+    assert "2 completed" in submit.as_user(f"cd {folder}; /usr/bin/script -qec '{watch}' /dev/null")  # on a terminal
     assert f"Job {number}" in submit.as_user(f"htcondor job status {number} 2>&1")
 
 

@@ -128,6 +128,8 @@ def el9dask(root):
 def mpich(root):
     _debian(root, "bookworm", "python3", "mpich", "procps")
     _pip(root / "usr/local/lib/python3.11/dist-packages", "3.11", "mpi4py")
+    library = next(root.glob("usr/lib/*/libmpich.so.12"))
+    library.with_name("libmpi.so.12").symlink_to(library.name)  # MPICH's own name for it, which mpi4py looks for
 
 
 @base(
