@@ -16,7 +16,7 @@ _PERSONAL = ("HOME", "USER", "LOGNAME", "MAIL", "PWD", "OLDPWD", "SHLVL", "TERM"
 _OURS = (*PARSERS, "CONDORBOX_*", "CONDOR_CONFIG", "POOL_PASSWORD*")
 _FOR_DAEMONS = (
     "TZ", "X509_CERT_DIR", "*_PROXY", "*_proxy", "CUDA_VISIBLE_DEVICES", "NVIDIA_VISIBLE_DEVICES",
-    "GPU_DEVICE_ORDINAL",
+    "GPU_DEVICE_ORDINAL", "RES_OPTIONS",
 )  # fmt: skip
 _KNOBS = ("_CONDOR_*", "_condor_*")
 
@@ -48,7 +48,9 @@ def _without(environment: Environment, patterns: Sequence[str]) -> dict[str, str
 def for_daemons(environment: Environment) -> dict[str, str]:
     """Next to nothing, since any variable of the base's may name a library or a plug-in."""
     fixed = {"CONDOR_CONFIG": str(paths.ROOT_CONFIG), "PATH": f"{paths.BIN}:/usr/bin:/bin"}
-    return _only(environment, _FOR_DAEMONS + _KNOBS) | fixed
+    # A daemon does nothing else while it looks up the head, and Docker's DNS may not answer while that is away.
+    patience = {"RES_OPTIONS": "timeout:1 attempts:3"}
+    return patience | _only(environment, _FOR_DAEMONS + _KNOBS) | fixed
 
 
 def for_users(environment: Environment, private: Sequence[str]) -> dict[str, str]:

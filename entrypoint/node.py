@@ -8,7 +8,9 @@ from entrypoint.messages import Problem
 from entrypoint.parsing import Address
 
 FILE = paths.RUN / "node.json"
+# The supervisor makes these.
 STOPPING = paths.RUN / "stopping"
+HEADLESS = paths.RUN / "headless"
 
 
 @dataclass(frozen=True)

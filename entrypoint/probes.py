@@ -15,7 +15,8 @@ def _advertised(daemon: str, extra: str = "true") -> bool:
 
 
 def alive() -> str | None:
-    return None if condor.answers("master") else "condor_master does not answer"
+    # Without the head, the master may be busy looking for it. Were it dead, the container would have ended.
+    return None if node.HEADLESS.exists() or condor.answers("master") else "condor_master does not answer"
 
 
 def ready() -> str | None:

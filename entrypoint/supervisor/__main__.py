@@ -5,6 +5,7 @@ import signal
 import sys
 import threading
 import time
+from contextlib import suppress
 
 from entrypoint import checks, condor, node, paths
 from entrypoint.messages import say
@@ -54,7 +55,8 @@ class Master:
 
 
 def stop(master: Master, drain_seconds: int) -> None:
-    node.STOPPING.mkdir(exist_ok=True)
+    with suppress(OSError):  # the volume may be full
+        node.STOPPING.touch()
     address = condor.local_address("master")
     if drain_seconds and address:
         say(f"stopping: taking no new jobs, and letting running ones finish for {drain_seconds} s")

@@ -7,8 +7,9 @@ import random
 import subprocess
 import time
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 
-from entrypoint import paths
+from entrypoint import node, paths
 from entrypoint.messages import say
 from entrypoint.parsing import Address
 from entrypoint.reach import linked, listens, resolve
@@ -73,7 +74,10 @@ def _rejoin(head: Address, reconfigure: Callable[[], bool], *, starting: bool) -
 def watch(head: Address, reconfigure: Callable[[], bool]) -> None:
     starting = True
     while True:
+        with suppress(OSError):  # the volume may be full
+            node.HEADLESS.touch()
         addresses = _rejoin(head, reconfigure, starting=starting)
+        node.HEADLESS.unlink(missing_ok=True)
         say(f"connected to the head at {head}")
         _stay(head, addresses)
         say(f"lost the head at {head}; running jobs carry on")

@@ -15,7 +15,7 @@ ROUTINE = re.compile(
     rb"\*\*\*\*\*\*|\*\* (?!condor_)|Using (local )?config source|    /\S+$|config Macros|CLASSAD_CACHING"
     rb"|Daemon Log is logging|private command socket|SharedPortEndpoint|to the submitter map"
     rb"|potential dedicated resources|About to update statistics|^\w+ = |Can't receive command request"
-    rb"|Negotiating for Submitter|Negotiation ended|Finished negotiating"
+    rb"|Negotiating for Submitter|Negotiation ended|Finished negotiating|Waiting for \S+ to appear"
     rb"|ERROR in transform \w+ : $"  # logged, with no error, for every transform that works
 )
 # Bookkeeping, not events.

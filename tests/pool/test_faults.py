@@ -48,7 +48,7 @@ def test_a_stopped_worker_drains_and_hands_the_rest_back(pool):
         "trap '' TERM; while [ $(hostname) = worker1 ]; do sleep 1; done; hostname"
     ).wait_for_start()
     docker("kill", "--signal=TERM", worker.container)
-    worker.wait_for_log("stopping: ")
+    worker.wait_for_log("StartLog.* shutdown")
     late = submit.script("hostname")
     worker.sh("touch /tmp/go")
     assert not worker.ready() and short.output() == "worker1"

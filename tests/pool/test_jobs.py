@@ -39,10 +39,8 @@ def test_a_parallel_sleep_with_no_transfer_settings(site):
     description = "universe = parallel\nexecutable = /bin/sleep\narguments = 1\nmachine_count = 2\nrequest_cpus = 2\n"
     job = site["submit"].submit(description + "output = /tmp/sleep.out.$(Node)\nlog = /tmp/sleep.log")
     assert job.output("/tmp/sleep.out.0") == ""
-    assert sorted(slot.partition("@")[2] for slot in job.history("LastRemoteHosts")[0].split(",")) == [
-        "worker1",
-        "worker2",
-    ]
+    job.sh("ln -s /tmp/sleep.log")
+    assert job.hosts() == ["worker1", "worker2"]
     assert site.denials() == []
 
 

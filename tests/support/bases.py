@@ -71,9 +71,9 @@ def _pip(target, python, *packages):
 
 def _dask(root):
     """One Python at one path, as Dask needs on client and worker. Like conda images, it is chosen by ENV PATH."""
-    prefix = conda("dask", "python=3.12")
+    prefix = conda("dask-python", "python=3.14")
     with exclusive("dask"):
-        if not (prefix / "lib/python3.12/site-packages/dask_jobqueue").exists():
+        if not (prefix / "lib/python3.14/site-packages/dask_jobqueue").exists():
             run(prefix / "bin/python", "-m", "pip", "install", "-q", "dask-jobqueue", "cryptography")
     shutil.copytree(prefix, root / "opt/conda", symlinks=True, ignore=shutil.ignore_patterns("include", "*.a", "man"))
 

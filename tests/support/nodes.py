@@ -88,13 +88,17 @@ class Job:
         query = f"condor_history {self.id} -af {shlex.join(attributes)}"
         return wait_for(f"job {self.id} in the history", lambda: self.sh(query).splitlines())
 
+    def hosts(self):
+        """The worker of each start, of any of its nodes."""
+        return sorted(re.findall(r"executing on host: .*alias=([\w.-]+)", self.sh("cat *log")))
+
     def wait_for_status(self, *statuses, timeout=90):
         """Wait until its jobs have these statuses, in any order."""
         wait_for(f"job {self.id} to be {statuses}", lambda: sorted(self.each("JobStatus")) == sorted(statuses), timeout)
         return self
 
     def wait_for_start(self, count=1):
-        wait_for(f"job {self.id} to execute", lambda: self.sh("cat *log").count("executing on host") >= count)
+        wait_for(f"job {self.id} to execute", lambda: len(self.hosts()) >= count)
         return self
 
     def wait(self, timeout=150):

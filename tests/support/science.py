@@ -12,7 +12,7 @@ def assert_lammps_agrees(submit):
         "lmp -in argon.in", f"transfer_input_files = {job.folder}/argon.in\nrequest_memory = 512"
     ).output()
     assert "with 4 MPI tasks" in spread and "with 1 MPI tasks" in alone
-    assert len(set(re.findall(r"slot1_\d+@([\w.-]+)", job.history("LastRemoteHosts")[0]))) == 2
+    assert len(set(job.hosts())) == 2
     energies = [re.search(r"^final energy (\S+)", text, re.MULTILINE)[1] for text in (spread, alone)]
     assert energies[0] == energies[1]
 
