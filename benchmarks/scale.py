@@ -28,9 +28,9 @@ while True:
 def _row(title: str, side: Side) -> list[str]:
     time.sleep(SETTLE_SECONDS)
     nodes = [side.pool["head"], side.pool["submit"]]
-    ((idle, _), _) = load(nodes)
+    ((idle, _), _) = load(nodes, 30)
     side.sh(submit("request_cpus = 99", 5000))
-    (busy, memory), (queue, queue_memory) = load(nodes)
+    (busy, memory), (queue, queue_memory) = load(nodes, 30)
     started = time.monotonic()
     run_jobs(side)
     figures = (idle, busy, memory, queue, queue_memory, time.monotonic() - started)

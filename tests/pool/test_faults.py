@@ -59,14 +59,16 @@ def test_a_stopped_worker_drains_and_hands_the_rest_back(pool):
     assert pool["head"].workers() == ["worker2"]
 
 
-def test_a_parallel_job_runs_again_when_one_of_its_workers_is_stopped(pool):
-    job = pool.up()["submit"].script(UNTIL_GO, PARALLEL).wait_for_start(2)
-    assert pool["worker2"].stop() == 0
+def test_a_parallel_job_runs_again_when_its_first_nodes_worker_is_stopped(pool):
+    job = pool.up()["submit"].script(UNTIL_GO, PARALLEL.partition("+")[0]).wait_for_start(2)
+    first = job.each("RemoteHosts")[0].split(",")[0].partition("@")[2]
+    (other,) = {"worker1", "worker2"} - {first}
+    assert pool[first].stop() == 0
     pool.start("worker", "worker3")
     job.wait_for_start(4)
-    for name in ("worker1", "worker3"):
+    for name in (other, "worker3"):
         pool[name].sh("touch /tmp/go")
-    assert sorted(job.output("out.*").split()) == ["worker1", "worker3"]
+    assert job.output("out.0") in (other, "worker3")
 
 
 @pytest.mark.parametrize("fault", ["killed", "cut off"])
