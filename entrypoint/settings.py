@@ -137,7 +137,9 @@ def load(role: str, head: str | None, environment: Mapping[str, str]) -> Setting
     if value.get("SUBMIT_NAME") == "none":
         raise Problem("SUBMIT_NAME='none' would leave workers no way to name this node. Choose another name")
     if value.get("METRICS_PORT") in (parsing.PORT, parsing.DOOR_PORT):
-        raise Problem(f"METRICS_PORT={value['METRICS_PORT']} is one of the node's own ports. Choose another, such as 9118")
+        raise Problem(
+            f"METRICS_PORT={value['METRICS_PORT']} is one of the node's own ports. Choose another, such as 9118"
+        )
 
     auth, submit_name = value.get("POOL_AUTH", "both"), value.get("SUBMIT_NAME", "submit")
     scheduler = value.get("DEDICATED_SCHEDULER", submit_name if role == "mini" else "submit")

@@ -6,6 +6,7 @@ import sys
 import threading
 import time
 from contextlib import suppress
+from pathlib import Path
 
 from entrypoint import checks, condor, node, paths
 from entrypoint.messages import say
@@ -16,8 +17,10 @@ STOP_SIGNALS = {signal.SIGTERM, signal.SIGINT, signal.SIGQUIT}
 SIGNALS = STOP_SIGNALS | {signal.SIGHUP, signal.SIGCHLD}
 TICK = 0.5
 LAST_WAIT = 4  # for a fast shutdown; with the default drain, that fits Docker's 10 s
-# The master's exit codes after `condor_off -master` or HTCONDOR_AUTO_SHUTDOWN, and when it cannot write its log.
-ASKED_TO_EXIT, CANNOT_LOG = (0, 99), 44
+# The master's exit codes after `condor_off -master` or HTCONDOR_AUTO_SHUTDOWN.
+ASKED_TO_EXIT = (0, 99)
+# How their process names begin.
+DAEMONS = tuple(f"condor_{name}" for name in ("sha", "sched", "start", "procd", "collect", "negot", "metricd"))
 
 
 class Master:
@@ -52,6 +55,14 @@ class Master:
         deadline = time.monotonic() + seconds
         while self.status is None and time.monotonic() < deadline and self.tick() not in STOP_SIGNALS:
             pass
+
+
+def end_orphans() -> None:
+    """Daemons that outlived their master would keep its port and its queue from the next one."""
+    for program in Path("/proc").glob("[0-9]*/comm"):
+        with suppress(OSError):
+            if program.read_text().startswith(DAEMONS):
+                os.kill(int(program.parent.name), signal.SIGKILL)
 
 
 def stop(master: Master, drain_seconds: int) -> None:
@@ -94,12 +105,13 @@ def main() -> int:
             reconfigure()
         if master.status is None:
             continue
-        if master.status == CANNOT_LOG and checks.volume_is_full():
+        if master.status not in ASKED_TO_EXIT and checks.volume_is_full():
             if not waiting_for_space:
                 say(f"the volume at {paths.STATE} is full. HTCondor starts again once there is space")
             waiting_for_space = True
         elif waiting_for_space:
             waiting_for_space = False
+            end_orphans()
             master.start()
         else:
             say(f"condor_master ended with status {master.status}")

@@ -57,7 +57,7 @@ def test_groups_follow_the_queue(namespace, tmp_path):
     wait_for_replicas(0, 0)
 
     assert len(set(parallel_hosts(submit, cpus=1))) == 2
-    assert "condor_jobs" in submit.sh("wget -qO- http://pool-metrics:9118/metrics")
+    assert "htcondor_jobs" in submit.sh("wget -qO- http://pool-metrics:9118/metrics")
     wait_for_replicas(0, 0)
     assert hopeless.each("JobStatus") == [IDLE]
 

@@ -73,18 +73,19 @@ def test_a_restricted_pool_stays_apart_from_its_neighbour_and_takes_guests(names
 
 
 def test_rotation_under_running_jobs(namespace):
-    old, new = "the first password of this pool", "the second password of this pool"
-    namespace.secret("mine", poolpasswd=old)
-    values = {"existingSecret": "mine", "workers": {"default": {"replicas": 1, "drainSeconds": 2}}}
+    values = {"workers": {"default": {"replicas": 1, "drainSeconds": 2}}}
     namespace.install("pool", values)
+    old, new = password(namespace), "the second password of this pool"
     submit = Pod(namespace, "pool-submit-0")
     jobs = submit.script("sleep 8; echo $1", "arguments = $(Process)\noutput = out.$(Process)", queue="queue 6")
 
     for keys in ({"poolpasswd": new, "poolpasswd.old": old}, {"poolpasswd": new}):
-        namespace.secret("mine", **keys)
+        namespace.secret("pool-password", **keys)
         ours = ("deployment,statefulset", "-l", "app.kubernetes.io/instance=pool")
         namespace.kubectl("rollout", "restart", *ours)
         namespace.kubectl("rollout", "status", *ours, "--timeout=3m")
+    namespace.install("pool", values)
+    assert password(namespace) == new
     submit.wait_until_ready()
     assert jobs.output("out.*").split() == list("012345")
 

@@ -22,7 +22,7 @@ def test_the_head_starts_last_and_then_it_and_submit_move(pool):
     workers[1].wait_for_log("cannot join the pool: the head's name")
     assert submit.run(NODE, "alive").returncode == 0 and not submit.ready()
     pool.up()
-    parallel = submit.script(UNTIL_GO, PARALLEL).wait_for_start(2)
+    parallel = submit.script(UNTIL_GO, PARALLEL + "job_lease_duration = 30").wait_for_start(2)
     batch = submit.script(UNTIL_GO).wait_for_start()
 
     before = pool.vacate("head")
@@ -32,12 +32,13 @@ def test_the_head_starts_last_and_then_it_and_submit_move(pool):
     before = pool.vacate("submit")
     batch.node = parallel.node = pool.start("submit", options=[volume]).wait_until_ready()
     assert batch.node.address != before
-    wait_for("the jobs to be found", lambda: all("reconnected" in job.read("log") for job in (batch, parallel)))
+    wait_for("the batch job to be found", lambda: "reconnected" in batch.read("log"))
+    assert len(parallel.hosts()) == 2
+    parallel.wait_for_start(4)  # HTCondor cannot reconnect to it
     for worker in workers:
         worker.sh("touch /tmp/go")
     assert batch.output().startswith("worker") and batch.history("NumJobStarts") == ["1"]
     assert sorted(parallel.output("out.*").split()) == ["worker1", "worker2"]
-    assert parallel.read("log").count("executing on host") == 2
 
 
 def test_a_stopped_worker_drains_and_hands_the_rest_back(pool):

@@ -17,7 +17,9 @@ def test_each_job_gets_its_own_gpu_and_a_third_waits(pool):
     mount = f"--volume={gpus.driver(pool.folder)}:/usr/lib/libcuda.so.1:ro"
     worker = pool.start("worker", options=[mount], env={"NUM_CPUS": "4"})
     submit = pool.up(0)["submit"]
-    jobs = submit.script(f"echo $CUDA_VISIBLE_DEVICES; {UNTIL_GO} >&2", "request_gpus = 1\noutput = out.$(Process)", queue="queue 3")
+    jobs = submit.script(
+        f"echo $CUDA_VISIBLE_DEVICES; {UNTIL_GO} >&2", "request_gpus = 1\noutput = out.$(Process)", queue="queue 3"
+    )
     jobs.wait_for_status(RUNNING, RUNNING, IDLE)
     assert sorted(submit.sh("condor_status -constraint 'DynamicSlot' -af AssignedGPUs").split()) == IDS
 

@@ -23,15 +23,15 @@ def test_metrics_agree_with_the_tools(pool):
 
     states = Counter(submit.as_user("condor_q -af JobStatus").split())
     names = {IDLE: "idle", RUNNING: "running", HELD: "held"}
-    expected = Counter({f'condor_jobs{{state="{names[n]}",submit="submit"}}': count for n, count in states.items()})
+    expected = Counter({f'htcondor_jobs{{state="{names[n]}",submit="submit"}}': count for n, count in states.items()})
     wait_for("the slots", lambda: submit.as_user("condor_status -af State").count("Claimed") == 2)
     for state, cpus, cards in map(str.split, submit.as_user("condor_status -af State Cpus GPUs").splitlines()):
         for name, amount in (("slots", 1), ("cpus", cpus), ("gpus", cards)):
-            expected[f'condor_{name}{{state="{state.lower()}"}}'] += int(amount)
+            expected[f'htcondor_{name}{{state="{state.lower()}"}}'] += int(amount)
 
     def published():
         return {
-            name: float(value) for name, value in re.findall(r"^(condor_[^m]\S+) (\S+)$", scrape(head), re.MULTILINE)
+            name: float(value) for name, value in re.findall(r"^(htcondor_[^m]\S+) (\S+)$", scrape(head), re.MULTILINE)
         }
 
     wait_for(f"the metrics to be {expected}", lambda: published() == dict(expected), 60, pause=2)

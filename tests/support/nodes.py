@@ -104,7 +104,7 @@ class Job:
     def wait(self, timeout=150):
         def ended():
             answer = self.node.run(NODE, "shell", "condor_q", self.id, "-af", "JobStatus", "HoldReason")
-            assert not re.search(f"^{HELD} ", answer.stdout, re.MULTILINE), answer.stdout + self.sh(
+            assert not re.search(f"^{HELD} (?!.*No space left)", answer.stdout, re.MULTILINE), answer.stdout + self.sh(
                 "cat *err", check=False
             )
             return answer.returncode == 0 and not answer.stdout.strip()
