@@ -1,6 +1,7 @@
 """The one module that talks to Kubernetes."""
 
 import sys
+import warnings
 from pathlib import Path
 
 from entrypoint import paths
@@ -8,7 +9,8 @@ from entrypoint.kube.decision import Deployment
 
 sys.path.append(str(paths.RUNTIME / "lib/python3/kubernetes.zip"))
 
-import kubernetes
+with warnings.catch_warnings(action="ignore"):  # requests misses a charset detector, which JSON does not need
+    import kubernetes
 
 NAMESPACE = Path("/var/run/secrets/kubernetes.io/serviceaccount/namespace")
 TIMEOUT = 10

@@ -81,20 +81,20 @@ def test_the_runtime_can_be_pinned(repository):
             "is not an image for linux/",
         ),
         ("ONBUILD RUN false", [], "has ONBUILD steps"),
-        ('RUN ["touch", "/opt"]\nRUN ["mkdir", "/start.sh"]', [], "a build step failed"),
+        ("LABEL org.condorbox.htcondor=25.14.1", ["--runtime", "{base}"], "a build step failed"),
     ],
     ids=["absent", "platform", "onbuild", "step"],
 )
 def test_a_failure_leaves_no_image(repository, instructions, arguments, cause):
     base = derived(repository, instructions)
-    done = condorbox("build", "--base", base, "--repository", repository, *arguments, check=False)
+    done = condorbox("build", "--base", base, "--repository", repository, *(word.format(base=base) for word in arguments), check=False)
     assert done.returncode == 1 and re.match(f"condorbox: .*{cause}", done.stderr.splitlines()[-1])
     assert "Traceback" not in done.stderr and tags(repository) == [base]
 
 
 def test_ctrl_c_leaves_no_image(repository):
     base = derived(repository, "LABEL fresh=" + secrets.token_hex(4))
-    command = [sys.executable, REPO / "build.py", "--base", base, "--repository", repository]
+    command = ["env", "--default-signal=INT", sys.executable, REPO / "build.py", "--base", base, "--repository", repository]
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
         assert any(line.startswith("Building") for line in process.stderr)
         process.send_signal(signal.SIGINT)

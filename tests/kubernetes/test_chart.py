@@ -35,7 +35,7 @@ def test_the_default_pool_loses_no_job(namespace):
     assert submit.as_user(steps).splitlines()[-1].startswith("pool-worker-default-")
     workers = component(namespace, "worker")
     for pod in (submit, *workers):
-        assert pod.sh(f"ls /run/secrets; grep -rl {secret} /run/secrets /var/lib/htcondor/run || true") == "condor"
+        assert pod.sh(f"ls /run/secrets; grep -l {secret} $(find /run /var/lib -type f) || true") == "condor"
 
     jobs = submit.script(UNTIL_GO, "output = out.$(Process)", queue="queue 2").wait_for_start(2)
     namespace.kubectl("delete", "pod", component(namespace, "head")[0].name)

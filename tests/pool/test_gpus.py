@@ -21,7 +21,7 @@ def test_each_job_gets_its_own_gpu_and_a_third_waits(pool):
         f"echo $CUDA_VISIBLE_DEVICES; {UNTIL_GO} >&2", "request_gpus = 1\noutput = out.$(Process)", queue="queue 3"
     )
     jobs.wait_for_status(RUNNING, RUNNING, IDLE)
-    assert sorted(submit.sh("condor_status -constraint 'DynamicSlot' -af AssignedGPUs").split()) == IDS
+    wait_for("the slots", lambda: sorted(submit.sh("condor_status -const DynamicSlot -af AssignedGPUs").split()) == IDS)
 
     # A later job that asks for none runs meanwhile, and sees none.
     assert submit.script("echo $CUDA_VISIBLE_DEVICES $NVIDIA_VISIBLE_DEVICES").output() == "10000 none"

@@ -60,10 +60,9 @@ def advertises(node, head, command, kind):
 
 
 def test_a_stranger_may_do_nothing(site, stranger):
-    schedd = shlex.quote(site["submit"].sh("head -n 1 /var/lib/htcondor/run/daemons/schedd.address"))
     assert works(site["submit"], "condor_status", "alice") and not works(stranger, "condor_status")
-    assert works(site["submit"], f"condor_q -name {schedd}", "alice") and not works(
-        stranger, f"condor_q -name {schedd}"
+    assert works(site["submit"], "condor_q -name submit@", "alice") and not works(
+        stranger, "condor_q -name submit@"
     )
     for node, daemon, level in [
         ("submit", "schedd", "READ"),

@@ -14,7 +14,7 @@ CACHE = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache")) / "condor
 LABEL = "org.condorbox.test"
 
 
-def run(*command, check=True, timeout=600, **options):
+def run(*command, check=True, timeout=400, **options):
     if "input" not in options and "stdin" not in options:
         options["stdin"] = subprocess.DEVNULL
     done = subprocess.run(list(map(str, command)), capture_output=True, errors="replace", timeout=timeout, **options)
