@@ -87,14 +87,31 @@ def test_the_runtime_can_be_pinned(repository):
 )
 def test_a_failure_leaves_no_image(repository, instructions, arguments, cause):
     base = derived(repository, instructions)
-    done = condorbox("build", "--base", base, "--repository", repository, *(word.format(base=base) for word in arguments), check=False)
+    done = condorbox(
+        "build",
+        "--base",
+        base,
+        "--repository",
+        repository,
+        *(word.format(base=base) for word in arguments),
+        check=False,
+    )
     assert done.returncode == 1 and re.match(f"condorbox: .*{cause}", done.stderr.splitlines()[-1])
     assert "Traceback" not in done.stderr and tags(repository) == [base]
 
 
 def test_ctrl_c_leaves_no_image(repository):
     base = derived(repository, "LABEL fresh=" + secrets.token_hex(4))
-    command = ["env", "--default-signal=INT", sys.executable, REPO / "build.py", "--base", base, "--repository", repository]
+    command = [
+        "env",
+        "--default-signal=INT",
+        sys.executable,
+        REPO / "build.py",
+        "--base",
+        base,
+        "--repository",
+        repository,
+    ]
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
         assert any(line.startswith("Building") for line in process.stderr)
         process.send_signal(signal.SIGINT)

@@ -3,7 +3,7 @@
 import pytest
 
 from tests.support import soak
-from tests.support.nodes import IDLE, NODE, UNTIL_GO, parallel_hosts
+from tests.support.nodes import IDLE, NODE, UNTIL_GO
 from tests.support.shell import docker, wait_for
 
 PARALLEL = """
@@ -90,11 +90,12 @@ def test_a_killed_daemon_returns_but_a_killed_master_ends_the_container(pool):
     job = pool.up()["submit"].script(UNTIL_GO).wait_for_start()
     host = job.each("RemoteHost")[0].partition("@")[2]
     (other,) = {"worker1", "worker2"} - {host}
+    waiting = pool["submit"].script("hostname", PARALLEL)
     for name, daemon in (("head", "collector"), ("head", "negotiator"), ("submit", "schedd"), (other, "startd")):
         pool[name].sh(f"kill -9 $(pidof condor_{daemon})")
     pool.wait()[host].sh("touch /tmp/go")
     assert job.output() == host and job.history("NumJobStarts") == ["1"]
-    assert parallel_hosts(pool["submit"]) == ["worker1", "worker2"]
+    assert sorted(waiting.output("out.*").split()) == ["worker1", "worker2"]
     pool[other].sh("kill -9 $(pidof condor_master)", check=False)
     assert pool[other].exit_code() == 1
 

@@ -61,9 +61,7 @@ def advertises(node, head, command, kind):
 
 def test_a_stranger_may_do_nothing(site, stranger):
     assert works(site["submit"], "condor_status", "alice") and not works(stranger, "condor_status")
-    assert works(site["submit"], "condor_q -name submit@", "alice") and not works(
-        stranger, "condor_q -name submit@"
-    )
+    assert works(site["submit"], "condor_q -name submit@", "alice") and not works(stranger, "condor_q -name submit@")
     for node, daemon, level in [
         ("submit", "schedd", "READ"),
         ("submit", "schedd", "WRITE"),
