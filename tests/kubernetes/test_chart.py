@@ -81,9 +81,10 @@ def test_rotation_under_running_jobs(namespace):
 
     for keys in ({"poolpasswd": new, "poolpasswd.old": old}, {"poolpasswd": new}):
         namespace.secret("pool-password", **keys)
-        ours = ("deployment,statefulset", "-l", "app.kubernetes.io/instance=pool")
-        namespace.kubectl("rollout", "restart", *ours)
-        namespace.kubectl("rollout", "status", *ours, "--timeout=3m")
+        for part in ("head", "submit", "worker"):
+            pods = f"app.kubernetes.io/instance=pool,app.kubernetes.io/component={part}"
+            namespace.kubectl("rollout", "restart", "deployment,statefulset", "-l", pods)
+            namespace.kubectl("rollout", "status", "deployment,statefulset", "-l", pods, "--timeout=3m")
     namespace.install("pool", values)
     assert password(namespace) == new
     submit.wait_until_ready()

@@ -37,7 +37,7 @@ def test_the_head_starts_last_and_then_it_and_submit_move(pool):
     parallel.wait_for_start(4)  # HTCondor cannot reconnect to it
     for worker in workers:
         worker.sh("touch /tmp/go")
-    assert batch.output().startswith("worker") and batch.history("NumJobStarts") == ["1"]
+    assert batch.output().startswith("worker") and len(batch.hosts()) == 1
     assert sorted(parallel.output("out.*").split()) == ["worker1", "worker2"]
 
 
@@ -94,7 +94,7 @@ def test_a_killed_daemon_returns_but_a_killed_master_ends_the_container(pool):
     for name, daemon in (("head", "collector"), ("head", "negotiator"), ("submit", "schedd"), (other, "startd")):
         pool[name].sh(f"kill -9 $(pidof condor_{daemon})")
     pool.wait()[host].sh("touch /tmp/go")
-    assert job.output() == host and job.history("NumJobStarts") == ["1"]
+    assert job.output() == host and job.hosts() == [host]
     assert sorted(waiting.output("out.*").split()) == ["worker1", "worker2"]
     pool[other].sh("kill -9 $(pidof condor_master)", check=False)
     assert pool[other].exit_code() == 1

@@ -25,7 +25,7 @@ def test_a_job_outlives_a_submit_outage_of_five_minutes(pool):
     time.sleep(300)
     job.node = pool.start("submit", options=[volume]).wait_until_ready()
     pool["worker1"].sh("touch /tmp/go")
-    assert job.output() == "worker1" and job.history("NumJobStarts") == ["1"]
+    assert job.output() == "worker1" and job.hosts() == ["worker1"]
 
 
 def test_a_killed_worker_is_forgotten_in_two_minutes_and_its_job_rerun_in_ten(pool):
