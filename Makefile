@@ -9,7 +9,7 @@ demo: $(BIN)/condorbox
 
 # For one part, or a real base: make test ARGS="tests/images --base ubuntu:24.04"
 test: .venv/dev
-	$(BIN)/pytest -n 4 --dist loadgroup $(ARGS)
+	$(BIN)/pytest -n 3 --dist loadgroup $(ARGS)
 
 lint: .venv/dev
 	$(BIN)/ruff check .

@@ -53,6 +53,8 @@ def launch(mpi: Mpi, ranks: Mapping[str, int], device: str | None) -> tuple[list
         return [mpi.program, *options, "-hosts", hosts, "-wdir", "/", "-n", total, RANK], {}
     starter = "OMPI_MCA_plm_rsh" if int(mpi.name.split()[-1]) < 5 else "PRTE_MCA_plm_ssh"
     defaults = {f"{starter}_agent": AGENT, f"{starter}_no_tree_spawn": "1", "SHELL": "/bin/sh"}
+    # A container may offer more CPUs than it gets, and a rank that spins would starve the one it waits for.
+    defaults["OMPI_MCA_mpi_yield_when_idle"] = "1"
     if device:
         defaults["OMPI_MCA_btl_tcp_if_include"] = device
     # Open MPI 5 gives no ranks to its own host if that is named by its address.

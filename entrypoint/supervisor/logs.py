@@ -16,6 +16,7 @@ ROUTINE = re.compile(
     rb"|Daemon Log is logging|private command socket|SharedPortEndpoint|to the submitter map"
     rb"|potential dedicated resources|About to update statistics|^\w+ = |Can't receive command request"
     rb"|Negotiating for Submitter|Negotiation ended|Finished negotiating|Waiting for \S+ to appear"
+    rb"|unregister_family.*No family"  # the job's processes have all gone already
     rb"|ERROR in transform \w+ : $"  # logged, with no error, for every transform that works
 )
 # Bookkeeping, not events.

@@ -18,6 +18,7 @@ DAEMONS = {"head": {"collector", "negotiator"}, "submit": {"schedd"}, "worker": 
 @pytest.fixture(scope="module")
 def site(base):
     with Pool(base) as pool:
+        pool.start("head").wait_until_ready()
         pool.start("worker")
         yield pool.up(0)
 
@@ -64,7 +65,7 @@ def test_every_program_loads(site):
         cd /opt/htcondor
         for program in libexec/*; do
             if [ "$(head -c 4 $program | tail -c 3)" = ELF ] && ! [ $program -ef libexec/busybox ]; then
-                lib/ld.so --list $program
+                $PWD/lib/ld.so --list $program
             fi
         done
         """

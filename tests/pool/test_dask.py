@@ -31,14 +31,16 @@ def submit(site):
 
 def python(submit, code):
     folder = submit.folder({"client.py": code})
-    return folder, submit.as_user(f"cd {folder}; python client.py")
+    return folder, submit.as_user(f"cd {folder}; python3 client.py")
 
 
 def test_scale_compute_and_adapt_to_zero(submit):
     assert_dask_example_works(submit)
 
 
-def test_security_and_the_common_options(submit):
+def test_security_and_the_common_options(pool):
+    pool.base = "mpich"
+    submit = pool.up(1)["submit"]
     options = (
         'security=True, cores=2, processes=2, interface="eth0", local_directory="$TMPDIR", log_directory="kept", '
         'job_script_prologue=["export GREETING=hello"], job_extra_directives={"priority": 5}, '

@@ -126,8 +126,9 @@ def el9dask(root):
 
 @base()
 def mpich(root):
+    """Also the base whose Dask has OpenSSL 3.0. With 3.6, Dask's TLS connections break even without HTCondor."""
     _debian(root, "bookworm", "python3", "mpich", "procps")
-    _pip(root / "usr/local/lib/python3.11/dist-packages", "3.11", "mpi4py")
+    _pip(root / "usr/local/lib/python3.11/dist-packages", "3.11", "mpi4py", "dask-jobqueue", "cryptography")
     library = next(root.glob("usr/lib/*/libmpich.so.12"))
     library.with_name("libmpi.so.12").symlink_to(library.name)  # MPICH's own name for it, which mpi4py looks for
 

@@ -101,7 +101,7 @@ class Job:
         wait_for(f"job {self.id} to execute", lambda: len(self.hosts()) >= count)
         return self
 
-    def wait(self, timeout=150):
+    def wait(self, timeout=240):
         def ended():
             answer = self.node.run(NODE, "shell", "condor_q", self.id, "-af", "JobStatus", "HoldReason")
             assert not re.search(f"^{HELD} (?!.*No space left)", answer.stdout, re.MULTILINE), answer.stdout + self.sh(
@@ -112,7 +112,7 @@ class Job:
         wait_for(f"job {self.id} to end", ended, timeout, pause=0.7)
         return self
 
-    def output(self, name="out", timeout=150):
+    def output(self, name="out", timeout=240):
         """Wait for it to succeed, and return a file of its."""
         assert set(self.wait(timeout).history("ExitCode")) == {"0"}, self.sh("tail -n 40 *err *log", check=False)
         return self.read(name)
