@@ -111,10 +111,13 @@ def _decide(group: Group, deployment: Deployment, places: Sequence[_Place], may_
     ]
     reopen = [worker.name for worker in closed if worker.name in wanted]
     starting = sum(place.worker is None for place in places)
-    size = min(group.maximum, max(group.minimum, len(opened) - len(spare) + len(reopen) + starting))
+    # The head goes on listing a worker for a while after its pod has been removed.
+    staying = min(deployment.replicas, len(opened) - len(spare) + len(reopen))
+    size = min(group.maximum, max(group.minimum, staying + starting))
     if size >= deployment.replicas or reopen or not may_shrink:
         # Drained workers that the minimum, or a job yet to come, would have to wait behind.
-        reopen += [w.name for w in closed if w.name not in reopen and size >= deployment.replicas]
+        if size >= deployment.replicas > len(opened):
+            reopen = [worker.name for worker in closed]
         return Decision(max(size, deployment.replicas), reopen=reopen)
 
     # Kubernetes removes the pods that are not ready first. So drain idle workers, which fails their probe,

@@ -39,7 +39,6 @@ def test_scale_compute_and_adapt_to_zero(submit):
 
 
 def test_security_and_the_common_options(pool):
-    pool.base = "mpich"
     submit = pool.up(1)["submit"]
     options = (
         'security=True, cores=2, processes=2, interface="eth0", local_directory="$TMPDIR", log_directory="kept", '

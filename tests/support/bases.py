@@ -97,8 +97,9 @@ def debian11(root):
 
 @base()
 def debian12(root):
-    """Also the base with Open MPI 4."""
+    """Also the base with Open MPI 4, and with a Dask whose TLS works: see docs/jobs.md."""
     _debian(root, "bookworm", "python3-mpi4py", "openmpi-bin", "procps")
+    _pip(root / "usr/local/lib/python3.11/dist-packages", "3.11", "dask-jobqueue", "cryptography")
 
 
 @base()
@@ -126,9 +127,8 @@ def el9dask(root):
 
 @base()
 def mpich(root):
-    """Also the base whose Dask has OpenSSL 3.0. With 3.6, Dask's TLS connections break even without HTCondor."""
-    _debian(root, "bookworm", "python3", "mpich", "procps")
-    _pip(root / "usr/local/lib/python3.11/dist-packages", "3.11", "mpi4py", "dask-jobqueue", "cryptography")
+    _debian(root, "trixie", "python3", "mpich", "procps")
+    _pip(root / "usr/local/lib/python3.13/dist-packages", "3.13", "mpi4py")
     library = next(root.glob("usr/lib/*/libmpich.so.12"))
     library.with_name("libmpi.so.12").symlink_to(library.name)  # MPICH's own name for it, which mpi4py looks for
 

@@ -61,6 +61,11 @@ def test_pods_that_never_start_cause_no_runaway():
     assert sizes([group(replicas=2)], []) == [0]
 
 
+def test_the_ads_of_removed_workers_start_nothing():
+    assert decide([group(workers=[DRAINED], replicas=0)], [], may_shrink=True) == {"cpu": Decision(0)}
+    assert sizes([group(workers=[BUSY, BUSY], replicas=1)], []) == [1]
+
+
 def test_an_idle_worker_is_drained_first_and_removed_once_it_is_not_ready():
     def decision(*workers, may_shrink=True, jobs=(), **changes):
         return decide([group(workers=workers, **changes)], jobs, may_shrink=may_shrink)["cpu"]
