@@ -129,8 +129,6 @@ def el9dask(root):
 def mpich(root):
     _debian(root, "trixie", "python3", "mpich", "procps")
     _pip(root / "usr/local/lib/python3.13/dist-packages", "3.13", "mpi4py")
-    library = next(root.glob("usr/lib/*/libmpich.so.12"))
-    library.with_name("libmpi.so.12").symlink_to(library.name)  # MPICH's own name for it, which mpi4py looks for
 
 
 @base(
