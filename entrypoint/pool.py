@@ -14,6 +14,7 @@ import htcondor2
 
 Ad = Any  # the bindings have no type annotations
 Unavailable: type[Exception] = htcondor2.HTCondorException
+VERSION: str = htcondor2.version()
 
 IDLE, HELD = 1, 5
 VANILLA, PARALLEL = 5, 11
@@ -77,7 +78,8 @@ def emptied(all_slots: Iterable[Ad]) -> list[Ad]:
         for resource in ("Cpus", "Memory", "Disk", "GPUs"):
             slot[resource] = number(slot, f"TotalSlot{resource}")
         cards = [name for name in slot if name.startswith("GPUs_") and isinstance(slot[name], classad2.ClassAd)]
-        slot["Requirements"] = expression("START && (WithinResourceLimits ?: true)")  # draining sets it to false
+        # A draining slot says that it takes nothing, and has no START.
+        slot["Requirements"] = expression("(Draining =?= true || START) && (WithinResourceLimits ?: true)")
         slot["AvailableGPUs"] = expression(f"{{{', '.join(cards)}}}")
     return whole
 

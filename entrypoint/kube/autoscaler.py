@@ -39,8 +39,10 @@ class Autoscaler:
             members = []
             for ads in by_machine.values():
                 if any(ad["SlotType"] != "Dynamic" for ad in ads):
-                    worker, self.rooms[name] = workers.from_ads(ads)
+                    worker, empty = workers.from_ads(ads)
                     members.append(worker)
+                    if not empty.slot.get("Draining"):
+                        self.rooms[name] = empty
             room = self.rooms[name]
             groups.append(
                 decision.Group(

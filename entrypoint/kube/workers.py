@@ -68,6 +68,7 @@ def guess(group: Mapping[str, Any], default_image: str) -> Room:
         {
             "Arch": {"x86_64": "X86_64"}.get(platform.machine(), platform.machine()),
             "OpSys": "LINUX",
+            "CondorVersion": pool.VERSION,
             "OS_Image": given.get("OS_IMAGE", default_image),
             "WorkerGroup": group["name"],
             "DedicatedScheduler": f"DedicatedScheduler@{given.get('DEDICATED_SCHEDULER', 'submit')}@",
@@ -83,7 +84,8 @@ def guess(group: Mapping[str, Any], default_image: str) -> Room:
         }
     )
     owner = f'TARGET.Owner =?= "{given["OWNER_ONLY"]}"' if "OWNER_ONLY" in given else "true"
-    fixed = {"AvailableGPUs": f"{{{', '.join(['[]'] * gpus)}}}", "START": owner, "Requirements": "START"}
+    within = " && ".join(f"MY.{name} >= (TARGET.Request{name} ?: 0)" for name in RESOURCES)
+    fixed = {"AvailableGPUs": f"{{{', '.join(['[]'] * gpus)}}}", "START": owner, "Requirements": f"START && {within}"}
     for name, expression in (fixed | _configured(group["config"])).items():
         slot[name] = pool.expression(expression)
     return empty_room(slot, guessed=True)
