@@ -16,9 +16,11 @@ Ad = Any  # the bindings have no type annotations
 Unavailable: type[Exception] = htcondor2.HTCondorException
 VERSION: str = htcondor2.version()
 
+RESOURCES = ("Cpus", "Memory", "Disk", "GPUs")
 IDLE, HELD = 1, 5
 VANILLA, PARALLEL = 5, 11
 WAITING = f"JobStatus == {IDLE} && member(JobUniverse, {{{VANILLA}, {PARALLEL}}})"
+WITHIN = " && ".join(f"MY.{name} >= (TARGET.Request{name} ?: 0)" for name in RESOURCES)
 
 
 def reload_config() -> None:
@@ -75,11 +77,11 @@ def emptied(all_slots: Iterable[Ad]) -> list[Ad]:
     """Each worker's slots as they would be with no job running."""
     whole = [new_ad(repr(slot)) for slot in all_slots if slot.get("SlotType") != "Dynamic"]
     for slot in whole:
-        for resource in ("Cpus", "Memory", "Disk", "GPUs"):
+        for resource in RESOURCES:
             slot[resource] = number(slot, f"TotalSlot{resource}")
         cards = [name for name in slot if name.startswith("GPUs_") and isinstance(slot[name], classad2.ClassAd)]
-        # A draining slot says that it takes nothing, and has no START.
-        slot["Requirements"] = expression("(Draining =?= true || START) && (WithinResourceLimits ?: true)")
+        # A draining slot says that it takes nothing, and leaves out the parts of its usual answer.
+        slot["Requirements"] = expression(f"(Draining =?= true || START) && (WithinResourceLimits ?: ({WITHIN}))")
         slot["AvailableGPUs"] = expression(f"{{{', '.join(cards)}}}")
     return whole
 

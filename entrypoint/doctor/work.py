@@ -68,7 +68,7 @@ def _why_held(job: Ad) -> str:
 
 
 def _size(ad: Ad, prefix: str) -> str:
-    cpus, memory, disk, gpus = (pool.number(ad, prefix + name) for name in ("Cpus", "Memory", "Disk", "GPUs"))
+    cpus, memory, disk, gpus = (pool.number(ad, prefix + name) for name in pool.RESOURCES)
     return f"{cpus} CPUs, {memory} MiB of memory, {disk // 1024} MiB of disk and {gpus} GPUs"
 
 

@@ -71,7 +71,7 @@ class Autoscaler:
                 continue
             whole = whole and hosts <= listed
             for ad in idle:
-                kind = (schedd["Name"], ad["ClusterId"], *(pool.number(ad, f"Request{r}") for r in workers.RESOURCES))
+                kind = (schedd["Name"], ad["ClusterId"], *(pool.number(ad, f"Request{r}") for r in pool.RESOURCES))
                 jobs.append(decision.Job((*kind, str(ad.lookup("Requirements"))), pool.nodes(ad), ad))
         return jobs, whole
 

@@ -13,10 +13,9 @@ from typing import Any
 from entrypoint import limits, paths, pool, settings
 from entrypoint.kube import api
 from entrypoint.kube.decision import Job, Worker
-from entrypoint.pool import Ad
+from entrypoint.pool import RESOURCES, Ad
 
 REASON = "autoscaler"
-RESOURCES = ("Cpus", "Memory", "Disk", "GPUs")
 
 
 @dataclass
@@ -84,8 +83,11 @@ def guess(group: Mapping[str, Any], default_image: str) -> Room:
         }
     )
     owner = f'TARGET.Owner =?= "{given["OWNER_ONLY"]}"' if "OWNER_ONLY" in given else "true"
-    within = " && ".join(f"MY.{name} >= (TARGET.Request{name} ?: 0)" for name in RESOURCES)
-    fixed = {"AvailableGPUs": f"{{{', '.join(['[]'] * gpus)}}}", "START": owner, "Requirements": f"START && {within}"}
+    fixed = {
+        "AvailableGPUs": f"{{{', '.join(['[]'] * gpus)}}}",
+        "START": owner,
+        "Requirements": f"START && {pool.WITHIN}",
+    }
     for name, expression in (fixed | _configured(group["config"])).items():
         slot[name] = pool.expression(expression)
     return empty_room(slot, guessed=True)

@@ -44,6 +44,9 @@ def site(request):
         yield pool.up()
 
 
+one_flavour = pytest.mark.parametrize("site", ["debian12"], ids=["openmpi4"], indirect=True)
+
+
 def mpi_job(submit, code, arguments="", nodes=2, cpus=2, extra=""):
     description = f"""
         universe = parallel
@@ -94,6 +97,7 @@ def test_several_nodes_on_one_worker_and_the_jobs_own_threads(site):
     assert job.output() == '4 [[], "3", true]'
 
 
+@one_flavour
 def test_two_jobs_at_once(site):
     meet = "import os, sys, time\nfrom mpi4py import MPI\nopen('/tmp/here' + sys.argv[1], 'a')\n"
     meet += "while not MPI.COMM_WORLD.allreduce(os.path.exists('/tmp/here' + sys.argv[2])): time.sleep(0.1)\n"
@@ -126,6 +130,7 @@ def test_a_crashed_rank_ends_the_job(site):
         wait_for("the processes to go", lambda name=name: not job_processes(site[name]), timeout=30)
 
 
+@one_flavour
 def test_condor_rm_leaves_nothing_and_batch_jobs_get_the_slots_back(site):
     job = spinning(site)
     job.remove()

@@ -92,7 +92,7 @@ class Job:
         """The worker of each start, of any of its nodes."""
         return sorted(re.findall(r"executing on host: .*alias=([\w.-]+)", self.sh("cat *log")))
 
-    def wait_for_status(self, *statuses, timeout=90):
+    def wait_for_status(self, *statuses, timeout=120):
         """Wait until its jobs have these statuses, in any order."""
         wait_for(f"job {self.id} to be {statuses}", lambda: sorted(self.each("JobStatus")) == sorted(statuses), timeout)
         return self

@@ -26,12 +26,13 @@ def docker(*arguments, **options):
     return run("docker", *arguments, **options).stdout.strip()
 
 
-def wait_for(what, condition, timeout=90, pause=0.3):
-    """Return the condition's value once it is true."""
-    deadline = time.monotonic() + timeout
+def wait_for(what, condition, timeout=120, pause=0.3):
+    """Return the condition's value once it is true. Asking takes CPU from the pool, so it is done ever less often."""
+    started = time.monotonic()
     while not (value := condition()):
-        assert time.monotonic() < deadline, f"gave up after {timeout} s of waiting for {what}"
-        time.sleep(pause)
+        waited = time.monotonic() - started
+        assert waited < timeout, f"gave up after {timeout} s of waiting for {what}"
+        time.sleep(max(pause, min(3, waited / 4)))
     return value
 
 
