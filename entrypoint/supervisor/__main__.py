@@ -5,6 +5,7 @@ import signal
 import sys
 import threading
 import time
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
@@ -50,10 +51,10 @@ class Master:
             os.kill(self.pid, number)
         return listening
 
-    def wait(self, seconds: float) -> None:
-        """Wait for it to end. A second request to stop cuts the wait short."""
+    def wait(self, seconds: float, done: Callable[[], bool] = bool) -> None:
+        """Wait for it to end, or for `done`. A second request to stop cuts the wait short."""
         deadline = time.monotonic() + seconds
-        while self.status is None and time.monotonic() < deadline and self.tick() not in STOP_SIGNALS:
+        while self.status is None and not done() and time.monotonic() < deadline and self.tick() not in STOP_SIGNALS:
             pass
 
 
@@ -68,12 +69,14 @@ def end_orphans() -> None:
 def stop(master: Master, drain_seconds: int) -> None:
     with suppress(OSError):  # the volume may be full
         node.STOPPING.touch()
-    address = condor.local_address("master")
-    if drain_seconds and address:
+    if address := condor.local_address("startd"):
         say(f"stopping: taking no new jobs, and letting running ones finish for {drain_seconds} s")
         started = time.monotonic()
+        # Told directly, since the master would first wait 5 s. Even with no time to drain, this makes it give
+        # back idle claims, which a fast shutdown leaves for the schedd to trip over.
         if condor.run("condor_off", "-peaceful", "-master", "-addr", address, timeout=3).ok:
-            master.wait(drain_seconds - (time.monotonic() - started))
+            left = max(TICK, drain_seconds - (time.monotonic() - started))
+            master.wait(left, lambda: not condor.local_address("startd"))
     # A fast shutdown hands a worker's jobs back, and leaves a submit node's running for its return.
     if master.send(signal.SIGQUIT):
         master.wait(LAST_WAIT)

@@ -49,7 +49,7 @@ def test_a_stopped_worker_drains_and_hands_the_rest_back(pool):
         "trap '' TERM; while [ $(hostname) = worker1 ]; do sleep 1; done; hostname"
     ).wait_for_start()
     docker("kill", "--signal=TERM", worker.container)
-    worker.wait_for_log("StartLog.* shutdown")
+    worker.wait_for_log("StartLog.* peaceful shutdown")
     late = submit.script("hostname")
     worker.sh("touch /tmp/go")
     assert not worker.ready() and short.output() == "worker1"
@@ -70,6 +70,13 @@ def test_a_parallel_job_runs_again_when_its_first_nodes_worker_is_stopped(pool):
     for name in (other, "worker3"):
         pool[name].sh("touch /tmp/go")
     assert job.output("out.0") in (other, "worker3")
+
+
+def test_a_stopped_worker_gives_back_the_claims_of_a_finished_parallel_job(pool):
+    submit = pool.up(1)["submit"]
+    submit.script("true", "universe = parallel\nmachine_count = 2").wait()
+    assert pool["worker1"].stop() == 0
+    assert submit.wait_for_log("Got RELEASE_CLAIM")
 
 
 @pytest.mark.parametrize("fault", ["killed", "cut off"])
