@@ -80,8 +80,10 @@ def emptied(all_slots: Iterable[Ad]) -> list[Ad]:
         for resource in RESOURCES:
             slot[resource] = number(slot, f"TotalSlot{resource}")
         cards = [name for name in slot if name.startswith("GPUs_") and isinstance(slot[name], classad2.ClassAd)]
-        # A draining slot says that it takes nothing, and leaves out the parts of its usual answer.
-        slot["Requirements"] = expression(f"(Draining =?= true || START) && (WithinResourceLimits ?: ({WITHIN}))")
+        # A draining or stopping slot says that it takes nothing, and leaves out the parts of its usual answer.
+        slot["Requirements"] = expression(
+            f"{'START' if 'START' in slot else 'true'} && (WithinResourceLimits ?: ({WITHIN}))"
+        )
         slot["AvailableGPUs"] = expression(f"{{{', '.join(cards)}}}")
     return whole
 

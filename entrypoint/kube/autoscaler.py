@@ -41,7 +41,7 @@ class Autoscaler:
                 if any(ad["SlotType"] != "Dynamic" for ad in ads):
                     worker, empty = workers.from_ads(ads)
                     members.append(worker)
-                    if not empty.slot.get("Draining"):
+                    if "START" in empty.slot:  # a worker that is draining or stopping leaves that out
                         self.rooms[name] = empty
             room = self.rooms[name]
             groups.append(

@@ -5,7 +5,7 @@ import signal
 import sys
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from pathlib import Path
 
@@ -58,12 +58,19 @@ class Master:
             pass
 
 
-def end_orphans() -> None:
-    """Daemons that outlived their master would keep its port and its queue from the next one."""
+def processes(*names: str) -> Iterator[int]:
+    """Those whose name begins with one of these."""
     for program in Path("/proc").glob("[0-9]*/comm"):
         with suppress(OSError):
-            if program.read_text().startswith(DAEMONS):
-                os.kill(int(program.parent.name), signal.SIGKILL)
+            if program.read_text().startswith(names):
+                yield int(program.parent.name)
+
+
+def end_orphans() -> None:
+    """Daemons that outlived their master would keep its port and its queue from the next one."""
+    for pid in processes(*DAEMONS):
+        with suppress(OSError):
+            os.kill(pid, signal.SIGKILL)
 
 
 def stop(master: Master, drain_seconds: int) -> None:
@@ -72,8 +79,10 @@ def stop(master: Master, drain_seconds: int) -> None:
     if address := condor.local_address("startd"):
         say(f"stopping: taking no new jobs, and letting running ones finish for {drain_seconds} s")
         started = time.monotonic()
-        # Told directly, since the master would first wait 5 s. Even with no time to drain, this makes it give
-        # back idle claims, which a fast shutdown leaves for the schedd to trip over.
+        if not any(processes("condor_starter")):
+            # With no job it would exit at once, and leave its idle claims for the schedd to trip over.
+            condor.run("condor_vacate", "-addr", address, timeout=2)
+        # Told directly, since the master would first wait 5 s.
         if condor.run("condor_off", "-peaceful", "-master", "-addr", address, timeout=3).ok:
             left = max(TICK, drain_seconds - (time.monotonic() - started))
             master.wait(left, lambda: not condor.local_address("startd"))
