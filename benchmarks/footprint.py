@@ -13,7 +13,7 @@ from benchmarks.sides import Side
 from tests.support.images import image
 from tests.support.pools import Container
 
-IDLE_SECONDS = 60
+IDLE_SECONDS = 45
 
 
 def load(nodes: Sequence[Container], seconds: float = IDLE_SECONDS) -> list[tuple[float, float]]:

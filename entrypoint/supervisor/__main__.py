@@ -5,14 +5,13 @@ import signal
 import sys
 import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from contextlib import suppress
-from pathlib import Path
 
 from entrypoint import checks, condor, node, paths
 from entrypoint.messages import say
 from entrypoint.parsing import Address
-from entrypoint.supervisor import door, headwatch, logs, upkeep
+from entrypoint.supervisor import deadclaims, door, headwatch, logs, processes, upkeep
 
 STOP_SIGNALS = {signal.SIGTERM, signal.SIGINT, signal.SIGQUIT}
 SIGNALS = STOP_SIGNALS | {signal.SIGHUP, signal.SIGCHLD}
@@ -58,28 +57,13 @@ class Master:
             pass
 
 
-def processes(*names: str) -> Iterator[int]:
-    """Those whose name begins with one of these."""
-    for program in Path("/proc").glob("[0-9]*/comm"):
-        with suppress(OSError):
-            if program.read_text().startswith(names):
-                yield int(program.parent.name)
-
-
-def end_orphans() -> None:
-    """Daemons that outlived their master would keep its port and its queue from the next one."""
-    for pid in processes(*DAEMONS):
-        with suppress(OSError):
-            os.kill(pid, signal.SIGKILL)
-
-
 def stop(master: Master, drain_seconds: int) -> None:
     with suppress(OSError):  # the volume may be full
         node.STOPPING.touch()
     if address := condor.local_address("startd"):
         say(f"stopping: taking no new jobs, and letting running ones finish for {drain_seconds} s")
         started = time.monotonic()
-        if not any(processes("condor_starter")):
+        if not any(processes.find("condor_starter")):
             # With no job it would exit at once, and leave its idle claims for the schedd to trip over.
             condor.run("condor_vacate", "-addr", address, timeout=2)
         # Told directly, since the master would first wait 5 s.
@@ -107,6 +91,10 @@ def main() -> int:
     else:
         threading.Thread(target=upkeep.run, args=(reconfigure,), daemon=True).start()
 
+    if this.role == "submit":
+        seen = master.relay.alarm(deadclaims.SYMPTOM)
+        threading.Thread(target=deadclaims.watch, args=(seen, this.submit_name), daemon=True).start()
+
     waiting_for_space = False
     while True:
         number = master.tick()
@@ -123,7 +111,8 @@ def main() -> int:
             waiting_for_space = True
         elif waiting_for_space:
             waiting_for_space = False
-            end_orphans()
+            # Daemons that outlived their master would keep its port and its queue from the next one.
+            processes.send(signal.SIGKILL, *DAEMONS)
             master.start()
         else:
             say(f"condor_master ended with status {master.status}")

@@ -3,6 +3,7 @@
 import os
 import re
 import sys
+import threading
 from contextlib import suppress
 from pathlib import Path
 from typing import BinaryIO
@@ -27,9 +28,14 @@ class Relay:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
         self.files: dict[str, tuple[int, BinaryIO]] = {}
+        self.alarms: dict[bytes, threading.Event] = {}
         self._follow()
         for _, file in self.files.values():
             file.seek(0, os.SEEK_END)  # an earlier start's lines
+
+    def alarm(self, text: bytes) -> threading.Event:
+        """An event that is set whenever the schedd logs this."""
+        return self.alarms.setdefault(text, threading.Event())
 
     def pump(self) -> None:
         self._follow()
@@ -49,6 +55,9 @@ class Relay:
 
     def _copy(self, name: str, file: BinaryIO) -> None:
         lines = [line for line in file.read().splitlines() if not ROUTINE.search(line)]
+        for text, event in self.alarms.items():
+            if name == "SchedLog" and any(text in line for line in lines):
+                event.set()
         if name in CHATTY:
             lines = [line for line in lines if NOTEWORTHY.search(line)]
         if lines:

@@ -79,7 +79,7 @@ def job_processes(worker):
 def assert_nothing_is_left(pool, *workers):
     wait_for("the processes to go", lambda: not any(job_processes(pool[name]) for name in workers), timeout=30)
     claimed = f'condor_status -constraint \'State == "Claimed" && stringListMember(Machine, "{",".join(workers)}")\''
-    wait_for("the claims to go", lambda: not pool["head"].sh(claimed), timeout=90)
+    wait_for("the claims to go", lambda: not pool["head"].sh(claimed), timeout=240)
 
 
 def test_all_reduce(site):
@@ -163,6 +163,9 @@ def test_a_worker_that_is_cut_off_ends_the_job_with_a_reason(victim):
             assert job.wait(120).history("ExitCode") == ["1"]
             assert "lost node 1 on the worker at" in job.read("err")
         assert_nothing_is_left(pool, other)
+        if victim == "follower":
+            pool["submit"].wait_for_log("restarting the schedd", timeout=180)
+            assert mpi_job(pool["submit"].wait_until_ready(), REPORT, cpus=1).output().startswith("2 ")
 
 
 def test_a_missing_mpi_or_program_is_named(pool):
