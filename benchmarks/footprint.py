@@ -32,11 +32,13 @@ def load(nodes: Sequence[Container], seconds: float = IDLE_SECONDS) -> list[tupl
 
 
 def entrypoint_seconds(side: Side, name: str) -> float:
-    """From the start of the container's first process to the master's, on a machine with nothing else to do."""
-    node = side.start(name)
+    """From the entrypoint's first line to the master's start, on a machine with nothing else to do."""
+    role = name.rstrip("0123456789")
+    stamp = ["/opt/htcondor/libexec/sh", "-c", f"cat /proc/uptime >/tmp/began; exec condorbox-node {role}"]
+    node = side.pool.start(role, name, command=stamp)
     time.sleep(3)
-    ticks = node.sh("cut -d ' ' -f 22 /proc/1/stat /proc/$(pidof condor_master)/stat").split()
-    return (int(ticks[1]) - int(ticks[0])) / os.sysconf("SC_CLK_TCK")
+    began, ticks = node.sh("cut -d ' ' -f 1 /tmp/began; cut -d ' ' -f 22 /proc/$(pidof condor_master)/stat").split()
+    return int(ticks) / os.sysconf("SC_CLK_TCK") - float(began)
 
 
 def measure(rounds: int) -> list[list[str]]:
