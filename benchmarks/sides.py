@@ -9,6 +9,7 @@ from tests.support.pools import Container, Pool
 NAMES = ("condorbox", "baseline", "woken")
 ROLES = {"head": "CentralManager", "submit": "Submit", "worker": "Execute"}
 START = """
+    echo "use ROLE : $ROLE" >/etc/condor/config.d/60-role.conf
     mkdir /etc/condor/passwords.d; condor_store_cred -i /run/secrets/poolpasswd -f /etc/condor/passwords.d/POOL
     useradd -m user1; install -do condor /run/condor /run/lock/condor
     exec condor_master -f
