@@ -95,17 +95,20 @@ def main() -> int:
         seen = master.relay.alarm(deadclaims.SYMPTOM)
         threading.Thread(target=deadclaims.watch, args=(seen, this.submit_name), daemon=True).start()
 
-    waiting_for_space = False
+    was_full = waiting_for_space = False
     while True:
         number = master.tick()
         if number in STOP_SIGNALS:
             stop(master, this.drain_seconds if this.role == "worker" and number != signal.SIGQUIT else 0)
             return 0
-        if number == signal.SIGHUP:
+        full = checks.volume_is_full()
+        # Address files written to a full volume are empty, and a reconfig writes them again.
+        if number == signal.SIGHUP or (was_full and not full):
             reconfigure()
+        was_full = full
         if master.status is None:
             continue
-        if master.status not in ASKED_TO_EXIT and checks.volume_is_full():
+        if master.status not in ASKED_TO_EXIT and full:
             if not waiting_for_space:
                 say(f"the volume at {paths.STATE} is full. HTCondor starts again once there is space")
             waiting_for_space = True
