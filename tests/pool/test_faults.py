@@ -107,6 +107,19 @@ def test_a_killed_daemon_returns_but_a_killed_master_ends_the_container(pool):
     assert pool[other].exit_code() == 1
 
 
+def test_a_dag_outlives_a_killed_schedd(pool):
+    submit = pool.up(1)["submit"]
+    job = submit.script(UNTIL_GO, "output = $(JOB:plain).out")
+    job.sh("printf 'JOB A job.sub\\nJOB B job.sub\\nPARENT A CHILD B\\n' >two.dag; condor_submit_dag two.dag")
+    wait_for("the plain job and node A to start", lambda: job.read("log").count("Job executing") == 2)
+    submit.sh("kill -9 $(pidof condor_schedd)")
+    wait_for("both to be found", lambda: job.read("log").count("Job reconnected") == 2)
+    pool["worker1"].sh("touch /tmp/go")
+    job.sh("condor_wait -wait 90 two.dag.dagman.log")
+    assert job.read("B.out") == "worker1" and job.read("log").count("Job executing") == 3
+    assert job.read("two.dag.dagman.out").count("EXITING WITH STATUS") == 1
+
+
 def test_the_queues_volume_fills_up_and_is_freed(pool):
     submit = pool.start("submit", options=[soak.small_volume(pool, "queue")])
     jobs = pool.up(1)["submit"].script(UNTIL_GO, "output = out.$(Process)", queue="queue 3").wait_for_start(2)
