@@ -72,7 +72,7 @@ def test_every_program_loads(site):
     loaded = {line.split()[2] for line in site["submit"].sh(script).splitlines() if " => " in line}
     assert len(loaded) > 10 and all(path.startswith("/opt/htcondor/lib/") for path in loaded)
     assert "usage: " in site["submit"].as_user("condor_watch_q -help")
-    assert "submit@" in site["submit"].as_user("htcondor ap status 2>&1")
+    assert site["submit"].as_user("htcondor ap status 2>&1").splitlines()[1].split()[0] == "submit"
 
 
 def test_the_image_keeps_the_bases_environment_and_names_itself(base, role):
