@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from tests.support.nodes import HELD
+from tests.support.nodes import HELD, IDLE
 from tests.support.pools import Pool
 from tests.support.shell import run, wait_for
 
@@ -42,6 +42,13 @@ def test_a_parallel_sleep_with_no_transfer_settings(site):
     job.sh("ln -s /tmp/sleep.log")
     assert job.hosts() == ["worker1", "worker2"]
     assert site.denials() == []
+
+
+def test_jobs_that_fit_no_slot_do_not_hold_up_later_ones(site):
+    too_big = site["submit"].script("true", "request_cpus = 99", queue="queue 30")
+    assert site["submit"].script("echo ran").output(timeout=60) == "ran"
+    assert too_big.each("JobStatus") == [IDLE] * 30
+    too_big.remove()
 
 
 def test_a_system_program_is_the_workers_own_unless_the_job_says_otherwise(site):
