@@ -14,6 +14,7 @@ ADVERTISE = """
 import htcondor2, subprocess, sys, time
 ad = htcondor2.Collector().query(htcondor2.AdType.Slot, "PartitionableSlot")[0]
 ad["START"] = False
+del ad["LastHeardFrom"]  # the collector would keep it, and let the copies expire
 text = ad.printOld()
 with open("/tmp/ads", "w") as file:
     for n in range(int(sys.argv[1])):
@@ -27,18 +28,16 @@ while True:
 
 def _row(title: str, side: Side) -> list[str]:
     time.sleep(SETTLE_SECONDS)
+    cycle = int(side.sh("condor_config_val NEGOTIATOR_INTERVAL", "head"))
+    window = 30 * (1 + cycle // 30)  # whole rounds of reports, and at least one cycle
     nodes = [side.pool["head"], side.pool["submit"]]
-    ((idle, _), _) = load(nodes, 30)
+    ((idle, _), _) = load(nodes, window)
     side.sh(submit("request_cpus = 99", 5000))
-    (busy, memory), (queue, queue_memory) = load(nodes, 30)
+    (busy, memory), (queue, queue_memory) = load(nodes, window)
     started = time.monotonic()
     run_jobs(side)
     figures = (idle, busy, memory, queue, queue_memory, time.monotonic() - started)
-    row = [
-        title,
-        side.sh("condor_config_val NEGOTIATOR_INTERVAL", "head").strip(),
-        *(f"{figure:.1f}" for figure in figures),
-    ]
+    row = [title, str(cycle), *(f"{figure:.1f}" for figure in figures)]
     print(*row, file=sys.stderr)
     return row
 

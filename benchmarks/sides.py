@@ -8,6 +8,7 @@ from tests.support.pools import Container, Pool
 
 NAMES = ("condorbox", "baseline", "woken")
 ROLES = {"head": "CentralManager", "submit": "Submit", "worker": "Execute"}
+WOKEN = {"_CONDOR_SCHEDD_INTERVAL": "1", "_CONDOR_SCHEDD_MIN_INTERVAL": "1"}
 START = """
     echo "use ROLE : $ROLE" >/etc/condor/config.d/60-role.conf
     mkdir /etc/condor/passwords.d; condor_store_cred -i /run/secrets/poolpasswd -f /etc/condor/passwords.d/POOL
@@ -22,12 +23,12 @@ AWAIT = """
 
 
 class Side:
-    """`woken` is the baseline with a queue scan every 5 s, which makes up for the schedd's missed wake-up."""
+    """`woken` is the baseline with a count of the queue every second, so that the schedd misses no wake-up."""
 
     def __init__(self, name: str) -> None:
         self.name = name
         self.images = {role: image(role) if name == "condorbox" else bases.image("stock") for role in ROLES}
-        self.pool = Pool(env={"_CONDOR_SCHEDD_INTERVAL": "5"} if name == "woken" else {})
+        self.pool = Pool(env=WOKEN if name == "woken" else {})
 
     def start(self, name: str) -> Container:
         role = name.rstrip("0123456789")
