@@ -1,6 +1,7 @@
 """condor_mpirun with real MPIs. The submit node is on another base, and has none."""
 
 import re
+from contextlib import suppress
 
 import pytest
 
@@ -72,6 +73,11 @@ def spinning(pool):
     return job
 
 
+def try_to_submit(submit):
+    with suppress(AssertionError):
+        return mpi_job(submit, REPORT, cpus=1)
+
+
 def job_processes(worker):
     return [line for line in worker.sh("/bin/ps -eo user:20,args").splitlines() if line.startswith("slot")]
 
@@ -119,6 +125,12 @@ def test_the_exit_code_is_the_programs(site):
     assert job.wait().history("ExitCode") == ["7"]
 
 
+def test_a_rank_that_gives_up_ends_the_job_with_its_status(site):
+    code = "import os, time\nfrom mpi4py import MPI\nMPI.COMM_WORLD.barrier()\n"
+    code += "os._exit(3) if MPI.COMM_WORLD.rank == 3 else time.sleep(999)"
+    assert mpi_job(site["submit"], code).wait(90).history("ExitCode") == ["3"]
+
+
 def test_a_crashed_rank_ends_the_job(site):
     job = spinning(site)
     for name in ("worker1", "worker2"):
@@ -164,8 +176,10 @@ def test_a_worker_that_is_cut_off_ends_the_job_with_a_reason(victim):
             assert "lost node 1 on the worker at" in job.read("err")
         assert_nothing_is_left(pool, other)
         if victim == "follower":
+            # The schedd meets the dead claim by a timer, or else only when the next parallel job comes.
+            again = wait_for("the schedd to take a job", lambda: try_to_submit(pool["submit"]))
+            assert again.output().startswith("2 ")
             pool["submit"].wait_for_log("restarting the schedd", timeout=180)
-            assert mpi_job(pool["submit"].wait_until_ready(), REPORT, cpus=1).output().startswith("2 ")
 
 
 def test_a_missing_mpi_or_program_is_named(pool):
