@@ -2,7 +2,6 @@
 
 import random
 import time
-from collections import Counter
 
 from tests.support.shell import docker
 
@@ -107,7 +106,7 @@ class Soak:
     )
 
     def run(self, count, rounds):
-        """Strike with every fault once a round, in a random order. Return how often jobs had to start."""
+        """Strike with every fault once a round, in a random order. Return the jobs once they have ended."""
         description = "arguments = $(Process)\noutput = out.$(Process)\nlog = /dev/null\nerror = /dev/null"
         jobs = self.pool.wait()["submit"].script("sleep 2; echo $(($1 * $1))", description, queue=f"queue {count}")
         for _ in range(rounds):
@@ -116,6 +115,8 @@ class Soak:
                 print(time.strftime("%X"), fault.__name__)
                 fault(self)
         jobs.node = self.pool["submit"].wait_until_ready()
-        jobs.wait(timeout=200 + 2 * count)
-        assert jobs.read(" ".join(f"out.{n}" for n in range(count))).split() == [str(n * n) for n in range(count)]
-        return Counter(jobs.history("NumJobStarts"))
+        return jobs.wait(timeout=200 + 2 * count)
+
+
+def assert_every_output_is_right(jobs, count):
+    assert jobs.read(" ".join(f"out.{n}" for n in range(count))).split() == [str(n * n) for n in range(count)]
