@@ -92,8 +92,9 @@ def main() -> int:
         threading.Thread(target=upkeep.run, args=(reconfigure,), daemon=True).start()
 
     if this.role == "submit":
-        seen = master.relay.alarm(deadclaims.SYMPTOM)
-        threading.Thread(target=deadclaims.watch, args=(seen, this.submit_name), daemon=True).start()
+        for symptom, is_stuck in deadclaims.SYMPTOMS.items():
+            seen = master.relay.alarm(symptom)
+            threading.Thread(target=deadclaims.watch, args=(seen, is_stuck, this.submit_name), daemon=True).start()
 
     was_full = waiting_for_space = False
     while True:

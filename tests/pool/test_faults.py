@@ -72,6 +72,18 @@ def test_a_parallel_job_runs_again_when_its_first_nodes_worker_is_stopped(pool):
     assert job.output("out.0") in (other, "worker3")
 
 
+def test_a_parallel_job_runs_again_when_its_worker_went_while_the_schedd_was_down(pool):
+    submit = pool.up(1)["submit"]
+    job = submit.script(UNTIL_GO, "universe = parallel\nmachine_count = 1\njob_lease_duration = 55").wait_for_start()
+    submit.sh("kill -STOP $(pidof condor_schedd)")
+    pool.remove("worker1")
+    pool["head"].sh("kill -9 $(pidof condor_collector)")  # so that it forgets the worker at once
+    submit.sh("kill -9 $(pidof condor_schedd)")
+    submit.wait_for_log("couldn't find machine")
+    pool.start("worker", "worker2").sh("touch /tmp/go")
+    assert job.output() == "worker2"
+
+
 def test_a_stopped_worker_gives_back_the_claims_of_a_finished_parallel_job(pool):
     submit = pool.up(1)["submit"]
     submit.script("true", "universe = parallel\nmachine_count = 2").wait()
@@ -141,4 +153,4 @@ def test_the_queues_volume_fills_up_and_is_freed(pool):
 
 
 def test_a_short_soak(pool):
-    assert sum(soak.Soak(pool, seed=7).run(40, rounds=1).values()) >= 40
+    soak.assert_every_output_is_right(soak.Soak(pool, seed=7).run(40, rounds=1), 40)
