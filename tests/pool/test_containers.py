@@ -27,12 +27,13 @@ def test_a_worker_offers_what_it_has(pool, options, env, offer):
 def test_jobs_over_their_memory_are_held_with_a_reason(pool):
     node = pool.start("mini", options=["--memory=700m", "--memory-swap=700m"]).wait_until_ready()
 
-    def hog(megabytes, seconds):
-        return node.submit("executable = hog\nrequest_memory = 128", {"hog": HOG.format(megabytes, seconds)})
+    def hog(megabytes, seconds, request=128):
+        return node.submit(f"executable = hog\nrequest_memory = {request}", {"hog": HOG.format(megabytes, seconds)})
 
     assert hog(100, 6).output() == ""
     assert "far more memory than its request_memory" in hog(400, 300).wait_for_status(HELD).each("HoldReason")[0]
-    assert "ran out of memory" in hog(2000, 300).wait_for_status(HELD).each("HoldReason")[0]
+    # With this request, the container's limit comes before the point at which the job would be held.
+    assert "ran out of memory" in hog(2000, 300, request=512).wait_for_status(HELD).each("HoldReason")[0]
 
 
 @pytest.mark.parametrize(

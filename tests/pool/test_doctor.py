@@ -1,6 +1,7 @@
 """Each diagnosis, with the fault caused for real. test_authentication.py and test_gpus.py have the rest."""
 
 from tests.support.nodes import HELD, RUNNING
+from tests.support.shell import wait_for
 
 PARALLEL = "universe = parallel\nmachine_count = 2\nrequest_cpus = 2\n"
 
@@ -43,5 +44,9 @@ def test_nodes_that_share_a_name(pool):
 
     pool.start("submit", "twin")
     assert "two submit nodes have one name, submit" in pool["head"].diagnosis("one name")
-    pool.start("worker", "hider", options=["--hostname=worker1"])
-    assert pool["hider"].address in pool["worker1"].diagnosis("has this one's host name")
+    one, other = pool["worker1"], pool.start("worker", "namesake", options=["--hostname=worker1"])
+
+    def hides(shown, hidden):
+        return f"the worker at {shown.address} has this one's host name" in hidden.doctor()
+
+    wait_for("either to be hidden", lambda: hides(one, other) or hides(other, one))  # the head shows the latest
