@@ -31,5 +31,5 @@ $(BIN)/condorbox: pyproject.toml
 	touch $@
 
 .venv/dev: $(BIN)/condorbox
-	$(BIN)/pip install --quiet --editable '.[dev]'
+	$(BIN)/pip install --quiet --no-compile --editable '.[dev]'
 	touch $@

@@ -1,0 +1,1 @@
+"""A package, so that tests/kubernetes does not hide the Kubernetes client."""

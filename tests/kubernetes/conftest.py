@@ -3,8 +3,9 @@ import pytest
 from tests.support.kube import Cluster, Namespace
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="package")
 def cluster():
+    """It is removed after these tests, since even an idle one slows the others."""
     with Cluster() as new:
         yield new.wait_until_ready()
 

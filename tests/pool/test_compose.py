@@ -10,17 +10,17 @@ from tests.support.pools import Container
 from tests.support.shell import REPO, conda, condorbox, docker
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="module")
 def docker_compose_file():
     return str(REPO / "examples/compose/compose.yaml")
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="module")
 def docker_compose_project_name():
     return f"cbtest-{secrets.token_hex(4)}"
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="module")
 def docker_compose_command(tmp_path_factory):
     password = tmp_path_factory.mktemp("compose") / "poolpasswd"
     condorbox("secret", password)
@@ -29,7 +29,7 @@ def docker_compose_command(tmp_path_factory):
     return f"CONDORBOX_REPOSITORY={repository} CONDORBOX_TAG=test CONDORBOX_PASSWORD_FILE={password} {program}"
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="module")
 def docker_setup():
     return ["up -d"]  # if this also waited and failed, pytest-docker would not clean up
 
