@@ -44,11 +44,11 @@ class Node:
 
     def folder(self, files):
         """A new folder in the user's home with these files. Scripts are made executable."""
-        folder = self.as_user("mktemp -d $HOME/job-XXXXXX")
+        steps = ["cd $(mktemp -d $HOME/job-XXXXXX)"]
         for name, content in files.items():
-            executable = f"; chmod +x {shlex.quote(name)}" if content.startswith("#!") else ""
-            self.as_user(f"cd {folder}; cat >{shlex.quote(name)}{executable}", input=content)
-        return folder
+            steps += [f"printf %s {shlex.quote(content)} >{shlex.quote(name)}"]
+            steps += [f"chmod +x {shlex.quote(name)}"] if content.startswith("#!") else []
+        return self.as_user("; ".join([*steps, "pwd"]))
 
     def submit(self, description, files=None, queue="queue"):
         text = f"output = out\nerror = err\nlog = log\nrequest_disk = 10M\n{textwrap.dedent(description)}\n{queue}\n"

@@ -131,8 +131,9 @@ class Pod(Node):
         self.namespace, self.name = namespace, name
 
     def command(self, user):
-        kubectl = ["docker", "exec", "-i", self.namespace.cluster.container, "kubectl", "-n", self.namespace.name]
-        return [*kubectl, "exec", "-iq", self.name, "--"]
+        """With no standard input: on a busy node, `kubectl exec -i` can close it before the data has arrived."""
+        kubectl = ["docker", "exec", self.namespace.cluster.container, "kubectl", "-n", self.namespace.name]
+        return [*kubectl, "exec", "-q", self.name, "--"]
 
     def inspect(self):
         return self.namespace.get("pod", self.name)
