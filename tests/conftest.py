@@ -24,13 +24,16 @@ def pytest_generate_tests(metafunc):
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
-    """Tests that share a pool or the cluster go to one process. The cluster's take longest, so they start first."""
+    """Tests that share a pool, the cluster or a big base go to one process.
+
+    The cluster's take longest, so they start first, and build the runtime while TensorFlow's base is made.
+    """
     for item in items:
         if "cluster" in item.fixturenames:
             item.add_marker(pytest.mark.xdist_group("cluster"))
-        elif "site" in item.fixturenames or "pool" not in item.fixturenames:
+        elif "site" in item.fixturenames or "pool" not in item.fixturenames or item.path.stem == "test_tensorflow":
             item.add_marker(pytest.mark.xdist_group(item.path.stem))
-    items.sort(key=lambda item: "cluster" not in item.fixturenames)
+    items.sort(key=lambda item: ("cluster" not in item.fixturenames, item.path.stem != "test_tensorflow"))
 
 
 @pytest.fixture

@@ -10,7 +10,7 @@ import tempfile
 from pathlib import Path
 
 from condorbox import bootstrap
-from tests.support.shell import CACHE, conda, docker, exclusive, run, unpack
+from tests.support.shell import CACHE, conda, docker, exclusive, pipe, run, unpack
 
 ARCHITECTURE = {"x86_64": "amd64", "aarch64": "arm64"}[platform.machine()]
 CONDA_PLATFORM = {"x86_64": "linux-64", "aarch64": "linux-aarch64"}[platform.machine()]
@@ -28,7 +28,8 @@ def base(*instructions):
 
 def _debian(root, suite, *packages):
     with tempfile.TemporaryDirectory() as work:
-        run("tar", "-xC", root, "-f", bootstrap.root_file_system(Path(work), suite, ARCHITECTURE, packages, str))
+        archive = bootstrap.root_file_system(Path(work), suite, ARCHITECTURE, packages, str)
+        run("tar", "-xC", root, "-f", archive, *(f"--exclude=./usr/share/{name}" for name in ("doc", "locale", "man")))
 
 
 def _busybox(root, system):
@@ -141,6 +142,7 @@ def tensorflow(root):
     """The layout of TensorFlow's GPU image, with the CPU build in it."""
     _debian(root, "bookworm", "python3")
     _pip(root / "usr/local/lib/python3.11/dist-packages", "3.11", "tensorflow-cpu")
+    shutil.rmtree(root / "usr/local/lib/python3.11/dist-packages/tensorflow/include")  # most of its files
     (root / "usr/local/bin/python").symlink_to("/usr/bin/python3")
     (root / "etc/bash.bashrc").write_text('[ -z "$PS1" ] || echo "TensorFlow stand-in"\n')
     (root / "etc/bash.bashrc").chmod(0o777)
@@ -172,6 +174,6 @@ def image(name):
                 root = Path(work, "root")
                 root.mkdir(mode=0o755)
                 recipe(root)
-                run("tar", "-cC", root, "-f", Path(work, "root.tar"), ".")
-                docker("import", *(f"--change={line}" for line in instructions), Path(work, "root.tar"), tag)
+                changes = [f"--change={line}" for line in instructions]
+                pipe(["tar", "-cC", root, "."], ["docker", "import", *changes, "-", tag])
     return tag

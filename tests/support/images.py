@@ -13,14 +13,24 @@ RUNTIME = os.environ.get("CONDORBOX_TEST_RUNTIME")  # an init image to test, ins
 NAMES = {"init": "init", "head": "head", "submit": "submit", "worker": "worker-gpu", "mini": "worker-gpu"}
 
 
+def _build(name, **choices):
+    repository = f"localhost/condorbox-test/{name}"
+    request = build.Request(repository=repository, tag="test", debian_from="mirror", runtime=RUNTIME, **choices)
+    with exclusive(f"{name}-images"):
+        return build.build(Engine(), request)
+
+
+@functools.cache
+def _build_shared_layers():
+    """Once these are there, several bases can be built on at once."""
+    _build("shared", roles=["init"])
+
+
 @functools.cache
 def _built(base):
-    repository = f"localhost/condorbox-test/{re.sub('[^a-z0-9]+', '-', base.lower())}"
-    request = build.Request(
-        base=bases.image(base), repository=repository, tag="test", debian_from="mirror", runtime=RUNTIME
-    )
-    with exclusive("images"):
-        return build.build(Engine(), request)
+    base_image = bases.image(base)
+    _build_shared_layers()
+    return _build(re.sub("[^a-z0-9]+", "-", base.lower()), base=base_image)
 
 
 def image(role, base="debian12"):

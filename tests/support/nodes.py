@@ -103,13 +103,13 @@ class Job:
 
     def wait(self, timeout=240):
         def ended():
-            answer = self.node.run(NODE, "shell", "condor_q", self.id, "-af", "JobStatus", "HoldReason")
+            answer = self.node.run("/opt/htcondor/bin/condor_q", self.id, "-af", "JobStatus", "HoldReason")
             assert not re.search(f"^{HELD} (?!.*No space left)", answer.stdout, re.MULTILINE), answer.stdout + self.sh(
                 "cat *err", check=False
             )
             return answer.returncode == 0 and not answer.stdout.strip()
 
-        wait_for(f"job {self.id} to end", ended, timeout, pause=0.7)
+        wait_for(f"job {self.id} to end", ended, timeout, pause=1)
         return self
 
     def output(self, name="out", timeout=240):

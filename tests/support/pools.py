@@ -5,7 +5,6 @@ import re
 import secrets
 import shutil
 import tempfile
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from tests.support.images import image
@@ -42,7 +41,7 @@ class Container(Node):
             assert self.inspect()["State"]["Running"], f"{self.name} stopped:\n{self.logs()}"
             return self.ready()
 
-        wait_for(f"{self.name} to be ready", ready)
+        wait_for(f"{self.name} to be ready", ready, pause=1)
         return self
 
     def exit_code(self):
@@ -142,8 +141,9 @@ class Pool:
         return self.wait()
 
     def wait(self):
-        with ThreadPoolExecutor() as threads:
-            list(threads.map(Container.wait_until_ready, self.nodes.values()))
+        """One at a time, since asking slows the start. The newest tends to be the last to be ready."""
+        for node in reversed(self.nodes.values()):
+            node.wait_until_ready()
         return self
 
     def remove(self, name):

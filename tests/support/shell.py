@@ -2,6 +2,7 @@
 
 import fcntl
 import os
+import shlex
 import subprocess
 import sys
 import tempfile
@@ -26,7 +27,12 @@ def docker(*arguments, **options):
     return run("docker", *arguments, **options).stdout.strip()
 
 
-def wait_for(what, condition, timeout=120, pause=0.3):
+def pipe(source, sink):
+    """Run one command into another."""
+    run("bash", "-o", "pipefail", "-c", " | ".join(shlex.join(map(str, words)) for words in (source, sink)))
+
+
+def wait_for(what, condition, timeout=120, pause=0.5):
     """Return the condition's value once it is true. Asking takes CPU from the pool, so it is done ever less often."""
     started = time.monotonic()
     while not (value := condition()):

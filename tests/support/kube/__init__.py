@@ -3,14 +3,13 @@
 import json
 import secrets
 import tempfile
-from pathlib import Path
 
 import yaml
 
 from tests.support import bases
 from tests.support.images import image
 from tests.support.nodes import Node
-from tests.support.shell import LABEL, REPO, conda, docker, run, wait_for
+from tests.support.shell import LABEL, REPO, conda, docker, pipe, run, wait_for
 
 PROGRAMS = (*(f"kubernetes-{part}=1.34.3" for part in ("server", "node", "client")), "kubernetes-helm", "coredns")
 PAUSE = "localhost/pause:1"
@@ -23,6 +22,7 @@ def tools():
 
 class Cluster:
     def __init__(self):
+        self.ours = [image(role, "musl") for role in ("init", "head", "submit", "worker")]
         node = bases.image("kubenode")
         # Not --privileged: that asks for CAP_SYS_RESOURCE, and fails on a machine without it.
         options = ["--cap-add=ALL", "--cap-drop=SYS_RESOURCE", "--device=/dev/kmsg:/dev/kmsg:r"]
@@ -52,9 +52,9 @@ class Cluster:
         with tempfile.TemporaryDirectory() as work:
             # catatonit is static, and with -P it is a pause program.
             docker("cp", "-L", f"{self.container}:/usr/bin/catatonit", work)
-            run("tar", "-cC", work, "-f", Path(work, "pause.tar"), "catatonit")
-            docker("import", '--change=ENTRYPOINT ["/catatonit", "-P"]', Path(work, "pause.tar"), PAUSE)
-        self.load(PAUSE, *(image(role, "musl") for role in ("init", "head", "submit", "worker")))
+            entrypoint = '--change=ENTRYPOINT ["/catatonit", "-P"]'
+            pipe(["tar", "-cC", work, "catatonit"], ["docker", "import", entrypoint, "-", PAUSE])
+        self.load(PAUSE, *self.ours)
         docker("rmi", PAUSE)
         wait_for("the node", lambda: works("kubectl", "wait", "node/node", "--for=condition=Ready"), 180)
         # For scheduling only: there is no device behind them.
@@ -65,8 +65,8 @@ class Cluster:
     def load(self, *images):
         """Put these images on the node, and return the last one's name."""
         if new := set(images) - self.loaded:
-            pipe = f'docker save "$@" | docker exec -i {self.container} ctr -n k8s.io images import -'
-            run("bash", "-o", "pipefail", "-c", pipe, "load", *new)
+            importer = ["docker", "exec", "-i", self.container, "ctr", "-n", "k8s.io", "images", "import", "-"]
+            pipe(["docker", "save", *new], importer)
             self.loaded |= new
         return images[-1]
 
