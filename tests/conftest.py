@@ -6,6 +6,8 @@ from hypothesis import settings
 from tests.support.pools import Pool
 
 STAND_INS = ["centos7", "el9", "debian11", "debian12", "musl", "nolibc"]
+# These take longest, and each begins by building something else. Started late, one would run on alone at the end.
+FIRST = ["tests/kubernetes", "tests/pool/test_tensorflow.py", "tests/pool/test_mpi.py"]
 
 # No test goes looking for a registry.
 os.environ["CONDORBOX_DEBIAN_FROM"] = "mirror"
@@ -24,16 +26,13 @@ def pytest_generate_tests(metafunc):
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
-    """Tests that share a pool, the cluster or a big base go to one process.
-
-    The cluster's take longest, so they start first, and build the runtime while TensorFlow's base is made.
-    """
+    """Tests that share a pool, the cluster or a big base go to one process."""
     for item in items:
         if "cluster" in item.fixturenames:
             item.add_marker(pytest.mark.xdist_group("cluster"))
         elif "site" in item.fixturenames or "pool" not in item.fixturenames or item.path.stem == "test_tensorflow":
             item.add_marker(pytest.mark.xdist_group(item.path.stem))
-    items.sort(key=lambda item: ("cluster" not in item.fixturenames, item.path.stem != "test_tensorflow"))
+    items.sort(key=lambda item: [not item.nodeid.startswith(path) for path in FIRST])
 
 
 @pytest.fixture

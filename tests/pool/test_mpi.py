@@ -32,17 +32,16 @@ while True:
 """
 
 
-def mpi_pool(name):
-    pool = Pool("el9")
+def mpi_pool(pool, name):
     for worker in ("worker1", "worker2"):
         pool.start("worker", worker, base=name, options=["--shm-size=256m"])
-    return pool
+    return pool.up(base="el9")
 
 
 @pytest.fixture(scope="module", params=["debian12", "openmpi5", "mpich"], ids=["openmpi4", "openmpi5", "mpich"])
 def site(request):
-    with mpi_pool(request.param) as pool:
-        yield pool.up()
+    with Pool() as pool:
+        yield mpi_pool(pool, request.param)
 
 
 one_flavour = pytest.mark.parametrize("site", ["debian12"], ids=["openmpi4"], indirect=True)
@@ -152,34 +151,32 @@ def test_condor_rm_leaves_nothing_and_batch_jobs_get_the_slots_back(site):
     assert site.denials() == []
 
 
-def test_lammps_agrees_with_a_serial_run():
-    with mpi_pool("openmpi5") as pool:
-        assert_lammps_agrees(pool.up()["submit"])
+def test_lammps_agrees_with_a_serial_run(pool):
+    assert_lammps_agrees(mpi_pool(pool, "openmpi5")["submit"])
 
 
 @pytest.mark.parametrize("victim", ["follower", "leader"])
-def test_a_worker_that_is_cut_off_ends_the_job_with_a_reason(victim):
-    with mpi_pool("debian12") as pool:
-        job = spinning(pool.up())
-        leader = job.each("RemoteHosts")[0].split(",")[0].partition("@")[2]
-        (follower,) = {"worker1", "worker2"} - {leader}
-        lost, other = (leader, follower) if victim == "leader" else (follower, leader)
-        docker("network", "disconnect", pool.network, pool[lost].container)
-        if victim == "leader":
-            wait_for(
-                "the job's end",
-                lambda: "condor_mpirun lost node 0" in job.read("log") + str(job.each("RemoveReason")),
-                timeout=120,
-            )
-        else:
-            assert job.wait(120).history("ExitCode") == ["1"]
-            assert "lost node 1 on the worker at" in job.read("err")
-        assert_nothing_is_left(pool, other)
-        if victim == "follower":
-            # The schedd meets the dead claim by a timer, or else only when the next parallel job comes.
-            again = wait_for("the schedd to take a job", lambda: try_to_submit(pool["submit"]))
-            assert again.output().startswith("2 ")
-            pool["submit"].wait_for_log("restarting the schedd", timeout=180)
+def test_a_worker_that_is_cut_off_ends_the_job_with_a_reason(pool, victim):
+    job = spinning(mpi_pool(pool, "debian12"))
+    leader = job.each("RemoteHosts")[0].split(",")[0].partition("@")[2]
+    (follower,) = {"worker1", "worker2"} - {leader}
+    lost, other = (leader, follower) if victim == "leader" else (follower, leader)
+    docker("network", "disconnect", pool.network, pool[lost].container)
+    if victim == "leader":
+        wait_for(
+            "the job's end",
+            lambda: "condor_mpirun lost node 0" in job.read("log") + str(job.each("RemoveReason")),
+            timeout=120,
+        )
+    else:
+        assert job.wait(120).history("ExitCode") == ["1"]
+        assert "lost node 1 on the worker at" in job.read("err")
+    assert_nothing_is_left(pool, other)
+    if victim == "follower":
+        # The schedd meets the dead claim by a timer, or else only when the next parallel job comes.
+        again = wait_for("the schedd to take a job", lambda: try_to_submit(pool["submit"]))
+        assert again.output().startswith("2 ")
+        pool["submit"].wait_for_log("restarting the schedd", timeout=180)
 
 
 def test_a_missing_mpi_or_program_is_named(pool):
