@@ -26,11 +26,11 @@ def pytest_generate_tests(metafunc):
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
-    """Tests that share a pool, the cluster or a big base go to one process."""
+    """Tests that share a pool or the cluster go to one process."""
     for item in items:
         if "cluster" in item.fixturenames:
             item.add_marker(pytest.mark.xdist_group("cluster"))
-        elif "site" in item.fixturenames or "pool" not in item.fixturenames or item.path.stem == "test_tensorflow":
+        elif "site" in item.fixturenames or "pool" not in item.fixturenames:
             item.add_marker(pytest.mark.xdist_group(item.path.stem))
     items.sort(key=lambda item: [not item.nodeid.startswith(path) for path in FIRST])
 

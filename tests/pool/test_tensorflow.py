@@ -4,6 +4,9 @@ import pytest
 
 from tests.support import bases
 
+# In one process, so that no second one waits while this big base is built.
+pytestmark = pytest.mark.xdist_group("test_tensorflow")
+
 
 @pytest.mark.parametrize("way", ["built", "injected"])
 def test_inverting_a_matrix(pool, way):
