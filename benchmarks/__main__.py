@@ -1,8 +1,8 @@
 import click
 
-from benchmarks import footprint, latency, scale
+from benchmarks import delivery, footprint, latency, scale
 
-PARTS = ["latency", "throughput", "footprint", "scale"]
+PARTS = ["latency", "throughput", "footprint", "delivery", "scale"]
 
 
 @click.command()
@@ -14,6 +14,8 @@ def main(parts: tuple[str, ...], rounds: int, alone: bool) -> None:
     for part in parts or PARTS:
         if part == "footprint":
             rows = footprint.measure(rounds)
+        elif part == "delivery":
+            rows = delivery.measure(rounds)
         elif part == "scale":
             rows = scale.measure()
         else:

@@ -14,6 +14,16 @@ from tests.support.images import image
 from tests.support.pools import Container
 
 IDLE_SECONDS = 45
+FLOOR = """
+    python="/opt/htcondor/libexec/python3 -I -B -X utf8"
+    library() {
+        $python -c "import sys, $1; print(*(m for m in sys.modules if not m.startswith('entrypoint')), sep=',')"
+    }
+    first=$(library entrypoint.start) second=$(library entrypoint.supervisor.__main__)
+    cut -d ' ' -f 1 /proc/uptime
+    $python -c "import $first"; condor_config_val LOG >/dev/null; $python -c "import $second"
+    cut -d ' ' -f 1 /proc/uptime
+    """
 
 
 def load(nodes: Sequence[Container], seconds: float = IDLE_SECONDS) -> list[tuple[float, float]]:
@@ -41,19 +51,27 @@ def entrypoint_seconds(side: Side, name: str) -> float:
     return int(ticks) / os.sysconf("SC_CLK_TCK") - float(began)
 
 
+def floor_seconds(node: Container) -> float:
+    """A start with none of our code: two Pythons that import what ours do, and HTCondor's check of its config."""
+    began, ended = map(float, node.sh(FLOOR).split())
+    return ended - began
+
+
 def measure(rounds: int) -> list[list[str]]:
     names = ("head", "submit", "worker1")
-    starts, loads = [], []
+    starts, floors, loads = [], [], []
     for _ in range(rounds):
         side = Side("condorbox")
         with side.pool:
             starts.append([entrypoint_seconds(side, name) for name in (*names, "worker2")])
+            floors.append(floor_seconds(side.pool["head"]))
             run_jobs(side)
             loads.append(load([side.pool[name] for name in names]))
     rows = [["Node", "Entrypoint, s", "Idle CPU, % of a core", "Private memory, MB"]]
     for n, name in enumerate(names):
         cpu, memory = zip(*(sample[n] for sample in loads), strict=True)
         rows.append([name.rstrip("1"), spread([start[n] for start in starts], 2), spread(cpu, 2), spread(memory)])
+    rows.append(["Floor", spread(floors, 2), "", ""])
     pack = [
         "docker",
         "run",

@@ -1,0 +1,86 @@
+"""How long the runtime takes to reach an image or a volume, and a worker to reach a job."""
+
+import secrets
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+from benchmarks.latency import spread
+from condorbox import build
+from condorbox.engine import Engine
+from tests.support import bases
+from tests.support.images import image
+from tests.support.kube import Cluster, Namespace, Pod
+from tests.support.nodes import NODE, SH
+from tests.support.pools import Pool
+from tests.support.shell import docker, wait_for
+
+BASES = {"musl": "musl", "debian12": "Debian 12", "tensorflow": "TensorFlow"}
+
+
+def seconds(act: Callable[[], object]) -> float:
+    started = time.monotonic()
+    act()
+    return time.monotonic() - started
+
+
+@contextmanager
+def new_base(name: str) -> Iterator[tuple[str, str]]:
+    """A repository, and in it a stand-in with a new id, for which no build is cached."""
+    repository = f"localhost/condorbox-test/bench-{secrets.token_hex(4)}"
+    base = f"{repository}/stand-in"
+    docker("build", "--tag", base, "-", input=f"FROM {bases.image(name)}\nLABEL bench={repository}")
+    try:
+        yield repository, base
+    finally:
+        docker("rmi", *docker("images", "--format={{.Repository}}:{{.Tag}}", f"{repository}/*").split())
+
+
+def build_all_roles(name: str) -> float:
+    with new_base(name) as (repository, base):
+        request = build.Request(base=base, repository=repository, debian_from="mirror")
+        return seconds(lambda: build.build(Engine(), request))
+
+
+def build_one_step(name: str) -> float:
+    """What the engine takes to lay one small file on that base."""
+    with new_base(name) as (repository, base), Pool() as pool:
+        context = pool.file("step/Dockerfile", f"FROM {base}\nCOPY Dockerfile /").parent
+        return seconds(lambda: docker("build", "--tag", f"{repository}/step", context))
+
+
+def inject() -> float:
+    """Into a new volume, timed inside the container."""
+    script = f"cut -d ' ' -f 1 /proc/uptime; {NODE} inject >&2; cut -d ' ' -f 1 /proc/uptime"
+    with Pool() as pool:
+        options = [pool.volume("runtime", "/docker-init"), f"--entrypoint={SH}"]
+        began, ended = pool.once("-ec", script, role="init", options=options).stdout.split()
+    return float(ended) - float(began)
+
+
+def scale_from_zero(rounds: int) -> list[float]:
+    """From condor_submit to the job's start, by the whole seconds of the job's own ad."""
+    samples = []
+    with Cluster() as cluster:
+        namespace = Namespace(cluster.wait_until_ready())
+        resources = {"requests": {"cpu": "50m", "memory": "64Mi"}, "limits": {"cpu": 1, "memory": "1Gi"}}
+        group = {"autoscaling": {"enabled": True, "idleSeconds": 5}, "resources": resources}
+        namespace.install("pool", {"workers": {"default": group}})
+        submit = Pod(namespace, "pool-submit-0")
+        for _ in range(rounds):
+            wait_for("a pool at zero", lambda: not namespace.get("pods", "-l", "condorbox/group")["items"], 240)
+            job = submit.script("true")
+            job.sh("condor_wait -wait 240 log")
+            samples += map(float, job.history("JobCurrentStartExecutingDate - QDate"))
+    return samples
+
+
+def measure(rounds: int) -> list[list[str]]:
+    image("init")  # so that the runtime is cached
+    rows = [["Seconds", "condorbox", "One-step build", "Target"]]
+    for name, title in BASES.items():
+        ours, floor = zip(*((build_all_roles(name), build_one_step(name)) for _ in range(rounds)), strict=True)
+        rows.append([f"Build all roles on a new {title} stand-in", spread(ours), spread(floor), "under 10"])
+    rows.append(["Inject the runtime", spread([inject() for _ in range(rounds)], 2), "", "under 1"])
+    rows.append(["Autoscaled pool at zero, to a running job", spread(scale_from_zero(rounds), 0), "", "15"])
+    return rows
