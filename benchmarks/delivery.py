@@ -1,11 +1,10 @@
 """How long the runtime takes to reach an image or a volume, and a worker to reach a job."""
 
 import secrets
-import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 
-from benchmarks.latency import spread
+from benchmarks.latency import spread, timed
 from condorbox import build
 from condorbox.engine import Engine
 from tests.support import bases
@@ -16,12 +15,6 @@ from tests.support.pools import Pool
 from tests.support.shell import docker, wait_for
 
 BASES = {"musl": "musl", "debian12": "Debian 12", "tensorflow": "TensorFlow"}
-
-
-def seconds(act: Callable[[], object]) -> float:
-    started = time.monotonic()
-    act()
-    return time.monotonic() - started
 
 
 @contextmanager
@@ -39,14 +32,14 @@ def new_base(name: str) -> Iterator[tuple[str, str]]:
 def build_all_roles(name: str) -> float:
     with new_base(name) as (repository, base):
         request = build.Request(base=base, repository=repository, debian_from="mirror")
-        return seconds(lambda: build.build(Engine(), request))
+        return timed(lambda: build.build(Engine(), request))
 
 
 def build_one_step(name: str) -> float:
     """What the engine takes to lay one small file on that base."""
     with new_base(name) as (repository, base), Pool() as pool:
         context = pool.file("step/Dockerfile", f"FROM {base}\nCOPY Dockerfile /").parent
-        return seconds(lambda: docker("build", "--tag", f"{repository}/step", context))
+        return timed(lambda: docker("build", "--tag", f"{repository}/step", context))
 
 
 def inject() -> float:

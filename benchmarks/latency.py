@@ -76,13 +76,17 @@ THROUGHPUT = [Scenario("500 empty jobs", 1, warm_up, lambda side: run_jobs(side,
 HEAD_START = 6  # seconds in which a baseline's containers start, and have the CPUs to themselves
 
 
+def timed(act: Callable[[], object]) -> float:
+    started = time.monotonic()
+    act()
+    return time.monotonic() - started
+
+
 def sample(scenario: Scenario, name: str) -> float:
     side = Side(name)
     with side.pool:
         scenario.prepare(side)
-        started = time.monotonic()
-        scenario.act(side)
-        seconds = time.monotonic() - started
+        seconds = timed(lambda: scenario.act(side))
     print(f"{scenario.title}, {name}: {seconds:.2f} s", file=sys.stderr)
     return seconds
 

@@ -4,7 +4,7 @@ import sys
 import time
 
 from benchmarks.footprint import load
-from benchmarks.latency import run_jobs, submit, warm_up
+from benchmarks.latency import run_jobs, submit, timed, warm_up
 from benchmarks.sides import Side
 
 SETTLE_SECONDS = 20  # for the head to choose its pace
@@ -34,9 +34,7 @@ def _row(title: str, side: Side) -> list[str]:
     ((idle, _), _) = load(nodes, window)
     side.sh(submit("request_cpus = 99", 5000))
     (busy, memory), (queue, queue_memory) = load(nodes, window)
-    started = time.monotonic()
-    run_jobs(side)
-    figures = (idle, busy, memory, queue, queue_memory, time.monotonic() - started)
+    figures = (idle, busy, memory, queue, queue_memory, timed(lambda: run_jobs(side)))
     row = [title, str(cycle), *(f"{figure:.1f}" for figure in figures)]
     print(*row, file=sys.stderr)
     return row
