@@ -2,7 +2,6 @@
 
 import time
 from collections.abc import Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
 
 from condorbox import secret
 from condorbox.console import Error, step
@@ -52,10 +51,11 @@ class Pool:
         """Stop the pool, and say whether there was anything to remove."""
         nodes = self.engine.containers(self.label)
         # Workers go first, so that they can hand their jobs back.
+        # One at a time: Docker 20.10 can deadlock when two containers leave a network together.
         for role in ("worker", "submit", "head"):
-            with ThreadPoolExecutor(8) as threads:
-                names = [node.name for node in nodes if node.labels[ROLE_LABEL] == role]
-                list(threads.map(self.engine.remove_container, names))
+            for node in nodes:
+                if node.labels[ROLE_LABEL] == role:
+                    self.engine.remove_container(node.name)
         for network in self.engine.networks(self.label):
             self.engine.remove_network(network)
         volumes = [v for v in self.engine.volumes(self.label) if delete or v.endswith("-credentials")]

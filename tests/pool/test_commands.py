@@ -1,7 +1,9 @@
 """up, status, shell, doctor and down."""
 
+import itertools
 import json
 import secrets
+import time
 
 import pytest
 
@@ -35,7 +37,14 @@ def test_a_pools_life(name):
     assert not worker["HostConfig"]["PortBindings"]
     assert docker("exec", f"{name}-worker-1", "ls", "/var/lib/htcondor/run/keys").startswith("WORKER-")
 
+    since = time.time()
     assert "kept" in command("down").stdout
+    wanted = [f"--filter=label=org.condorbox.pool={name}", "--filter=event=kill", "--filter=event=destroy"]
+    wanted += [f"--since={since}", f"--until={time.time()}"]
+    events = docker("events", *wanted, "--format={{.Actor.Attributes.name}}").split()
+    # Each node is gone before the next is signalled.
+    turns = [node.removeprefix(f"{name}-") for node, _ in itertools.groupby(events)]
+    assert turns == ["worker-1", "worker-2", "submit", "head"]
     up(1)
     finish = "condor_release 1 >&2; condor_wait -wait 90 log >&2; cat out"
     assert command("shell", "sh", "-c", finish).stdout == "worker-1\n"

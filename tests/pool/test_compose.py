@@ -7,7 +7,7 @@ import pytest
 from tests.support.images import image
 from tests.support.nodes import parallel_hosts
 from tests.support.pools import Container
-from tests.support.shell import REPO, conda, condorbox, docker
+from tests.support.shell import REPO, conda, condorbox, docker, remove_containers
 
 
 @pytest.fixture(scope="module")
@@ -34,11 +34,16 @@ def docker_setup():
     return ["up -d"]  # if this also waited and failed, pytest-docker would not clean up
 
 
-def test_the_compose_example(docker_services, docker_compose_project_name):
+@pytest.fixture
+def label(docker_services, docker_compose_project_name):
+    project = f"com.docker.compose.project={docker_compose_project_name}"
+    yield project
+    remove_containers(project)  # `compose down` would stop them together
+
+
+def test_the_compose_example(docker_services, label):
     def containers(*filters):
-        return docker(
-            "ps", "-q", f"--filter=label=com.docker.compose.project={docker_compose_project_name}", *filters
-        ).split()
+        return docker("ps", "-q", f"--filter=label={label}", *filters).split()
 
     docker_services.wait_until_responsive(lambda: len(containers("--filter=health=healthy")) == 4, timeout=120, pause=1)
     submit = Container(*containers("--filter=label=com.docker.compose.service=submit"), "submit")

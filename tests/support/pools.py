@@ -9,7 +9,7 @@ from pathlib import Path
 
 from tests.support.images import image
 from tests.support.nodes import Node
-from tests.support.shell import LABEL, docker, run, wait_for
+from tests.support.shell import LABEL, docker, remove_containers, run, wait_for
 
 NON_ROOT = ("--user=1234:1234", "--cap-drop=ALL", "--read-only", "--security-opt=no-new-privileges")
 
@@ -163,7 +163,8 @@ class Pool:
         return [line for node in self.nodes.values() for line in node.sh(grep, check=False).splitlines()]
 
     def close(self):
-        for kind, listing, removal in (("container", "-aq", "-fv"), ("network", "-q", "--"), ("volume", "-q", "--")):
-            if found := docker(kind, "ls", listing, f"--filter=label={self.label}").split():
-                docker(kind, "rm", removal, *found, check=False)
+        remove_containers(self.label)
+        for kind in ("network", "volume"):
+            if found := docker(kind, "ls", "-q", f"--filter=label={self.label}").split():
+                docker(kind, "rm", *found, check=False)
         shutil.rmtree(self.folder, ignore_errors=True)

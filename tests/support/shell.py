@@ -27,6 +27,12 @@ def docker(*arguments, **options):
     return run("docker", *arguments, **options).stdout.strip()
 
 
+def remove_containers(label):
+    """One at a time: Docker 20.10 can deadlock when two containers leave a network together."""
+    for container in docker("ps", "-aq", f"--filter=label={label}").split():
+        docker("rm", "-fv", container, check=False)
+
+
 def pipe(source, sink):
     """Run one command into another."""
     run("bash", "-o", "pipefail", "-c", " | ".join(shlex.join(map(str, words)) for words in (source, sink)))
