@@ -3,9 +3,10 @@
 import itertools
 import json
 import secrets
-import time
+from contextlib import closing
 
 import pytest
+from docker import from_env
 
 from tests.support import bases
 from tests.support.images import image
@@ -37,13 +38,16 @@ def test_a_pools_life(name):
     assert not worker["HostConfig"]["PortBindings"]
     assert docker("exec", f"{name}-worker-1", "ls", "/var/lib/htcondor/run/keys").startswith("WORKER-")
 
-    since = time.time()
-    assert "kept" in command("down").stdout
-    wanted = [f"--filter=label=org.condorbox.pool={name}", "--filter=event=kill", "--filter=event=destroy"]
-    wanted += [f"--since={since}", f"--until={time.time()}"]
-    events = docker("events", *wanted, "--format={{.Actor.Attributes.name}}").split()
+    # Subscribed beforehand: the engine remembers few events, and other tests push these out.
+    filters = {"label": f"org.condorbox.pool={name}", "event": ["kill", "destroy"], "type": "container"}
+    with closing(from_env().events(decode=True, filters=filters)) as events:
+        assert "kept" in command("down").stdout
+        seen = []
+        while sum(event["Action"] == "destroy" for event in seen) < 4:
+            seen.append(next(events))
     # Each node is gone before the next is signalled.
-    turns = [node.removeprefix(f"{name}-") for node, _ in itertools.groupby(events)]
+    nodes = (event["Actor"]["Attributes"]["name"].removeprefix(f"{name}-") for event in seen)
+    turns = [node for node, _ in itertools.groupby(nodes)]
     assert turns == ["worker-1", "worker-2", "submit", "head"]
     up(1)
     finish = "condor_release 1 >&2; condor_wait -wait 90 log >&2; cat out"
