@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint bench soak
+.PHONY: demo test lint docs bench soak
 
 # Build the images, and run a batch job and a parallel job on a pool that is then removed.
 demo: $(BIN)/condorbox
@@ -15,6 +15,12 @@ lint: .venv/dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	$(BIN)/lint-imports --no-logo
+	$(BIN)/cog -I . -P --check --diff docs/settings.md
+
+# Renew the tables that are made from the code.
+docs: .venv/dev
+	$(BIN)/cog -I . -P -r docs/settings.md
 
 # For one part: make bench ARGS=scale
 bench: .venv/dev

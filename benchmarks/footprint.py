@@ -19,7 +19,7 @@ FLOOR = """
     library() {
         $python -c "import sys, $1; print(*(m for m in sys.modules if not m.startswith('entrypoint')), sep=',')"
     }
-    first=$(library entrypoint.start) second=$(library entrypoint.supervisor.__main__)
+    first=$(library entrypoint.verbs.start) second=$(library entrypoint.supervisor.__main__)
     cut -d ' ' -f 1 /proc/uptime
     $python -c "import $first"; condor_config_val LOG >/dev/null; $python -c "import $second"
     cut -d ' ' -f 1 /proc/uptime

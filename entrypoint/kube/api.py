@@ -4,8 +4,8 @@ import sys
 import warnings
 from pathlib import Path
 
-from entrypoint import paths
 from entrypoint.kube.decision import Deployment
+from entrypoint.system import paths
 
 sys.path.append(str(paths.RUNTIME / "lib/python3/kubernetes.zip"))
 

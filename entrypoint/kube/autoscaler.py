@@ -1,20 +1,16 @@
-"""Scale the chart's worker groups with the queue. It runs beside the head, and keeps nothing between starts."""
+"""Scale the chart's worker groups with the queue. It runs beside the head, a round at a time."""
 
-import json
 import os
-import signal
-import sys
 import time
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from pathlib import Path
-from typing import Any, NoReturn
+from typing import Any
 
-from entrypoint import condor, node, pool
+from entrypoint.condor import pool, tools
 from entrypoint.kube import api, decision, workers
-from entrypoint.messages import say
+from entrypoint.settings import node
+from entrypoint.system.messages import say
 
-PERIOD = 2
 MOST_JOBS = 2000  # of each queue, in one round
 HEAD_SETTLES_SECONDS = 45  # longer than a node's longest pause between tries to rejoin
 # The startd checks this itself as it drains, so a job that started a moment ago is safe.
@@ -86,25 +82,10 @@ class Autoscaler:
 
     def _apply(self, deployment: str, replicas: int, wanted: decision.Decision) -> None:
         for name in wanted.reopen:
-            condor.run("condor_drain", "-cancel", name)
+            tools.run("condor_drain", "-cancel", name)
         for name in wanted.close:
-            if condor.run("condor_drain", "-reason", workers.REASON, "-check", STILL_IDLE, name).ok:
+            if tools.run("condor_drain", "-reason", workers.REASON, "-check", STILL_IDLE, name).ok:
                 say(f"drained {name}, which is idle")
         if wanted.replicas != replicas:
             self.cluster.scale(deployment, wanted.replicas)
             say(f"scaled {deployment} from {replicas} to {wanted.replicas}")
-
-
-def run(description: Path) -> NoReturn:
-    signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
-    autoscaler, last_error = Autoscaler(json.loads(description.read_text())), ""
-    while True:
-        try:
-            pool.reload_config()  # the head beside us writes it anew at each of its starts
-            autoscaler.round()
-            last_error = ""
-        except Exception as error:  # whatever failed, the next round starts from scratch
-            if (text := " ".join(f"{type(error).__name__}: {error}".split())[:300]) != last_error:
-                say(f"leaving the workers as they are for now: {text}")
-            last_error = text
-        time.sleep(PERIOD)

@@ -10,10 +10,13 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from entrypoint import limits, paths, pool, settings
+from entrypoint.condor import pool
+from entrypoint.condor.pool import RESOURCES, Ad
 from entrypoint.kube import api
 from entrypoint.kube.decision import Job, Worker
-from entrypoint.pool import RESOURCES, Ad
+from entrypoint.settings import setting
+from entrypoint.settings.declarations import Settings
+from entrypoint.system import limits, paths
 
 REASON = "autoscaler"
 
@@ -60,7 +63,8 @@ def _configured(config: str) -> dict[str, str]:
 
 def guess(group: Mapping[str, Any], default_image: str) -> Room:
     """The slot that a pod of this group will offer."""
-    given = settings.values({variable["name"]: variable.get("value", "") for variable in group["env"]})
+    given = setting.given(Settings, {variable["name"]: variable.get("value", "") for variable in group["env"]})
+    settings = setting.filled(Settings, given, "worker")
     limit = {name: api.quantity(amount) for name, amount in group["limits"].items()}
     gpus = int(sum(amount for name, amount in limit.items() if name.endswith("/gpu")))
     slot = pool.new_ad(
@@ -68,21 +72,21 @@ def guess(group: Mapping[str, Any], default_image: str) -> Room:
             "Arch": {"x86_64": "X86_64"}.get(platform.machine(), platform.machine()),
             "OpSys": "LINUX",
             "CondorVersion": pool.VERSION,
-            "OS_Image": given.get("OS_IMAGE", default_image),
+            "OS_Image": settings["os_image"] or default_image,
             "WorkerGroup": group["name"],
-            "DedicatedScheduler": f"DedicatedScheduler@{given.get('DEDICATED_SCHEDULER', 'submit')}@",
-            "PartitionableSlot": given.get("WORKER_SLOTS") != "single",
+            "DedicatedScheduler": f"DedicatedScheduler@{settings['dedicated_scheduler'] or 'none'}@",
+            "PartitionableSlot": not settings["single_slot"],
             "HasFileTransfer": True,
             "HasPerFileEncryption": True,
             "HasJobDeferral": True,
             "HasFileTransferPluginMethods": "data,dav,davs,file,ftp,http,https",
-            "Cpus": given.get("NUM_CPUS") or max(1, int(limit["cpu"])),
-            "Memory": given.get("MEMORY") or limits.for_jobs(int(limit["memory"])),
+            "Cpus": settings["cpus"] or max(1, int(limit["cpu"])),
+            "Memory": settings["memory"] or limits.for_jobs(int(limit["memory"])),
             "Disk": int(limit.get("ephemeral-storage", 2**50)) // 1024,
             "GPUs": gpus,
         }
     )
-    owner = f'TARGET.Owner =?= "{given["OWNER_ONLY"]}"' if "OWNER_ONLY" in given else "true"
+    owner = f'TARGET.Owner =?= "{settings["owner_only"]}"' if settings["owner_only"] else "true"
     fixed = {
         "AvailableGPUs": f"{{{', '.join(['[]'] * gpus)}}}",
         "START": owner,

@@ -3,8 +3,8 @@
 import os
 import sys
 
-from entrypoint.messages import Problem, say
 from entrypoint.mpi import follower, job, leader
+from entrypoint.system.messages import Problem, say
 
 
 def main(command: list[str]) -> int:

@@ -9,8 +9,8 @@ from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 
-from entrypoint import paths
-from entrypoint.messages import Problem
+from entrypoint.system import paths
+from entrypoint.system.messages import Problem
 
 AGENT, RANK = str(paths.LIBEXEC / "mpi-agent"), str(paths.LIBEXEC / "mpi-rank")
 SIOCGIFADDR = 0x8915

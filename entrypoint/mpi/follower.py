@@ -6,11 +6,12 @@ import time
 from contextlib import suppress
 from typing import Any
 
-from entrypoint import condor, paths
-from entrypoint.messages import Problem
+from entrypoint.condor import tools
 from entrypoint.mpi import flavours, link, outputs
 from entrypoint.mpi.job import Job
 from entrypoint.mpi.leader import GATHER_SECONDS
+from entrypoint.system import paths
+from entrypoint.system.messages import Problem
 
 GRACE_SECONDS = 10
 
@@ -58,7 +59,7 @@ def run(job: Job) -> int:
     except link.LOST:
         # If HTCondor is stopping the job, or node 0 ended with an error, we are stopped before this is over.
         time.sleep(GRACE_SECONDS)
-        condor.run("condor_chirp", "set_job_attr", "MpiFailure", '"condor_mpirun lost node 0 and its worker"')
+        tools.run("condor_chirp", "set_job_attr", "MpiFailure", '"condor_mpirun lost node 0 and its worker"')
         time.sleep(GRACE_SECONDS)
         return 1
     if not job.waits_for_all:

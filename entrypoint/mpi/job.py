@@ -8,8 +8,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from entrypoint import condor, environment, pool
-from entrypoint.messages import Problem
+from entrypoint.condor import pool, tools
+from entrypoint.system import processes
+from entrypoint.system.messages import Problem
 
 
 @dataclass(frozen=True)
@@ -31,7 +32,7 @@ def _threads(job: pool.Ad, variables: dict[str, str]) -> dict[str, str]:
     """HTCondor allows each process all of the slot's CPUs, but here each rank has one of them."""
     asked = set(re.findall(r"(?:^|[\s';])(\w+)=", job.get("Environment") or job.get("Env", "")))
     count = variables["OMP_NUM_THREADS"] if "OMP_NUM_THREADS" in asked else "1"
-    names = condor.run("condor_config_val", "STARTER_NUM_THREADS_ENV_VARS").output.split()
+    names = tools.run("condor_config_val", "STARTER_NUM_THREADS_ENV_VARS").output.split()
     return {name: count for name in names if name not in asked}
 
 
@@ -47,7 +48,7 @@ def _rank_command(command: Sequence[str], variables: dict[str, str]) -> str:
 
 
 def load(command: Sequence[str]) -> Job:
-    variables = environment.original()
+    variables = processes.original_environment()
     if not command or "_CONDOR_PROCNO" not in variables:
         raise Problem(
             "condor_mpirun is the executable of a job with `universe = parallel` and `arguments = PROGRAM ...`"

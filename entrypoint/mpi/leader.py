@@ -13,9 +13,9 @@ from multiprocessing.connection import wait
 from pathlib import Path
 from typing import Any
 
-from entrypoint.messages import Problem
 from entrypoint.mpi import flavours, link, outputs
 from entrypoint.mpi.job import Job
+from entrypoint.system.messages import Problem
 
 GATHER_SECONDS = 1800  # long, since a node starts only once its input files have arrived
 Arrivals = queue.Queue[tuple[dict[str, Any], link.Link]]

@@ -10,8 +10,8 @@ from multiprocessing.connection import Connection, answer_challenge, deliver_cha
 from pathlib import Path
 from typing import Any
 
-from entrypoint import condor
-from entrypoint.messages import Problem
+from entrypoint.condor import tools
+from entrypoint.system.messages import Problem
 
 LOST = (EOFError, OSError, AuthenticationError)
 SILENCE_SECONDS = 20  # after which a peer counts as lost
@@ -66,7 +66,7 @@ def _in_spool() -> str:
 
 
 def publish(path: Path) -> None:
-    reply = condor.run("condor_chirp", "put", "-perm", "600", str(path), _in_spool(), timeout=120)
+    reply = tools.run("condor_chirp", "put", "-perm", "600", str(path), _in_spool(), timeout=120)
     if not reply.ok:
         raise Problem(f"cannot write to the job's spool folder on the submit node: {reply.errors}")
 
@@ -74,7 +74,7 @@ def publish(path: Path) -> None:
 def fetch() -> Invitation | None:
     """None until the leader has published one. It may also be left from an earlier run of the job."""
     with tempfile.NamedTemporaryFile("r") as file:
-        condor.run("condor_chirp", "fetch", _in_spool(), file.name, timeout=120)
+        tools.run("condor_chirp", "fetch", _in_spool(), file.name, timeout=120)
         try:
             return parse(file.read())
         except ValueError:

@@ -4,11 +4,12 @@ import os
 import re
 import sys
 import threading
+import time
 from contextlib import suppress
 from pathlib import Path
-from typing import BinaryIO
+from typing import BinaryIO, NoReturn
 
-# These two log every poll and every query. Only their troubles are relayed; the files keep the rest.
+# These two log every poll and every query. Only their troubles are copied; the files keep the rest.
 CHATTY = ("CollectorLog", "NegotiatorLog")
 NOTEWORTHY = re.compile(rb"\*\* condor_|DENIED|ERROR[ :]|WARNING|[Ff]ail|Inserting|Removing stale|Matched ")
 # Every daemon, shadow and starter begins with a page of these.
@@ -22,14 +23,15 @@ ROUTINE = re.compile(
 )
 # Bookkeeping, not events.
 SILENT = ("ProcLog", "XferStatsLog", "MatchLog")
+PERIOD = 0.5
 
 
-class Relay:
+class Logs:
     def __init__(self, folder: Path) -> None:
-        self.folder = folder
+        self.folder, self.copying = folder, threading.Lock()
         self.files: dict[str, tuple[int, BinaryIO]] = {}
         self.alarms: dict[bytes, threading.Event] = {}
-        self._follow()
+        self._open_new()
         for _, file in self.files.values():
             file.seek(0, os.SEEK_END)  # an earlier start's lines
 
@@ -37,12 +39,24 @@ class Relay:
         """An event that is set whenever the schedd logs this."""
         return self.alarms.setdefault(text, threading.Event())
 
-    def pump(self) -> None:
-        self._follow()
+    def follow(self) -> NoReturn:
+        while True:
+            time.sleep(PERIOD)
+            with self.copying:
+                self._copy_all()
+
+    def finish(self) -> None:
+        """Copy the last lines. The lock is kept, since Python aborts if it exits while a thread is writing."""
+        self.copying.acquire()
+        with suppress(OSError):  # `follow` has reported it
+            self._copy_all()
+
+    def _copy_all(self) -> None:
+        self._open_new()
         for name, (_, file) in self.files.items():
             self._copy(name, file)
 
-    def _follow(self) -> None:
+    def _open_new(self) -> None:
         """Open new logs, and finish those that were rotated away."""
         for entry in os.scandir(self.folder):
             inode, file = self.files.get(entry.name, (None, None))

@@ -9,4 +9,4 @@ digest=$(find . -type f -print0 | sort -z | xargs -0 sha256sum | sha256sum)
 echo "${digest%% *}" >share/digest
 bin/condor_version
 bin/condorbox-node --help >/dev/null
-libexec/python3 -I -B -c 'import entrypoint.kube.autoscaler, entrypoint.mpi.leader'
+libexec/python3 -I -B -c 'import entrypoint.verbs.autoscale, entrypoint.mpi.leader'

@@ -14,6 +14,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 import inventory
+import workaround_curl_plugin
 
 PREFIX = Path("/opt/htcondor")
 LIB, LIBEXEC = PREFIX / "lib", PREFIX / "libexec"
@@ -133,16 +134,6 @@ def relink() -> None:
             output("patchelf", "--remove-rpath", path)
 
 
-def mend_curl_plugin() -> None:
-    """It frees an address list even when the look-up failed, and so aborts on a base with no /etc/services.
-
-    Have it call something harmless instead. That leaks one list a file, in a process that soon ends.
-    """
-    renames = Path(__file__).with_name("renames")
-    renames.write_text("freeaddrinfo getppid\n")
-    output("patchelf", "--rename-dynamic-symbols", renames, LIBEXEC / "curl_plugin")
-
-
 def redirect(library: Path, old: str, new: str) -> None:
     room = max(len(old), len(new)) + 1
     before, after = (path.encode().ljust(room, b"\0") for path in (old, new))
@@ -164,7 +155,7 @@ def main() -> None:
     take_python()
     take_libraries()
     relink()
-    mend_curl_plugin()
+    workaround_curl_plugin.patch(LIBEXEC / "curl_plugin")
     for name, paths in CONTENTS["redirects"].items():
         for old, new in paths.items():
             redirect(LIB / name, old, new)

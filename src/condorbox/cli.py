@@ -173,7 +173,7 @@ def shell(name: str, command: tuple[str, ...]) -> None:
 @main.command()
 @name_option
 def doctor(name: str) -> None:
-    """Find what is wrong with a pool, and say how to mend it."""
+    """Find what is wrong with a pool, and say how to fix it."""
     pool = Pool(Engine(), name)
     healthy, seen = True, set()
     for node in pool.nodes():

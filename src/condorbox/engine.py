@@ -85,8 +85,8 @@ class Engine:
             machine = self._client.info()["Architecture"]
         except (docker.errors.DockerException, requests.RequestException) as error:
             denied = "PermissionError" in str(error)
-            mend = "Join the docker group" if denied else "Start Docker, or set DOCKER_HOST"
-            raise Error(f"cannot reach a Docker engine. {mend}") from None
+            fix = "Join the docker group" if denied else "Start Docker, or set DOCKER_HOST"
+            raise Error(f"cannot reach a Docker engine. {fix}") from None
         self._api = self._client.api
         self.platform = f"linux/{_MACHINES.get(machine, machine)}"
 

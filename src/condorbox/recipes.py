@@ -15,7 +15,7 @@ def builder() -> Recipe:
 
 
 def relocated(builder_image: str) -> Recipe:
-    names = ("relocate.py", "inventory.py", "contents.toml")
+    names = ("relocate.py", "inventory.py", "workaround_curl_plugin.py", "contents.toml")
     files = {name: (IMAGES / "runtime" / name).read_bytes() for name in names}
     return Recipe(render("runtime/relocated.Dockerfile.j2", builder=builder_image), files)
 

@@ -8,7 +8,7 @@ from cyclonedx.validation.json import JsonStrictValidator
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from entrypoint import config
+from entrypoint.settings import quoting
 from tests.support.pools import Pool
 
 PIECES = [
@@ -54,7 +54,7 @@ def test_the_sbom_is_valid_and_each_package_has_its_source_and_licence(site):
 @given(st.lists(TEXT, min_size=30, max_size=30))
 def test_text_stays_text_in_htcondors_config(site, texts):
     lines = "".join(
-        f"CONDORBOX_T{n} = {config.string(text)}\nT{n} = $(CONDORBOX_T{n})\n" for n, text in enumerate(texts)
+        f"CONDORBOX_T{n} = {quoting.string(text)}\nT{n} = $(CONDORBOX_T{n})\n" for n, text in enumerate(texts)
     )
     read = "import classad2, htcondor2, json; "
     read += "print(json.dumps([classad2.ExprTree(htcondor2.param[f'T{n}']).eval() for n in range(30)]))"

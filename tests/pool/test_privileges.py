@@ -4,7 +4,7 @@ import shlex
 
 import pytest
 
-from entrypoint import credentials, keys
+from entrypoint.security import credentials, keys
 from tests.support.nodes import RUNNING
 from tests.support.pools import Pool
 from tests.support.shell import docker, run, wait_for

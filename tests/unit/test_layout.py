@@ -1,29 +1,28 @@
-"""Rules of the tree."""
+"""Rules of the tree. import-linter checks its layers: see pyproject.toml."""
 
-import ast
 import re
 
 import pytest
 import yaml
 
 from condorbox import __version__
+from condorbox.sources import VERSIONS
 from tests.support.shell import REPO
 
-
-def imported(folder):
-    nodes = [node for path in (REPO / folder).rglob("*.py") for node in ast.walk(ast.parse(path.read_text()))]
-    names = [node.module for node in nodes if isinstance(node, ast.ImportFrom)]
-    names += [alias.name for node in nodes if isinstance(node, ast.Import) for alias in node.names]
-    return {name.partition(".")[0] for name in names}
-
-
-def test_the_host_and_container_sides_do_not_import_each_other():
-    assert {"condorbox", "entrypoint"} & imported("src") == {"condorbox"}
-    assert {"condorbox", "entrypoint"} & imported("entrypoint") == {"entrypoint"}
+WORKAROUNDS = sorted(
+    path
+    for pattern in ("entrypoint/workarounds/[!_]*", "config.d/*workaround*", "images/runtime/workaround*")
+    for path in REPO.glob(pattern)
+)
 
 
-def test_one_module_talks_to_docker():
-    assert [p.name for p in (REPO / "src").rglob("*.py") if "import docker" in p.read_text()] == ["engine.py"]
+@pytest.mark.parametrize("path", WORKAROUNDS, ids=lambda path: path.name)
+def test_a_workaround_names_our_htcondor_and_a_test_and_is_in_the_manual(path):
+    text = path.read_text()
+    assert f"Fault of: HTCondor {VERSIONS['htcondor_tested']}\n" in text
+    file, test = re.search(r"Shown by: (\S+)::(\w+)", text).groups()
+    assert f"\ndef {test}(" in (REPO / file).read_text()
+    assert f"(../{path.relative_to(REPO)})" in (REPO / "docs/architecture.md").read_text()
 
 
 def test_the_chart_has_our_version():

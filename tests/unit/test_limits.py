@@ -2,7 +2,7 @@
 
 import pytest
 
-from entrypoint import limits
+from entrypoint.system import limits
 
 GIB = 1024**3
 V1 = "4:memory:/docker/abc\n3:cpu,cpuacct:/docker/abc\n0::/\n"

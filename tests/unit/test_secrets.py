@@ -6,8 +6,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from entrypoint import credentials, keys, secretfiles
-from entrypoint.messages import Problem
+from entrypoint.security import credentials, keys, mounted
+from entrypoint.system.messages import Problem
 
 PASSWORD = b"correct horse battery staple"
 
@@ -15,7 +15,7 @@ PASSWORD = b"correct horse battery staple"
 @pytest.mark.parametrize("form", [b"%s", b"%s\n", b"%s\r\n", b"%s\n\n", b"\xef\xbb\xbf%s\r\n", b"%s \r\n"])
 def test_a_password_file_as_people_make_it(tmp_path, form):
     (tmp_path / "file").write_bytes(form % PASSWORD)
-    assert secretfiles.password(tmp_path / "file") == PASSWORD
+    assert mounted.password(tmp_path / "file") == PASSWORD
 
 
 @pytest.mark.parametrize(
@@ -33,7 +33,7 @@ def test_a_password_file_as_people_make_it(tmp_path, form):
 def test_a_bad_password_file_is_refused_with_the_cause(tmp_path, make, cause):
     make(tmp_path / "file")
     with pytest.raises(Problem, match=f"{tmp_path}/file .*{cause}"):
-        secretfiles.password(tmp_path / "file")
+        mounted.password(tmp_path / "file")
 
 
 @given(st.binary())

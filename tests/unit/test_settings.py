@@ -6,8 +6,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from entrypoint import parsing, settings
-from entrypoint.messages import Problem
+from entrypoint.settings import declarations, environment, loading, parsing, setting
+from entrypoint.system.messages import Problem
+from entrypoint.workarounds import backslashes
 from tests.support.shell import REPO
 
 HOSTILE = st.text() | st.text("aZ0.-_:,[]% $(){}\"'\\#=\n\r\0", max_size=12)
@@ -19,6 +20,12 @@ FREE_TEXT = {
     "POOL_OLD_PASSWORD_FILE",
     "POOL_CREDENTIALS_DIR",
 }
+
+
+def values(variables):
+    """What comes of these, by every check of a start and of inject."""
+    backslashes.refuse(loading.load("head", None, variables))
+    return setting.given(declarations.Settings, variables) | setting.given(declarations.InjectSettings, variables)
 
 
 @pytest.mark.parametrize(
@@ -36,7 +43,7 @@ FREE_TEXT = {
     ],
 )
 def test_spellings_of_one_value(name, spellings, value):
-    assert [settings.values({name: text})[name] for text in spellings] == [value] * len(spellings)
+    assert [values({name: text})[name] for text in spellings] == [value] * len(spellings)
 
 
 @pytest.mark.parametrize(
@@ -54,23 +61,26 @@ def test_spellings_of_one_value(name, spellings, value):
         ("POOL_DOMAIN", "$(HOSTNAME)"),
         ("OS_IMAGE", "image\\"),
         ("OS_IMAGE", "x" * 5000),
+        ("SUBMIT_NAME", "None"),
+        ("METRICS_PORT", "9619"),
+        ("INIT_USER", "alice"),
     ],
 )
 def test_a_wrong_value_is_named(name, text):
     with pytest.raises(Problem, match=f"^{name}="):
-        settings.values({name: text})
+        values({name: text})
 
 
 def test_a_password_given_in_place_of_its_path_is_not_repeated():
     with pytest.raises(Problem, match="POOL_PASSWORD_FILE is not a full path") as refusal:
-        settings.values({"POOL_PASSWORD_FILE": "hunter2"})
+        values({"POOL_PASSWORD_FILE": "hunter2"})
     assert "hunter2" not in str(refusal.value)
 
 
-@given(st.sampled_from(sorted(settings.PARSERS)), HOSTILE)
+@given(st.sampled_from(sorted(declarations.ALL)), HOSTILE)
 def test_any_text_gives_a_harmless_value_or_one_line(name, text):
     try:
-        value = settings.values({name: text}).get(name, "")
+        value = values({name: text}).get(name, "")
     except Problem as problem:
         assert str(problem).startswith(name) and len(str(problem).splitlines()) == 1
     else:
@@ -85,15 +95,34 @@ def test_units_are_powers_of_1024(count, unit):
 
 def test_the_argument_wins_over_the_service_which_wins_over_the_variable():
     variables = {"CONDOR_HOST": "c", "CONDOR_SERVICE_HOST": "b"}
-    assert [settings.load("worker", head, variables).head.host for head in ("a", None)] == ["a", "b"]
+    assert [loading.load("worker", head, variables).head.host for head in ("a", None)] == ["a", "b"]
     with pytest.raises(Problem, match="CONDOR_HOST is not set"):
-        settings.load("worker", None, {"CONDOR_HOST": " "})
+        loading.load("worker", None, {"CONDOR_HOST": " "})
 
 
 def test_the_manual_lists_every_setting_with_its_default():
     rows = dict(re.findall(r"^\| `([A-Z_]+)` \| (.*?) \|", (REPO / "docs/settings.md").read_text(), re.MULTILINE))
-    assert set(rows) == set(settings.PARSERS)
+    assert set(rows) == set(declarations.ALL)
     stated = {name: default.strip("`") for name, default in rows.items() if re.fullmatch("`[^`/]*`", default)}
-    assert stated.pop("POOL_DOMAIN") == settings.DEFAULT_DOMAIN and len(stated) >= 8
-    bare, spelt_out = (vars(settings.load("submit", "head", given)) for given in ({}, stated))
-    assert bare | {"users_given": True} == spelt_out
+    assert stated.pop("POOL_DOMAIN") == declarations.DEFAULT_DOMAIN and len(stated) >= 8
+    bare, spelt_out = (vars(loading.load("submit", "head", given)) for given in ({}, stated))
+    assert bare | {"given": spelt_out["given"]} == spelt_out
+
+
+def test_no_setting_reaches_a_job_or_a_user():
+    container = dict.fromkeys([*declarations.ALL, "CONDA_PREFIX"], "set")
+    for shared in (environment.for_jobs(container, None), environment.for_users(container, None)):
+        assert set(shared) == {"CONDA_PREFIX", "PATH"}
+
+
+def test_each_settings_macro_is_one_that_the_config_reads():
+    policy = "".join(path.read_text() for path in (REPO / "config.d").iterdir())
+    macros = [name.upper() for name, each in setting.declared(declarations.Settings).items() if each.macro]
+    assert macros and [name for name in macros if not re.search(rf"\bCONDORBOX_{name}\b", policy)] == []
+
+
+def test_a_macro_is_defined_only_where_its_setting_has_a_value():
+    variables = {"CONDOR_HOST": "Head", "METRICS_PORT": "9118", "DEDICATED_SCHEDULER": "none", "OS_IMAGE": "a$b"}
+    head, worker = (setting.macros(loading.load(role, None, variables)) for role in ("head", "worker"))
+    assert (head["METRICS_PORT"], worker["HEAD"], worker["OS_IMAGE"]) == ("9118", "head:9618", 'strcat("a$", "b")')
+    assert "HEAD" not in head and not {"METRICS_PORT", "DEDICATED_SCHEDULER", "IDLE_SHUTDOWN"} & set(worker)

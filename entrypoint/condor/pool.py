@@ -1,0 +1,112 @@
+"""Read the pool through HTCondor's bindings, and judge jobs against workers by ClassAd matching."""
+
+import os
+import re
+from collections.abc import Iterable
+from typing import Any
+
+from entrypoint.system import paths
+
+os.environ["CONDOR_CONFIG"] = str(paths.ROOT_CONFIG)  # the bindings read it as they load
+
+import classad2
+import htcondor2
+
+Ad = Any  # the bindings have no type annotations
+Unavailable: type[Exception] = htcondor2.HTCondorException
+VERSION: str = htcondor2.version()
+
+RESOURCES = ("Cpus", "Memory", "Disk", "GPUs")
+IDLE, HELD = 1, 5
+VANILLA, PARALLEL = 5, 11
+WAITING = f"JobStatus == {IDLE} && member(JobUniverse, {{{VANILLA}, {PARALLEL}}})"
+WITHIN = " && ".join(f"MY.{name} >= (TARGET.Request{name} ?: 0)" for name in RESOURCES)
+
+
+def reload_config() -> None:
+    htcondor2.reload_config()
+
+
+def expression(text: str) -> Any:
+    return classad2.ExprTree(text)
+
+
+def new_ad(attributes: Any) -> Ad:
+    return classad2.ClassAd(attributes)
+
+
+def parse_ad(text: str) -> Ad:
+    return classad2.parseOne(text)
+
+
+def slots() -> list[Ad]:
+    return list(htcondor2.Collector().query(htcondor2.AdType.Slot))
+
+
+def schedds() -> list[Ad]:
+    return list(htcondor2.Collector().query(htcondor2.AdType.Schedd))
+
+
+def submit_masters() -> list[Ad]:
+    return list(htcondor2.Collector().query(htcondor2.AdType.Master, "SubmitName =!= undefined"))
+
+
+def ip(address: str) -> str:
+    """The IP address in one of HTCondor's, such as <10.0.0.2:9618?sock=startd>."""
+    return re.split(r":\d+[?>]", address)[0].strip("<[]")
+
+
+def jobs(schedd: Ad, constraint: str, limit: int = -1) -> list[Ad]:
+    return list(htcondor2.Schedd(schedd).query(constraint=constraint, limit=limit))
+
+
+def running_on(schedd: Ad) -> set[str]:
+    """The machines that run its jobs."""
+    running = htcondor2.Schedd(schedd).query("JobStatus == 2", ["RemoteHost", "RemoteHosts"])
+    slot_names = (name for job in running for name in job.get("RemoteHosts", job.get("RemoteHost", "")).split(","))
+    return {name.rpartition("@")[2] for name in slot_names if name}
+
+
+def number(ad: Ad, name: str) -> int:
+    """The attribute's value, or 0 if it has none."""
+    value = ad.eval(name) if name in ad else 0
+    return int(value) if type(value) in (int, float) else 0
+
+
+def emptied(all_slots: Iterable[Ad]) -> list[Ad]:
+    """Each worker's slots as they would be with no job running."""
+    whole = [new_ad(repr(slot)) for slot in all_slots if slot.get("SlotType") != "Dynamic"]
+    for slot in whole:
+        for resource in RESOURCES:
+            slot[resource] = number(slot, f"TotalSlot{resource}")
+        cards = [name for name in slot if name.startswith("GPUs_") and isinstance(slot[name], classad2.ClassAd)]
+        # A draining or stopping slot says that it takes nothing, and leaves out the parts of its usual answer.
+        slot["Requirements"] = expression(
+            f"{'START' if 'START' in slot else 'true'} && (WithinResourceLimits ?: ({WITHIN}))"
+        )
+        slot["AvailableGPUs"] = expression(f"{{{', '.join(cards)}}}")
+    return whole
+
+
+def fits(job: Ad, slot: Ad) -> bool:
+    return bool(job.symmetricMatch(slot))
+
+
+def serves(slot: Ad, job: Ad) -> bool:
+    """Whether the worker would take the job from its schedd, which matching alone does not tell."""
+    return bool(job["JobUniverse"] != PARALLEL or slot.get("DedicatedScheduler") == job.get("Scheduler"))
+
+
+def take(job: Ad, slot: Ad) -> bool:
+    """Put one node of the job in the slot, if it fits what is left of it."""
+    if not (serves(slot, job) and fits(job, slot)):
+        return False
+    for resource, unit in (("Cpus", 1), ("Memory", 128), ("Disk", 1024), ("GPUs", 1)):
+        asked = -(-number(job, f"Request{resource}") // unit) * unit  # the startd rounds up
+        left = number(slot, resource) - asked if slot.get("PartitionableSlot") else 0
+        slot[resource] = max(0, left)
+    return True
+
+
+def nodes(job: Ad) -> int:
+    return max(1, number(job, "MinHosts")) if job["JobUniverse"] == PARALLEL else 1

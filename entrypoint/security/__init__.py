@@ -1,0 +1,1 @@
+"""Secrets, and the keys and tokens that are derived from them."""

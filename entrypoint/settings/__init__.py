@@ -1,0 +1,1 @@
+"""What a node is told. declarations.py has each setting, once."""

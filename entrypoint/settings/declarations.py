@@ -1,0 +1,206 @@
+"""Each setting, declared once. After a change here, `make docs` renews docs/settings.md."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from entrypoint.settings import parsing, quoting
+from entrypoint.settings.other_images import PRP_PASSWORD
+from entrypoint.settings.parsing import Address
+from entrypoint.settings.setting import declared, setting
+
+DEFAULT_DOMAIN = "pool.internal"
+DEFAULT_PASSWORD_FILE = Path("/run/secrets/poolpasswd")
+DEFAULT_CREDENTIALS_DIR = Path("/run/secrets/condor")
+
+
+@dataclass(frozen=True)
+class Settings:
+    """A node's."""
+
+    role: str
+    layout: str  # whose conventions it follows: see other_images.py
+    given: frozenset[str]  # the variables that the user set
+
+    head: Address | None = setting(
+        "CONDOR_HOST",
+        parsing.address,
+        "The head, as `host[:port]`. The `HEAD` argument wins over it.",
+        roles=("submit", "worker"),
+        macro=str,
+    )
+    password_file: Path | None = setting(
+        "POOL_PASSWORD_FILE",
+        parsing.absolute_path,
+        "UTF-8 text of at most 1,024 bytes. A byte-order mark, and space or line ends around it, are not part of it.",
+        otherwise=f"`{DEFAULT_PASSWORD_FILE}`, else `{PRP_PASSWORD}`",
+    )
+    old_password_file: Path | None = setting(
+        "POOL_OLD_PASSWORD_FILE",
+        parsing.absolute_path,
+        "A second password to accept during a [rotation](operations.md#replace-the-password).",
+        otherwise="the password's path with `.old` added",
+    )
+    credentials_dir: Path | None = setting(
+        "POOL_CREDENTIALS_DIR",
+        parsing.absolute_path,
+        "What `credentials` wrote. It is used instead of the password.",
+        otherwise=f"`{DEFAULT_CREDENTIALS_DIR}`",
+    )
+    auth: str = setting(
+        "POOL_AUTH",
+        parsing.choice("password", "idtokens", "both"),
+        "`password`, `idtokens`, or `both` with IDTOKENS first. Role credentials need tokens.",
+        default="both",
+    )
+    domain: str | None = setting(
+        "POOL_DOMAIN",
+        parsing.domain,
+        "The trust domain, the same on all nodes. Users' domain is `users.` and this.",
+        otherwise=f"`{DEFAULT_DOMAIN}`",  # unless role credentials name another
+        macro=str,
+    )
+    cpus: int | None = setting(
+        "NUM_CPUS",
+        parsing.cpus,
+        "What a worker offers, up to 4,096. A fraction is rounded down, but not below 1.",
+        otherwise="the container's limit",
+        macro=str,
+    )
+    memory: int | None = setting(
+        "MEMORY",
+        parsing.mebibytes(32),
+        "What a worker offers. Like `NUM_CPUS`, a given value wins even above the limit.",
+        otherwise="the container's limit, less a twentieth (64 to 512 MiB)",
+        macro=str,
+    )
+    reserved_disk: int = setting(
+        "RESERVED_DISK", parsing.mebibytes(0), "Disk that a worker does not offer.", default="0", macro=str
+    )
+    single_slot: bool = setting(
+        "WORKER_SLOTS",
+        parsing.switch(off="partitionable", on="single"),
+        "`single` gives one job the whole worker.",
+        default="partitionable",
+        macro=str,
+    )
+    users: tuple[str, ...] = setting(
+        "SUBMIT_USER",
+        parsing.users,
+        "Accounts to make on the submit node, comma-separated. Several need root.",
+        default="user1",
+    )
+    submit_name: str = setting(
+        "SUBMIT_NAME",
+        parsing.queue_name,
+        "The queue's name. Each submit node needs its own, and keeps it across restarts.",
+        default="submit",
+        macro=str,
+    )
+    dedicated_scheduler: str | None = setting(
+        "DEDICATED_SCHEDULER",
+        parsing.queue_name_or_none,
+        "On a worker: the `SUBMIT_NAME` whose parallel jobs it takes, or `none`.",
+        default="submit",
+        macro=str,
+    )
+    os_image: str | None = setting(
+        "OS_IMAGE",
+        str,
+        "Advertised as `OS_Image`, for jobs to match on.",
+        otherwise="the build's base",
+        macro=quoting.string,
+    )
+    private_variables: tuple[str, ...] | None = setting(
+        "PRIVATE_VARIABLES",
+        parsing.items,
+        "Names or patterns, such as `API_*`, of variables to keep from jobs and users.",
+    )
+    drain_seconds: int = setting(
+        "DRAIN_SECONDS",
+        parsing.seconds(0),
+        "How long a stopping worker lets jobs finish. Give the container 5 s more than this to stop.",
+        default="5",
+    )
+    job_lease: int = setting(
+        "JOB_LEASE_SECONDS",
+        parsing.seconds(20),
+        "On the submit node: see [lost workers](operations.md#what-happens-when). At least 20.",
+        default="480",
+        macro=str,
+    )
+    metrics_port: int | None = setting(
+        "METRICS_PORT",
+        parsing.spare_port,
+        "On the head: serve [metrics](operations.md#metrics) on this port.",
+        otherwise="off",
+        roles=("head",),
+        macro=str,
+    )
+    ccb: Address | None = setting(
+        "CCB_ADDRESS",
+        parsing.address,
+        "The broker through which this node is reached. See [workers behind NAT](operations.md#workers-behind-nat).",
+        roles=("head", "submit", "worker"),
+        macro=str,
+    )
+    owner_only: str | None = setting(
+        "OWNER_ONLY", parsing.account, "The one user whose jobs a worker takes.", macro=str
+    )
+    idle_shutdown: int | None = setting(
+        "HTCONDOR_AUTO_SHUTDOWN",
+        parsing.seconds_or_never,
+        "A worker exits 0 after this long with no job. 0 is never.",
+        default="0",
+        roles=("worker",),
+        macro=str,
+    )
+    service_host: Address | None = setting(
+        "CONDOR_SERVICE_HOST",
+        parsing.address,
+        "Wins over `CONDOR_HOST`. Kubernetes sets it for a Service named `condor`.",
+        foreign=True,
+    )
+    use_pool_password: bool | None = setting(
+        "USE_POOL_PASSWORD",
+        parsing.flag,
+        "Selects the official images' layout. `no` means `POOL_AUTH=idtokens`.",
+        otherwise="not set",
+        foreign=True,
+    )
+    node_domain: str | None = setting(
+        "NODE_DOMAIN", parsing.domain, "Added to the node's host name.", macro=str, foreign=True
+    )
+    daemon_user: str = setting(
+        "HTCONDOR_USER", parsing.account, "The daemons' account.", default="condor", macro=str, foreign=True
+    )
+    slot_user: str | None = setting(
+        "SLOT_USER",
+        parsing.account,
+        "The jobs' account. It implies `WORKER_SLOTS=single`.",
+        otherwise="an account for each slot",
+        macro=str,
+        foreign=True,
+    )
+
+    def serves(self, role: str) -> bool:
+        return self.role in (role, "mini")
+
+
+@dataclass(frozen=True)
+class InjectSettings:
+    owner: tuple[int, int] | None = setting(
+        "INIT_USER",
+        parsing.owner,
+        "`uid[:gid]` to own what `inject` copies.",
+        otherwise="the init container's",
+        foreign=True,
+    )
+
+
+ALL = {each.name: each for holder in (Settings, InjectSettings) for each in declared(holder).values()}
+
+
+def table(*, foreign: bool) -> str:
+    """For docs/settings.md."""
+    rows = (each.row() for each in ALL.values() if each.foreign == foreign)
+    return "\n".join(["", "| Variable | Default | Meaning |", "|---|---|---|", *rows, ""])

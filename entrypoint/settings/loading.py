@@ -1,0 +1,31 @@
+"""From the container's variables to a node's settings, with the rules that concern more than one."""
+
+from collections.abc import Mapping
+
+from entrypoint.settings import other_images, parsing, setting
+from entrypoint.settings.declarations import InjectSettings, Settings
+from entrypoint.system.messages import Problem
+
+
+def load(role: str, head: str | None, environment: Mapping[str, str]) -> Settings:
+    given = setting.given(Settings, environment)
+    if head is not None:
+        given["CONDOR_SERVICE_HOST"] = parsing.named("HEAD", head.strip(), parsing.address)
+    layout = other_images.layout(environment, given)
+    values = other_images.translate(role, layout, given)
+    if role == "mini" and "SUBMIT_NAME" in values:
+        values.setdefault("DEDICATED_SCHEDULER", values["SUBMIT_NAME"])
+    if "OS_IMAGE" not in values:
+        values["OS_IMAGE"] = parsing.named("CONDORBOX_BASE", environment.get("CONDORBOX_BASE", ""), str) or None
+    settings = Settings(role, layout, frozenset(given), **setting.filled(Settings, values, role))
+
+    # Set-ups made for the official images may name the head in a config file instead.
+    if role in ("submit", "worker") and not settings.head and layout != "official":
+        raise Problem(f"CONDOR_HOST is not set, so this {role} node cannot find the head. Set it to the head's name")
+    if settings.slot_user and not settings.single_slot:
+        raise Problem("SLOT_USER names one account, which jobs in several slots cannot share. Unset it")
+    return settings
+
+
+def for_inject(environment: Mapping[str, str]) -> InjectSettings:
+    return InjectSettings(**setting.filled(InjectSettings, setting.given(InjectSettings, environment), "inject"))

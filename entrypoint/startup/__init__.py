@@ -1,0 +1,1 @@
+"""The steps of a start. verbs/start.py has their order."""

@@ -1,0 +1,77 @@
+"""Work out the values that config.d/ leaves open, and check the whole once the user's part is in."""
+
+import os
+import shutil
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+
+from entrypoint.condor import tools
+from entrypoint.security.credentials import METHODS
+from entrypoint.settings import environment, other_images, parsing, quoting, setting
+from entrypoint.settings.declarations import Settings
+from entrypoint.startup.accounts import Account
+from entrypoint.system import files, limits, paths
+from entrypoint.system.messages import Problem
+
+
+def write(settings: Settings, daemon: Account) -> None:
+    """The CONDORBOX_ macros: the settings' own, and those that are worked out."""
+    official_default = settings.layout == "official" and "POOL_AUTH" not in settings.given
+    _add(
+        {
+            **setting.macros(replace(settings, daemon_user=daemon.name)),
+            **{f"IS_{role.upper()}": settings.serves(role) for role in ("head", "submit", "worker")},
+            "IS_MINI": settings.role == "mini",
+            "IS_ROOT": os.geteuid() == 0,
+            "METHODS": METHODS[settings.auth],
+            "ACCEPTS_PASSWORD": settings.auth != "idtokens",
+            "ANONYMOUS_SLOT_LIST": settings.auth == "password" or official_default,
+            "DAEMON_IDS": f"{daemon.uid}.{daemon.gid}",
+            "DESCRIPTORS": limits.descriptors(),
+            "NODE_ID": os.urandom(6).hex(),
+        }
+    )
+    if settings.ccb and settings.role == "head":
+        port = parsing.RELAY_PORT  # config.d/20-network.conf says why
+        (paths.RUN / "relay.ad").write_text(f'MyAddress = "<127.0.0.1:{port}?addrs=127.0.0.1-{port}&noUDP>"\n')
+
+
+def _add(macros: Mapping[str, object]) -> None:
+    with paths.VALUES.open("a", errors="surrogateescape") as file:
+        file.writelines(f"CONDORBOX_{name} = {value}\n" for name, value in macros.items())
+
+
+@dataclass(frozen=True)
+class Effective:
+    """What came of the config, the user's included."""
+
+    head: parsing.Address | None
+    domain: str
+    cpus: int
+
+
+def complete(settings: Settings, container: Mapping[str, str]) -> Effective:
+    """Add what hooks may have changed, and have HTCondor read it all."""
+    # Users' tools read the config too, and cannot look into /root.
+    for path in files.files_in(other_images.OFFICIAL_CONFIG):
+        if path.suffix == ".conf":
+            shutil.copyfile(path, paths.RUN / "config.d" / path.name)
+    if settings.serves("worker"):
+        _add({"JOB_ENVIRONMENT": quoting.variables(environment.for_jobs(container, settings.private_variables))})
+    return _verify(settings, container)
+
+
+def _verify(settings: Settings, container: Mapping[str, str]) -> Effective:
+    knobs = ("COLLECTOR_HOST", "TRUST_DOMAIN", "CONDORBOX_JOB_ACCOUNTS")
+    reply = tools.run("condor_config_val", *knobs, environment=environment.for_daemons(container))
+    if "Not defined: COLLECTOR_HOST" in reply.errors:
+        raise Problem("CONDOR_HOST is not set, so this node cannot find the head. Set it to the head's name")
+    if not reply.ok:
+        cause = " ".join(reply.errors.replace(str(paths.RUN / "config.d"), str(other_images.OFFICIAL_CONFIG)).split())
+        raise Problem(f"HTCondor cannot read its config: {cause}. Fix that file")
+    collectors, domain, cpus = reply.output.splitlines()
+    try:
+        head = parsing.address(parsing.items(collectors)[0].partition("?")[0])
+        return Effective(None if settings.serves("head") else head, domain, parsing.cpus(cpus))
+    except ValueError as error:
+        raise Problem(f"the config's COLLECTOR_HOST ({collectors}) or NUM_CPUS ({cpus}) {error}") from None

@@ -1,0 +1,45 @@
+"""The last step: leave a record of this start, and become the supervisor."""
+
+import os
+import resource
+from collections.abc import Mapping
+from typing import NoReturn
+
+from entrypoint.security import keys
+from entrypoint.security.credentials import Credentials
+from entrypoint.settings import environment
+from entrypoint.settings.declarations import Settings
+from entrypoint.settings.node import Node
+from entrypoint.startup import gpus
+from entrypoint.startup.accounts import Accounts
+from entrypoint.startup.config import Effective
+from entrypoint.system import limits, paths
+from entrypoint.system.messages import say
+
+
+def to_supervisor(
+    settings: Settings, held: Credentials, effective: Effective, people: Accounts, container: Mapping[str, str]
+) -> NoReturn:
+    claims, is_worker = [keys.claims(token) for token in held.tokens], settings.serves("worker")
+    Node(
+        role=settings.role,
+        head=effective.head,
+        broker=settings.ccb,
+        auth=settings.auth,
+        domain=effective.domain,
+        key_names=sorted({*held.keys, *(claim.key_name for claim in claims)}),
+        issuers=sorted({*(claim.issuer for claim in claims), *([effective.domain] if held.keys else [])}),
+        users=[user.name for user in people.users],
+        submit_name=settings.submit_name,
+        drain_seconds=settings.drain_seconds,
+        gpus_given=gpus.given(container) if is_worker else None,
+    ).save()
+    offer = f", offering {settings.cpus} CPUs and {settings.memory} MiB" if is_worker else ""
+    say(f"starting {settings.role} in {effective.domain}{offer}")
+
+    # A new process, so that the one that stays is small and has seen no secret.
+    variables = environment.for_daemons(container) | (gpus.find_driver(container) if is_worker else {})
+    resource.setrlimit(resource.RLIMIT_NOFILE, (limits.descriptors(),) * 2)
+    os.chdir("/")
+    tini, python = f"{paths.LIBEXEC}/tini", f"{paths.LIBEXEC}/python3"
+    os.execve(tini, [tini, "-s", "--", python, "-I", "-B", "-X", "utf8", "-m", "entrypoint.supervisor"], variables)

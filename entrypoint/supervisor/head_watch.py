@@ -1,0 +1,86 @@
+"""Nudge the daemons when the head appears or moves, and say why when this node cannot join.
+
+Left alone they would wait for their next update, at the address that the head used to have.
+"""
+
+import random
+import subprocess
+import time
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from typing import NoReturn
+
+from entrypoint.settings import node
+from entrypoint.settings.parsing import Address
+from entrypoint.system import paths
+from entrypoint.system.messages import say
+from entrypoint.system.network import linked, listens, resolve
+
+LOOK_SECONDS = 1
+LOOK_UP_SECONDS = 10
+SETTLE_SECONDS = 3  # for the daemons to connect
+EXPLAIN_AFTER_SECONDS = 5
+
+
+def pauses() -> Iterator[float]:
+    """Brief at first, then a tenth of the time waited so far, up to 15 s. Jitter spreads a big pool out."""
+    waited = 0.0
+    while True:
+        pause = min(15, max(0.25, waited / 10)) * random.uniform(0.5, 1.5)
+        waited += pause
+        yield pause
+
+
+def _stay(head: Address, addresses: set[str]) -> None:
+    """Return when the link is gone, or the head's name leads elsewhere."""
+    while True:
+        for _ in range(LOOK_UP_SECONDS // LOOK_SECONDS):
+            time.sleep(LOOK_SECONDS)
+            if not linked(addresses, head.port):
+                return
+        if (now := resolve(head.host, head.port)) and now.isdisjoint(addresses):
+            return
+
+
+def _linked_soon(addresses: set[str], port: int) -> bool:
+    """A refused daemon is connected for a moment too, so the link has to last."""
+    streak = 0
+    for _ in range(SETTLE_SECONDS * 2):
+        time.sleep(0.5)
+        streak = streak + 1 if linked(addresses, port) else 0
+        if streak == 2:
+            return True
+    return False
+
+
+def _rejoin(head: Address, reconfigure: Callable[[], bool], *, starting: bool) -> set[str]:
+    explained, explain_at = "", time.monotonic() + EXPLAIN_AFTER_SECONDS
+    for pause in pauses():
+        addresses = resolve(head.host, head.port)
+        # Daemons that are just starting need no nudge.
+        reachable = listens(addresses, head.port) and (starting or reconfigure())
+        if reachable and _linked_soon(addresses, head.port):
+            break
+        starting = False
+        if time.monotonic() > explain_at:
+            doctor = [str(paths.NODE), "doctor"]
+            finding = subprocess.run(doctor, capture_output=True, text=True).stdout.partition("\n")[0]
+            if finding.startswith("Problem: ") and finding != explained:
+                say(f"cannot join the pool: {finding.removeprefix('Problem: ')}")
+            explained, explain_at = finding, time.monotonic() + 4 * EXPLAIN_AFTER_SECONDS
+        # A head that refuses us is not helped by haste.
+        time.sleep(pause * 10 if reachable else pause)
+    return addresses
+
+
+def watch(head: Address, reconfigure: Callable[[], bool]) -> NoReturn:
+    starting = True
+    while True:
+        with suppress(OSError):  # the volume may be full
+            node.HEADLESS.touch()
+        addresses = _rejoin(head, reconfigure, starting=starting)
+        node.HEADLESS.unlink(missing_ok=True)
+        say(f"connected to the head at {head}")
+        _stay(head, addresses)
+        say(f"lost the head at {head}; running jobs carry on")
+        starting = False

@@ -1,0 +1,1 @@
+"""The container itself: its paths, limits, processes, network and output."""

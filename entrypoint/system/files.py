@@ -1,0 +1,21 @@
+"""Look for mounted files, and write private ones."""
+
+import os
+from pathlib import Path
+
+
+def present(path: Path) -> bool:
+    """Whether it exists, as far as this uid can tell."""
+    return os.path.exists(path)
+
+
+def files_in(folder: Path) -> list[Path]:
+    """Hidden names are left out: Kubernetes keeps its own there."""
+    return sorted(p for p in folder.glob("[!.]*") if p.is_file()) if present(folder) else []
+
+
+def write_private(path: Path, content: bytes) -> None:
+    """Write a new file that only its owner can read, whatever was at that name before."""
+    path.unlink(missing_ok=True)
+    with open(os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600), "wb") as file:
+        file.write(content)

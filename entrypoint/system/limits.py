@@ -1,0 +1,65 @@
+"""What this container really has. For CPUs and memory, HTCondor would find the whole host's."""
+
+import os
+import resource
+import shutil
+from collections.abc import Iterator
+from pathlib import Path
+
+from entrypoint.system import paths
+
+CGROUPS = Path("/sys/fs/cgroup")
+MIB = 1024**2
+MOST_DESCRIPTORS = 65536
+LEAST_FREE_BYTES = 4 * MIB
+
+
+def _readings(root: Path, membership: str, controller: str, *names: str) -> Iterator[list[str]]:
+    """The words in these files, for our cgroup and for each visible one above it.
+
+    The controller is "" for cgroup v2.
+    """
+    for line in membership.splitlines():
+        _, controllers, path = line.split(":", 2)
+        if controller in controllers.split(","):
+            group = Path(path.lstrip("/"))
+            for folder in (root / controller / part for part in (group, *group.parents)):
+                if all(os.path.exists(folder / name) for name in names):
+                    yield [word for name in names for word in (folder / name).read_text().split()]
+
+
+def cpus(root: Path, membership: str, allowed: int) -> int:
+    quotas = [
+        *_readings(root, membership, "", "cpu.max"),
+        *_readings(root, membership, "cpu", "cpu.cfs_quota_us", "cpu.cfs_period_us"),
+    ]
+    return max(1, min([allowed, *(int(quota) // int(period) for quota, period in quotas if quota.isdigit())]))
+
+
+def for_jobs(limit: int) -> int:
+    """MiB out of a limit in bytes: all but a twentieth (64 to 512 MiB), which is for the daemons."""
+    total = limit // MIB
+    return total - min(512, max(64, total // 20))
+
+
+def memory(root: Path, membership: str, installed: int) -> int:
+    limits = [
+        *_readings(root, membership, "", "memory.max"),
+        *_readings(root, membership, "memory", "memory.limit_in_bytes"),
+    ]
+    return for_jobs(min([installed, *(int(limit) for (limit,) in limits if limit.isdigit())]))
+
+
+def detect() -> tuple[int, int]:
+    membership = Path("/proc/self/cgroup").read_text()
+    installed = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
+    return cpus(CGROUPS, membership, len(os.sched_getaffinity(0))), memory(CGROUPS, membership, installed)
+
+
+def descriptors() -> int:
+    """What the daemons may use. A huge limit would make each of their forks crawl."""
+    return min(resource.getrlimit(resource.RLIMIT_NOFILE)[1], MOST_DESCRIPTORS)
+
+
+def volume_is_full() -> bool:
+    return shutil.disk_usage(paths.STATE).free < LEAST_FREE_BYTES

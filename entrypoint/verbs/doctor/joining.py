@@ -1,0 +1,69 @@
+"""Why the head does not take this node."""
+
+import os
+import re
+
+from entrypoint.condor import tools
+from entrypoint.security import credentials, keys
+from entrypoint.settings import parsing
+from entrypoint.settings.node import Node
+from entrypoint.system import network, paths
+
+LEVELS = {"submit": "ADVERTISE_SCHEDD", "worker": "ADVERTISE_STARTD"}
+
+
+def diagnose(this: Node, head: parsing.Address) -> str | None:
+    if not (addresses := network.resolve(head.host, head.port)):
+        return (
+            f"the head's name, {head.host}, does not resolve. Start the head, check CONDOR_HOST, "
+            "and put both on one network"
+        )
+    if not network.listens(addresses, head.port):
+        return (
+            f"the head at {head} ({', '.join(sorted(addresses))}) is not reachable. Start the head, "
+            f"and let TCP port {head.port} through to it"
+        )
+    # A submit user holds nothing that could advertise.
+    level = LEVELS[this.role] if os.access(paths.TOKENS, os.R_OK) else "READ"
+    knobs = {"_CONDOR_TOOL_DEBUG": "D_SECURITY:2"}
+    if level != "READ":
+        knobs["_CONDOR_SEC_CLIENT_AUTHENTICATION_METHODS"] = credentials.METHODS[this.auth]
+    ping = tools.run("condor_ping", "-type", "collector", "-debug", "-verbose", level, environment=os.environ | knobs)
+    return None if ping.ok else explain(this, head, f"{ping.errors}\n{ping.output}")
+
+
+def explain(this: Node, head: parsing.Address, trace: str) -> str:
+    """Read a failed handshake. Before it fails, the head has named its domain, methods and keys."""
+    _, answered, answer = trace.partition("server responded with:")
+
+    def said(attribute: str) -> tuple[str, ...]:
+        found = re.search(rf'^{attribute} = "([\w.,@: -]*)"$', answer, re.MULTILINE)
+        return parsing.items(found[1]) if found else ()
+
+    domain, key_names, methods = "".join(said("TrustDomain")), said("IssuerKeys"), said("AuthMethodsList")
+    if identity := re.search(r'"DENIED" from server for user (\S+)', trace):
+        return (
+            f"the head knows this node as {identity[1]}, which may not be a {this.role} node. "
+            f"Give it {this.role} credentials, or add that name to the head's ALLOW_{LEVELS[this.role]}"
+        )
+    if not answered and "ADVERTISE" not in trace:
+        return f"what listens at {head} does not answer as an HTCondor head. Check CONDOR_HOST"
+    if not methods:
+        return f"the head accepts no method that POOL_AUTH={this.auth} offers. Set the same POOL_AUTH on all nodes"
+    can_use_password = "PASSWORD" in methods and keys.POOL in this.key_names
+    if "TOKEN" in methods and not can_use_password:
+        if domain not in this.issuers:
+            return (
+                f"domain mismatch: the head's trust domain is {domain}, but this node's credentials are for "
+                f"{' and '.join(this.issuers)}. Use one POOL_DOMAIN on all nodes, or get a token from this pool"
+            )
+        if set(key_names).isdisjoint(this.key_names):
+            ours = ", ".join(name for name in this.key_names if not name.startswith(("WORKER-", "SUBMIT-")))
+            return (
+                f"key mismatch: this node's token is signed with {ours}, but the head has only "
+                f"{', '.join(key_names)}. Make its credentials again from the head's password"
+            )
+    return (
+        "password mismatch: the head rejects this node's secret, which is or was made from a different "
+        "pool password. Give every node the same one"
+    )

@@ -1,0 +1,16 @@
+"""The curl plug-in frees an address list even when the look-up failed, and so aborts on a base with no /etc/services.
+
+Have it call something harmless instead. That leaks one list a file, in a process that soon ends.
+
+Fault of: HTCondor 25.14.1
+Shown by: tests/pool/test_jobs.py::test_https_input
+"""
+
+import subprocess
+from pathlib import Path
+
+
+def patch(plugin: Path) -> None:
+    renames = Path(__file__).with_name("renames")
+    renames.write_text("freeaddrinfo getppid\n")
+    subprocess.run(["patchelf", "--rename-dynamic-symbols", renames, plugin], check=True)
