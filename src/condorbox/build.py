@@ -69,6 +69,15 @@ def build(engine: Engine, request: Request) -> dict[str, str]:
     return images
 
 
+def push(engine: Engine, images: Mapping[str, str]) -> dict[str, str]:
+    """Push what `build` made, and return each role's digest."""
+    digests = {}
+    for role, name in images.items():
+        with step(f"Pushing {name}") as progress:
+            digests[role] = engine.push(name, progress)
+    return digests
+
+
 def _assemble(engine: Engine, wanted: Mapping[str, Recipe], platform: str) -> dict[str, str]:
     """Each role's image id. An image made from the same recipe before is used again."""
     labels = {role: f"org.condorbox.recipe={recipe.digest()}" for role, recipe in wanted.items()}

@@ -1,10 +1,9 @@
-"""The commands."""
+"""The commands. They parse and print; the work is done in the modules that they call."""
 
 import shlex
 import signal
 import sys
-from collections.abc import Callable, Mapping
-from dataclasses import replace
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -12,12 +11,16 @@ import click
 
 from condorbox import __version__, demo, names, recipes, secret
 from condorbox import build as builds
-from condorbox.console import Error, step, table
+from condorbox import doctor as doctors
+from condorbox.console import Error, table
+from condorbox.console import step as step  # promised here too
 from condorbox.engine import Engine, explained
-from condorbox.pool import IMAGE_OF, NODE, ROLE_LABEL, Pool
+from condorbox.pool import IMAGE_OF, ROLE_LABEL, Pool
+from condorbox.pool import NODE as NODE  # promised here too
 from condorbox.sources import VERSIONS
 
 DEFAULT_POOL = "condorbox"
+POOL_IMAGES = tuple(IMAGE_OF.values())
 
 
 class Command(click.Command):
@@ -109,13 +112,11 @@ def build(roles: tuple[str, ...], push: bool, dry_run: bool, **options: Any) -> 
         raise Error("--push needs a place to push to. Add --repository registry.example.org/team/condorbox")
     engine = Engine()
     images = builds.build(engine, request)
+    digests = builds.push(engine, images) if push else {}
     rows = [["ROLE", "IMAGE", "SIZE", "DIGEST" if push else ""]]
     for role, name in images.items():
-        digest, image = "", engine.image(name)
-        if push:
-            with step(f"Pushing {name}") as progress:
-                digest = engine.push(name, progress)
-        rows.append([role, name, f"{image.size / 1e6:.0f} MB" if image else "", digest])
+        image = engine.image(name)
+        rows.append([role, name, f"{image.size / 1e6:.0f} MB" if image else "", digests.get(role, "")])
     table(rows)
     reused = {"--base": request.base, "--runtime": request.runtime}
     arguments = [word for option, value in reused.items() if value for word in (option, value)]
@@ -126,10 +127,6 @@ def _program() -> str:
     """How to call us. Someone who typed `python build.py` may not have us on the PATH."""
     beside = Path(sys.executable).with_name("condorbox")
     return str(beside) if Path(sys.argv[0]).name == "build.py" and beside.exists() else "condorbox"
-
-
-def _pool_images(engine: Engine, options: Mapping[str, Any]) -> dict[str, str]:
-    return builds.build(engine, replace(builds.Request(**options), roles=tuple(IMAGE_OF.values())))
 
 
 @main.command()
@@ -145,7 +142,8 @@ def up(workers: int, name: str, gpus: bool, internal: bool, **options: Any) -> N
     if gpus and workers != 1:
         raise Error("with --gpus, several workers would hand out the same GPUs. Add --workers 1")
     engine = Engine()
-    Pool(engine, name).up(_pool_images(engine, options), workers, internal=internal, gpus=gpus)
+    images = builds.build(engine, builds.Request(roles=POOL_IMAGES, **options))
+    Pool(engine, name).up(images, workers, internal=internal, gpus=gpus)
     suffix = "" if name == DEFAULT_POOL else f" --name {name}"
     click.echo(f"Pool {name} is ready. To submit jobs: condorbox shell{suffix}")
 
@@ -156,8 +154,7 @@ def status(name: str) -> None:
     """Show a pool's containers, slots and jobs."""
     pool = Pool(Engine(), name)
     table([["CONTAINER", "ROLE", "STATE"], *([n.name, n.labels[ROLE_LABEL], n.state] for n in pool.nodes())])
-    for command in (["condor_status"], ["condor_q", "-allusers"]):
-        click.echo(f"\n{pool.as_user(command).output.strip()}")
+    click.echo(f"\n{pool.slots()}\n\n{pool.jobs()}")
 
 
 @main.command(context_settings={"allow_interspersed_args": False})
@@ -165,28 +162,18 @@ def status(name: str) -> None:
 @click.argument("command", nargs=-1)
 def shell(name: str, command: tuple[str, ...]) -> None:
     """Open a shell, or run COMMAND, as the user of the submit node."""
-    pool = Pool(Engine(), name)
-    terminal = sys.stdin.isatty() and sys.stdout.isatty()
-    sys.exit(pool.engine.attach(pool.submit_node, [NODE, "shell", *command], terminal=terminal))
+    sys.exit(Pool(Engine(), name).shell(command, terminal=sys.stdin.isatty() and sys.stdout.isatty()))
 
 
 @main.command()
 @name_option
 def doctor(name: str) -> None:
     """Find what is wrong with a pool, and say how to fix it."""
-    pool = Pool(Engine(), name)
-    healthy, seen = True, set()
-    for node in pool.nodes():
-        if node.state == "running":
-            result = pool.engine.execute(node.name, [NODE, "doctor"])
-            healthy, report = healthy and not result.status, result.output
-        else:
-            healthy, report = False, f"It is not running. Read `docker logs {node.name}`, then run `condorbox up`."
-        for line in report.splitlines():
-            # The head and the submit node both see a job's trouble.
-            if line not in seen or not line.startswith("Problem: job "):
-                click.echo(f"{node.name}: {line}")
-            seen.add(line)
+    healthy = True
+    for report in doctors.examine(Pool(Engine(), name)):
+        healthy = healthy and report.healthy
+        for line in report.lines:
+            click.echo(f"{report.node}: {line}")
     sys.exit(0 if healthy else 1)
 
 
@@ -210,7 +197,7 @@ def down(name: str, delete: bool) -> None:
 def run_demo(**options: Any) -> None:
     """Build, run a batch and a parallel job on a new pool, and clean up."""
     engine = Engine()
-    demo.run(engine, _pool_images(engine, options))
+    demo.run(engine, builds.build(engine, builds.Request(roles=POOL_IMAGES, **options)))
 
 
 @main.command("secret")

@@ -72,6 +72,16 @@ class Pool:
     def as_user(self, command: Sequence[str]) -> Result:
         return self.engine.execute(self.submit_node, [NODE, "shell", *command])
 
+    def shell(self, command: Sequence[str], *, terminal: bool) -> int:
+        """Like `as_user`, on the caller's own input and output. With no command, a login shell."""
+        return self.engine.attach(self.submit_node, [NODE, "shell", *command], terminal=terminal)
+
+    def slots(self) -> str:
+        return self.as_user(["condor_status"]).output.strip()
+
+    def jobs(self) -> str:
+        return self.as_user(["condor_q", "-allusers"]).output.strip()
+
     def _hostname(self, node: Container) -> str:
         return node.name.removeprefix(f"{self.name}-")
 

@@ -1,0 +1,28 @@
+"""Ask every node of a pool what is wrong."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from condorbox.pool import NODE, Pool
+
+
+@dataclass(frozen=True)
+class Report:
+    node: str
+    healthy: bool
+    lines: list[str]
+
+
+def examine(pool: Pool) -> Iterator[Report]:
+    seen: set[str] = set()
+    for node in pool.nodes():
+        if node.state != "running":
+            yield Report(
+                node.name, False, [f"It is not running. Read `docker logs {node.name}`, then run `condorbox up`."]
+            )
+            continue
+        result = pool.engine.execute(node.name, [NODE, "doctor"])
+        # The head and the submit node both see a job's trouble.
+        lines = [line for line in result.output.splitlines() if line not in seen]
+        seen |= {line for line in lines if line.startswith("Problem: job ")}
+        yield Report(node.name, not result.status, lines)
