@@ -11,6 +11,8 @@ from condorbox.runtime import Runtime, Supplier, check_version
 from condorbox.sources import VERSIONS, Recipe
 
 PLATFORMS = ("linux/amd64", "linux/arm64")
+# Not org.condorbox.recipe: an image with that label may hold a proxy's password, and must not be used again.
+RECIPE_LABEL = "org.condorbox.made-from"
 
 
 @dataclass(frozen=True)
@@ -80,7 +82,7 @@ def push(engine: Engine, images: Mapping[str, str]) -> dict[str, str]:
 
 def _assemble(engine: Engine, wanted: Mapping[str, Recipe], platform: str) -> dict[str, str]:
     """Each role's image id. An image made from the same recipe before is used again."""
-    labels = {role: f"org.condorbox.recipe={recipe.digest()}" for role, recipe in wanted.items()}
+    labels = {role: f"{RECIPE_LABEL}={recipe.digest()}" for role, recipe in wanted.items()}
     built = {role: engine.labelled(labels[role]) for role in wanted}
     missing = [role for role in wanted if not built[role]]
     if missing:

@@ -122,7 +122,7 @@ class Engine:
         return next(digest for at, _, digest in (d.partition("@") for d in digests) if repository.endswith(at))
 
     def build(self, context: bytes, platform: str, progress: Progress, *, cache: bool = True) -> str:
-        """Build with no tag, and return the image's id."""
+        """Build with no tag, and return the image's id. Its steps get the user's proxies, but do not keep them."""
         events = self._api.build(
             fileobj=BytesIO(context),
             custom_context=True,
@@ -143,7 +143,8 @@ class Engine:
                 config["StopSignal"] = line.split()[1]
             else:
                 changes.append(line)
-        container = self._api.create_container(image, entrypoint=["unused"])
+        # The SDK would add the proxies of ~/.docker/config.json, passwords included, and the commit would keep them.
+        container = self._api.create_container(image, entrypoint=["unused"], use_config_proxy=False)
         try:
             made = self._api.commit(container, changes="\n".join(changes), conf=config)
         finally:
