@@ -1,0 +1,99 @@
+"""What the release of format 1 wrote opens, whole, in today's, and the nodes of both work in one pool."""
+
+import json
+
+from tests.support import bases, release
+from tests.support.images import image
+from tests.support.nodes import HELD, NODE, RUNNING, UNTIL_GO
+from tests.support.pools import Container
+from tests.support.shell import condorbox, docker, wait_for
+
+HOME = "find . -path ./.condor -prune -o -name 'job-*' -prune -o -type f -exec stat -c '%n %U %u %a %s %Y' {} + | sort"
+QUEUE = "condor_q -allusers -af ClusterId Owner JobStatus JobUniverse QDate Cmd HoldReason"
+HISTORY = "condor_history -af ClusterId Owner ExitCode CompletionDate"
+
+
+def test_a_pool_is_upgraded_node_by_node_under_a_running_job(pool):
+    pool.base, pool.env = "musl", {"SUBMIT_USER": "alice,bob"}
+    secret = {role: pool.credentials(role, image=release.image("init")) for role in ("head", "submit", "worker")}
+    state = {role: [pool.volume(role)] for role in ("head", "submit")}
+
+    def start(role, name=None, **how):
+        return pool.start(role, name, secret=secret[role], options=state.get(role, ()), **how)
+
+    def upgrade(role):
+        assert pool[role].stop() == 0
+        pool.remove(role)
+        start(role)
+        return pool.wait()[role]
+
+    for role, name in (("head", "head"), ("submit", "submit"), ("worker", "old")):
+        start(role, name, image=release.image(role))
+    start("worker", "new")
+    submit = pool.wait()["submit"]
+    submit.as_user("mkdir data; echo mine >data/notes; chmod 600 data/notes")
+    submit.sh("cd ~bob; condor_submit executable=/bin/true hold=true -queue 1", user="bob")
+    held = submit.script("cat notes", "hold = true\ntransfer_input_files = ../data/notes")
+    parallel = submit.script(
+        "hostname",
+        "hold = true\nuniverse = parallel\nmachine_count = 2\nrequest_cpus = 2\noutput = out.$(Node)\n"
+        '+ParallelShutdownPolicy = "WAIT_FOR_ALL"',
+    )
+    running = submit.script(UNTIL_GO, 'requirements = Machine == "old"')
+    assert submit.script("hostname", 'requirements = Machine == "new"').output() == "new"
+    running.wait_for_start()
+    pool["head"].sh("condor_userprio -setfactor alice@users.pool.internal 4321")
+    stored = [submit.as_user(question) for question in (HOME, QUEUE, HISTORY)]
+    assert [line.split()[2] for line in stored[1].splitlines()] == [HELD, HELD, HELD, RUNNING]
+    assert "./data/notes alice 40001 600 5" in stored[0] and len(stored[2].splitlines()) == 1
+    token = submit.as_user("cat .condor/tokens.d/*")
+
+    assert "4321" in upgrade("head").sh("condor_userprio -allusers -af 'round(PriorityFactor)'").split()
+    held.node = parallel.node = running.node = submit = upgrade("submit")
+    assert [submit.as_user(question) for question in (HOME, QUEUE, HISTORY)] == stored
+    assert submit.as_user("cat .condor/tokens.d/*") == token and submit.as_user("condor_status slot1@old -af Name")
+
+    wait_for("the running job to be found", lambda: "reconnected" in running.read("log"))
+    pool["old"].sh("touch /tmp/go")
+    submit.as_user(f"condor_release {held.id}")
+    assert (running.output(), running.hosts(), held.output()) == ("old", ["old"], "mine")
+    submit.as_user(f"condor_release {parallel.id}")
+    assert sorted(parallel.output("out.*").split()) == ["new", "old"]
+    assert pool.denials() == []
+
+
+def test_a_pool_from_its_up_is_used_replaced_and_deleted_by_todays_commands(name):
+    def images():
+        return {node["Image"] for node in json.loads(docker("inspect", *(f"{name}-{n}" for n in nodes)))}
+
+    nodes, submit = ("head", "submit", "worker-1"), Container(f"{name}-submit", "submit")
+    up = ("up", "--name", name, "--internal", "--workers", "1", "--base")
+    release.condorbox(*up, release.base())
+    held, done = submit.script("echo kept", "hold = true"), submit.script("echo earlier").wait()
+    assert "slot1@worker-1" in condorbox("status", "--name", name).stdout
+    assert condorbox("shell", "--name", name, "cat", f"{done.folder}/out").stdout == "earlier\n"
+    assert f"job {held.id}.0 is held" in condorbox("doctor", "--name", name, check=False).stdout
+    before = images()
+
+    condorbox(*up, bases.image("musl"))
+    assert images().isdisjoint(before)
+    submit.as_user(f"condor_release {held.id}")
+    assert (held.output(), done.output()) == ("kept", "earlier")
+    condorbox("down", "--name", name, "--delete")
+    for kind in ("container", "network", "volume"):
+        assert docker(kind, "ls", "-q", f"--filter=label=org.condorbox.pool={name}") == ""
+
+
+def test_todays_runtime_is_injected_over_its_copy(pool):
+    for init in (release.image("init"), image("init", "musl")):
+        pool.once(image=init, options=[pool.volume("runtime", "/docker-init")])
+    node = pool.start(
+        "mini",
+        image=bases.image("musl"),
+        command=["/docker-init/htcondor/start_personal_condor.sh"],
+        options=[pool.volume("runtime", "/docker-init")],
+    )
+    assert node.wait_until_ready().script("echo injected").output() == "injected"
+    digest = ("/opt/htcondor/libexec/busybox", "cat", "/opt/htcondor/share/digest")
+    assert node.run(*digest).stdout == pool.once(*digest, base="musl").stdout
+    assert node.run(NODE, "alive").returncode == 0
