@@ -1,15 +1,21 @@
 PYTHON ?= python3
 BIN := .venv/bin
+# Tests mostly wait, so it takes this many at once to keep two cores busy.
+PYTEST := $(BIN)/pytest -n 6 --dist loadgroup
 
-.PHONY: demo test lint docs bench soak
+.PHONY: demo test test-all lint docs bench soak
 
 # Build the images, and run a batch job and a parallel job on a pool that is then removed.
 demo: $(BIN)/condorbox
 	$(BIN)/condorbox demo
 
-# For one part, or a real base: make test ARGS="tests/images --base ubuntu:24.04"
+# For some tests, or a real base: make test ARGS="tests/images/test_roles.py --base ubuntu:24.04"
 test: .venv/dev
-	$(BIN)/pytest -n 3 --dist loadgroup $(ARGS)
+	$(PYTEST) -m quick $(ARGS)
+
+# Those and the slow ones, or only one part of the slow ones: make test-all PART=kubernetes
+test-all: .venv/dev
+	$(PYTEST) -m "$(PART)" $(ARGS)
 
 lint: .venv/dev
 	$(BIN)/ruff check .

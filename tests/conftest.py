@@ -1,18 +1,36 @@
 import os
+import re
+import secrets
 
 import pytest
 from hypothesis import settings
 
+from tests.support.images import image, tags
+from tests.support.parts import PARTS, in_part
 from tests.support.pools import Pool
+from tests.support.shell import condorbox, docker
 
-STAND_INS = ["centos7", "el9", "debian11", "debian12", "musl", "nolibc"]
-# These take longest, and each begins by building something else. Started late, one would run on alone at the end.
-FIRST = ["tests/kubernetes", "tests/pool/test_tensorflow.py", "tests/pool/test_mpi.py"]
+STAND_INS = ["debian12", "nolibc", *in_part("bases", "centos7", "el9", "debian11", "musl")]
+# These take longest. Started late, one would run on alone at the end.
+FIRST = [
+    "kubernetes/",
+    "pool/test_tensorflow",
+    "pool/test_jobs",
+    "pool/test_privileges",
+    "promises/",
+    "pool/test_mpi",
+    "pool/test_faults",
+]
 
 # No test goes looking for a registry.
 os.environ["CONDORBOX_DEBIAN_FROM"] = "mirror"
 settings.register_profile("seeded", derandomize=True, database=None, deadline=None, max_examples=200)
 settings.load_profile("seeded")
+
+
+def pytest_configure(config):
+    for part in (*PARTS, "quick"):
+        config.addinivalue_line("markers", f"{part}: see docs/contributing.md")
 
 
 def pytest_addoption(parser):
@@ -26,13 +44,22 @@ def pytest_generate_tests(metafunc):
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
-    """Tests that share a pool or the cluster go to one process."""
     for item in items:
-        if "cluster" in item.fixturenames:
-            item.add_marker(pytest.mark.xdist_group("cluster"))
-        elif "site" in item.fixturenames or "pool" not in item.fixturenames:
-            item.add_marker(pytest.mark.xdist_group(item.path.stem))
-    items.sort(key=lambda item: [not item.nodeid.startswith(path) for path in FIRST])
+        if not any(map(item.get_closest_marker, PARTS)):
+            item.add_marker(pytest.mark.quick)
+        if shared := what_it_shares(item):
+            item.add_marker(pytest.mark.xdist_group(shared))
+    items.sort(key=lambda item: [not item.nodeid.startswith(f"tests/{path}") for path in FIRST])
+
+
+def what_it_shares(item):
+    """Tests that share the cluster, or their file's `site`, go to one process."""
+    if "cluster" in item.fixturenames:
+        return "cluster"
+    chosen = item.callspec.params if hasattr(item, "callspec") else {}
+    if "site" in item.fixturenames or item.path.parent.name == "unit":
+        return re.sub(r"\W", "_", f"{item.path.stem} {chosen.get('site') or chosen.get('base', '')}".strip())
+    return None
 
 
 @pytest.fixture
@@ -42,3 +69,22 @@ def pool():
         yield new
         for node in new.nodes.values():
             print(f"==== {node.name} ====", *node.logs().splitlines()[-40:], sep="\n")
+
+
+@pytest.fixture
+def name():
+    """For a pool of `condorbox up`, whose images on the musl stand-in are already built."""
+    image("head", "musl")
+    chosen = f"cbtest-{secrets.token_hex(4)}"
+    yield chosen
+    condorbox("down", "--name", chosen, "--delete")
+
+
+@pytest.fixture
+def repository():
+    """A name for this test's images, with the runtime already built."""
+    image("init", "musl")
+    chosen = f"localhost/condorbox-test/{secrets.token_hex(4)}"
+    yield chosen
+    if made := tags(chosen):
+        docker("rmi", *made, check=False)

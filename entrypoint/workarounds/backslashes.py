@@ -1,7 +1,7 @@
 """A string that ends in a backslash cannot pass between daemons, and a worker that advertised one would run no job.
 
 Fault of: HTCondor 25.14.1
-Shown by: tests/pool/test_workarounds.py::test_a_string_that_ends_in_a_backslash_does_not_arrive
+Shown by: tests/images/test_runtime.py::test_htcondor_cannot_pass_on_a_string_that_ends_in_a_backslash
 """
 
 from entrypoint.settings.declarations import Settings

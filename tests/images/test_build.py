@@ -10,22 +10,8 @@ import sys
 import pytest
 
 from tests.support import bases
-from tests.support.images import image
+from tests.support.images import image, tags
 from tests.support.shell import REPO, condorbox, docker, run
-
-
-@pytest.fixture
-def repository():
-    """A name for this test's images, with the runtime already built."""
-    image("init", "musl")
-    name = f"localhost/condorbox-test/{secrets.token_hex(4)}"
-    yield name
-    if made := tags(name):
-        docker("rmi", *made, check=False)
-
-
-def tags(repository):
-    return docker("images", "--format={{.Repository}}:{{.Tag}}", f"{repository}/*").split()
 
 
 def derived(repository, instructions):

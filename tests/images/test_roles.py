@@ -42,7 +42,7 @@ def config(name):
 def test_a_job_and_a_dag_run(site, base):
     job = site["submit"].submit(BUSYBOX + "arguments = \"sh -c 'echo $USER $((6 * 7))'\"")
     assert job.output() == "slot1_1 42"
-    assert job.sh("condor_status -af OS_Image") == bases.image(base)
+    assert job.sh("condor_status slot1@worker -af OS_Image") == bases.image(base)
     job.sh("echo 'JOB A job.sub' >one.dag; condor_submit_dag one.dag; condor_wait -wait 90 one.dag.dagman.log")
     assert "EXITING WITH STATUS 0" in job.read("one.dag.dagman.out")
 

@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 
 from entrypoint.settings import quoting
 from tests.support.pools import Pool
+from tests.support.shell import wait_for
 
 PIECES = [
     "$",
@@ -60,3 +61,17 @@ def test_text_stays_text_in_htcondors_config(site, texts):
     read += "print(json.dumps([classad2.ExprTree(htcondor2.param[f'T{n}']).eval() for n in range(30)]))"
     script = f'cat >/tmp/config; CONDOR_CONFIG=/tmp/config /opt/htcondor/libexec/python3 -c "{read}"'
     assert json.loads(site.sh(script, input=lines)) == texts
+
+
+def test_htcondor_cannot_pass_on_a_string_that_ends_in_a_backslash(pool):
+    """Once this fails, the workaround can go."""
+    head = pool.start("head", base="musl").wait_until_ready()
+
+    def passed_on(text):
+        ad = f'[MyType = "Generic"; Name = "it"; MyAddress = "<127.0.0.1:9>"; Text = strcat({json.dumps(text)}, "")]'
+        code = "import classad2, htcondor2, sys; htcondor2.Collector().advertise([classad2.ClassAd(sys.argv[1])])"
+        head.run("/opt/htcondor/libexec/python3", "-c", code, ad, check=True)
+        return head.run("condor_status", "-generic", "-af", "Text")
+
+    wait_for("the sound one", lambda: passed_on("ima\\ge").stdout == "ima\\ge\n")
+    wait_for("the fault", lambda: "communication error" in passed_on("image\\").stderr)

@@ -1,9 +1,13 @@
 """Worker groups that follow the queue. The GPUs are the node's fake ones, with a mock driver."""
 
+import pytest
+
 from tests.support import gpus
 from tests.support.kube import Pod
 from tests.support.nodes import IDLE, UNTIL_GO, parallel_hosts
 from tests.support.shell import docker, wait_for
+
+pytestmark = pytest.mark.kubernetes
 
 SCALING = {"enabled": True, "minReplicas": 0, "maxReplicas": 2, "idleSeconds": 5}
 SMALL = {"cpu": "50m", "memory": "64Mi"}

@@ -10,6 +10,8 @@ from tests.support.kube import Pod
 from tests.support.nodes import RUNNING, UNTIL_GO
 from tests.support.shell import wait_for
 
+pytestmark = pytest.mark.kubernetes
+
 
 def component(namespace, name, release="pool"):
     return namespace.pods(f"app.kubernetes.io/instance={release},app.kubernetes.io/component={name}")

@@ -1,9 +1,13 @@
 """The examples in examples/kubernetes, with stand-ins for their images."""
 
+import pytest
+
 from tests.support import bases
 from tests.support.images import image
 from tests.support.nodes import IDLE, parallel_hosts
 from tests.support.shell import REPO, wait_for
+
+pytestmark = pytest.mark.kubernetes
 
 STAND_INS = {"alpine:3": "musl", "almalinux:9": "el9", "centos:centos7": "centos7"}
 

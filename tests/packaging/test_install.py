@@ -15,6 +15,8 @@ from tests.support import bases
 from tests.support.images import image
 from tests.support.shell import REPO, conda, run
 
+pytestmark = pytest.mark.packaging
+
 BIN = Path(sys.executable).parent
 BARE = {name: value for name, value in os.environ.items() if name not in ("PYTHONPATH", "VIRTUAL_ENV")}
 

@@ -18,6 +18,8 @@ from tests.support import bases
 from tests.support.images import image
 from tests.support.shell import REPO, conda, condorbox, debian_program, docker, run, wait_for
 
+pytestmark = pytest.mark.packaging
+
 
 @contextmanager
 def registry(folder, login):

@@ -82,6 +82,7 @@ def test_nodes_that_cannot_join_say_why(pool):
     assert head.workers() == ["good"]
 
 
+@pytest.mark.outages
 def test_rotation_under_running_jobs(pool):
     old, new = pool.password, "the pool's next password, long enough"
     state = {"head": [], "submit": [pool.volume("submit")], "worker": []}

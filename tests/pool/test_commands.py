@@ -2,23 +2,12 @@
 
 import itertools
 import json
-import secrets
 from contextlib import closing
 
-import pytest
 from docker import from_env
 
 from tests.support import bases
-from tests.support.images import image
 from tests.support.shell import condorbox, docker
-
-
-@pytest.fixture
-def name():
-    image("head", "musl")
-    chosen = f"cbtest-{secrets.token_hex(4)}"
-    yield chosen
-    condorbox("down", "--name", chosen, "--delete")
 
 
 def test_a_pools_life(name):

@@ -1,5 +1,7 @@
 """Set-ups made for the official images and for prp-htcondor-pool, and pools that are not ours."""
 
+import pytest
+
 from tests.support import bases
 from tests.support.nodes import IDLE, parallel_hosts
 from tests.support.shell import docker, wait_for
@@ -128,6 +130,7 @@ def test_a_worker_that_shares_no_network_with_submit(pool):
     assert job.output() == "through the head"
 
 
+@pytest.mark.bases
 def test_our_worker_joins_a_plain_htcondor_pool(pool):
     script = """
         printf '%s\\n' 'use ROLE : get_htcondor_central_manager' 'use ROLE : Submit' 'CONDOR_HOST = head' \\

@@ -9,6 +9,8 @@ from tests.support.nodes import parallel_hosts
 from tests.support.pools import Container
 from tests.support.shell import REPO, conda, condorbox, docker, remove_containers
 
+pytestmark = pytest.mark.packaging
+
 
 @pytest.fixture(scope="module")
 def docker_compose_file():

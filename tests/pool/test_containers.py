@@ -5,6 +5,7 @@ import re
 import pytest
 
 from tests.support.nodes import HELD, NODE
+from tests.support.parts import in_part
 from tests.support.pools import NON_ROOT
 from tests.support.shell import docker
 
@@ -25,6 +26,7 @@ def test_a_worker_offers_what_it_has(pool, options, env, offer):
 
 
 def test_jobs_over_their_memory_are_held_with_a_reason(pool):
+    pool.env["_CONDOR_STARTER_UPDATE_INTERVAL"] = "2"
     node = pool.start("mini", options=["--memory=700m", "--memory-swap=700m"]).wait_until_ready()
 
     def hog(megabytes, seconds, request=128):
@@ -39,14 +41,17 @@ def test_jobs_over_their_memory_are_held_with_a_reason(pool):
 @pytest.mark.parametrize(
     "options",
     [
-        ["--network=none"],
         ["--network=none", *NON_ROOT],
-        ["--user=77:0", "--cap-drop=ALL"],
-        ["--user=65534"],
-        ["--read-only"],
-        ["--ulimit=nofile=256:256"],
-        ["--init", "--tty", "--env=TZ=Asia/Tokyo", "--workdir=/root"],
-        ["--tmpfs=/var/lib/htcondor:exec,size=200m", "--pids-limit=64"],
+        *in_part(
+            "bases",
+            ["--network=none"],
+            ["--user=77:0", "--cap-drop=ALL"],
+            ["--user=65534"],
+            ["--read-only"],
+            ["--ulimit=nofile=256:256"],
+            ["--init", "--tty", "--env=TZ=Asia/Tokyo", "--workdir=/root"],
+            ["--tmpfs=/var/lib/htcondor:exec,size=200m", "--pids-limit=64"],
+        ),
         [
             "--env=LD_PRELOAD=/lib/absent.so",
             "--env=PYTHONHOME=/x",
@@ -84,6 +89,7 @@ def test_mini_is_closed_to_outsiders_and_its_jobs_may_not_submit(pool):
         (["--volume=/usr/share:/var/lib/htcondor:ro"], "cannot write to /var/lib/htcondor"),
         (["--memory=80m"], "leaves nothing for jobs"),
         (["--user=1234", "--env=SUBMIT_USER=a,b"], "several accounts"),
+        (["--env=OS_IMAGE=image\\"], "OS_IMAGE=.* holds a backslash"),
         (["--env=MEMORY=lots"], "MEMORY='lots' is not a size"),
         (["--env=SUBMIT_NAME=a\nALLOW_WRITE = *"], "SUBMIT_NAME=.* control character"),
     ],

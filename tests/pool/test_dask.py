@@ -6,6 +6,8 @@ from tests.support.pools import Pool
 from tests.support.science import assert_dask_example_works
 from tests.support.shell import wait_for
 
+pytestmark = pytest.mark.science
+
 CLUSTER = """
 import glob, subprocess, time
 from dask.distributed import Client

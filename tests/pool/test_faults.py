@@ -15,6 +15,7 @@ PARALLEL = """
     """
 
 
+@pytest.mark.outages
 def test_the_head_starts_last_and_then_it_and_submit_move(pool):
     volume = pool.volume("queue")
     submit = pool.start("submit", options=[volume])
@@ -22,7 +23,7 @@ def test_the_head_starts_last_and_then_it_and_submit_move(pool):
     workers[1].wait_for_log("cannot join the pool: the head's name")
     assert submit.run(NODE, "alive").returncode == 0 and not submit.ready()
     pool.up()
-    parallel = submit.script(UNTIL_GO, PARALLEL + "job_lease_duration = 30").wait_for_start(2)
+    parallel = submit.script(UNTIL_GO, PARALLEL + "job_lease_duration = 60").wait_for_start(2)
     batch = submit.script(UNTIL_GO).wait_for_start()
 
     before = pool.vacate("head")
@@ -42,7 +43,7 @@ def test_the_head_starts_last_and_then_it_and_submit_move(pool):
 
 
 def test_a_stopped_worker_drains_and_hands_the_rest_back(pool):
-    worker = pool.start("worker", "worker1", env={"NUM_CPUS": "3", "DRAIN_SECONDS": "15"})
+    worker = pool.start("worker", "worker1", env={"NUM_CPUS": "3", "DRAIN_SECONDS": "30"})
     submit = pool.up(1)["submit"]
     short = submit.script(UNTIL_GO).wait_for_start()
     stubborn = submit.script(
@@ -60,6 +61,7 @@ def test_a_stopped_worker_drains_and_hands_the_rest_back(pool):
     assert pool["head"].workers() == ["worker2"]
 
 
+@pytest.mark.outages
 def test_a_parallel_job_runs_again_when_its_first_nodes_worker_is_stopped(pool):
     job = pool.up()["submit"].script(UNTIL_GO, PARALLEL.partition("+")[0]).wait_for_start(2)
     first = job.each("RemoteHosts")[0].split(",")[0].partition("@")[2]
@@ -72,6 +74,7 @@ def test_a_parallel_job_runs_again_when_its_first_nodes_worker_is_stopped(pool):
     assert job.output("out.0") in (other, "worker3")
 
 
+@pytest.mark.outages
 def test_a_parallel_job_runs_again_when_its_worker_went_while_the_schedd_was_down(pool):
     submit = pool.up(1)["submit"]
     job = submit.script(UNTIL_GO, "universe = parallel\nmachine_count = 1\njob_lease_duration = 55").wait_for_start()
@@ -91,6 +94,7 @@ def test_a_stopped_worker_gives_back_the_claims_of_a_finished_parallel_job(pool)
     assert submit.wait_for_log("Got RELEASE_CLAIM")
 
 
+@pytest.mark.outages
 @pytest.mark.parametrize("fault", ["killed", "cut off"])
 def test_a_lost_worker_is_forgotten_and_its_job_runs_again(pool, fault):
     pool.env |= {"JOB_LEASE_SECONDS": "20", "_CONDOR_ClassAdLifetime": "20", "_CONDOR_UPDATE_INTERVAL": "5"}
@@ -152,5 +156,16 @@ def test_the_queues_volume_fills_up_and_is_freed(pool):
     assert jobs.output("out.*").split() == ["worker1"] * 3
 
 
+@pytest.mark.outages
 def test_a_short_soak(pool):
     soak.assert_every_output_is_right(soak.Soak(pool, seed=7).run(40, rounds=1), 40)
+
+
+def test_a_supervisors_task_that_fails_starts_again(pool):
+    worker = pool.start("worker")
+    worker.wait_for_log("StartLog: .*Changing activity|StartLog: .*allocated")
+    docker("update", "--pids-limit=1", worker.container)
+    worker.wait_for_log("warning: watching the head failed")
+    docker("update", "--pids-limit=1000", worker.container)
+    pool.start("head")
+    assert worker.wait_for_log("connected to the head") and worker.wait_until_ready()

@@ -4,6 +4,7 @@ import pytest
 
 from tests.support import gpus
 from tests.support.nodes import IDLE, RUNNING, UNTIL_GO
+from tests.support.parts import in_part
 from tests.support.shell import wait_for
 
 IDS = ["GPU-a0a0a0a0", "GPU-a1a1a1a1"]
@@ -32,6 +33,7 @@ def test_each_job_gets_its_own_gpu_and_a_third_waits(pool):
     assert [uuid[:12] in IDS for uuid in submit.example("gpu", "gpu.sub").output("gpu.*.out").split()] == [True] * 2
 
 
+@pytest.mark.bases
 @pytest.mark.parametrize(("name", "glibc"), [("centos7", "2.17"), ("el9", "2.34")])
 def test_the_driver_is_found_through_the_bases_loader_cache(pool, name, glibc):
     options = [
@@ -41,7 +43,7 @@ def test_the_driver_is_found_through_the_bases_loader_cache(pool, name, glibc):
     assert found(pool.start("mini", base=name, options=options).wait_until_ready()) == f"2 {', '.join(IDS)}"
 
 
-@pytest.mark.parametrize("name", ["debian12", "musl", "nolibc"])
+@pytest.mark.parametrize("name", ["debian12", *in_part("bases", "musl", "nolibc")])
 def test_a_stub_on_the_path_is_passed_over(pool, name):
     stub = gpus.driver(pool.folder / "stubs", gpus=0)
     (stub.parent / "libcuda.so").symlink_to(stub.name)

@@ -35,13 +35,20 @@ def test_a_job_sees_the_workers_libc_and_python(site):
     assert job.output().splitlines() == ["glibc 2.31", "(3, 9)"]
 
 
-def test_a_parallel_sleep_with_no_transfer_settings(site):
-    description = "universe = parallel\nexecutable = /bin/sleep\narguments = 1\nmachine_count = 2\nrequest_cpus = 2\n"
-    job = site["submit"].submit(description + "output = /tmp/sleep.out.$(Node)\nlog = /tmp/sleep.log")
-    assert job.output("/tmp/sleep.out.0") == ""
-    job.sh("ln -s /tmp/sleep.log")
-    assert job.hosts() == ["worker1", "worker2"]
-    assert site.denials() == []
+def test_a_job_that_comes_just_after_another_has_started_is_not_missed(site):
+    first = site["submit"].script("sleep 300").wait_for_start()
+    assert site["submit"].script("echo second").output(timeout=60) == "second"  # HTCondor would look after 300 s
+    first.remove()
+
+
+def test_a_job_of_several_nodes_gets_a_short_lease_unless_it_names_its_own(site):
+    def lease(description):
+        job = site["submit"].script("true", f"hold = true\nuniverse = parallel\n{description}")
+        (seconds,) = job.each("JobLeaseDuration")
+        job.remove()
+        return int(seconds)
+
+    assert [lease(f"machine_count = {more}") for more in ("1", "2", "2\njob_lease_duration = 900")] == [480, 120, 900]
 
 
 def test_jobs_that_fit_no_slot_do_not_hold_up_later_ones(site):
@@ -107,6 +114,16 @@ def test_dagman_the_htcondor_command_and_watch_q(site):
     watch = "condor_watch_q -files chain.dag.nodes.log -exit all,done"
     assert "2 completed" in submit.as_user(f"cd {folder}; /usr/bin/script -qec '{watch}' /dev/null")  # on a terminal
     assert f"Job {number}" in submit.as_user(f"htcondor job status {number} 2>&1")
+
+
+# The last on this pool, since a batch job would wait 20 s for its slots.
+def test_a_parallel_sleep_with_no_transfer_settings(site):
+    description = "universe = parallel\nexecutable = /bin/sleep\narguments = 1\nmachine_count = 2\nrequest_cpus = 2\n"
+    job = site["submit"].submit(description + "output = /tmp/sleep.out.$(Node)\nlog = /tmp/sleep.log")
+    assert job.output("/tmp/sleep.out.0") == ""
+    job.sh("ln -s /tmp/sleep.log")
+    assert job.hosts() == ["worker1", "worker2"]
+    assert site.denials() == []
 
 
 def test_https_input(pool):

@@ -6,6 +6,7 @@ from contextlib import suppress
 import pytest
 
 from tests.support.nodes import REMOVED
+from tests.support.parts import in_part
 from tests.support.pools import Pool
 from tests.support.science import assert_lammps_agrees
 from tests.support.shell import docker, wait_for
@@ -38,13 +39,16 @@ def mpi_pool(pool, name):
     return pool.up(base="el9")
 
 
-@pytest.fixture(scope="module", params=["debian12", "openmpi5", "mpich"], ids=["openmpi4", "openmpi5", "mpich"])
+OPENMPI4 = pytest.param("debian12", id="openmpi4")
+
+
+@pytest.fixture(scope="module", params=[OPENMPI4, *in_part("science", "openmpi5", "mpich")])
 def site(request):
     with Pool() as pool:
         yield mpi_pool(pool, request.param)
 
 
-one_flavour = pytest.mark.parametrize("site", ["debian12"], ids=["openmpi4"], indirect=True)
+one_flavour = pytest.mark.parametrize("site", [OPENMPI4], indirect=True)
 
 
 def mpi_job(submit, code, arguments="", nodes=2, cpus=2, extra=""):
@@ -97,11 +101,13 @@ def test_files_and_arguments_reach_every_rank_and_files_come_back(site):
     assert job.read("rank?.txt") == "input" * 4
 
 
+@pytest.mark.science
 def test_several_nodes_on_one_worker_and_the_jobs_own_threads(site):
     job = mpi_job(site["submit"], REPORT, nodes=4, cpus=1, extra='environment = "OMP_NUM_THREADS=3"')
     assert job.output() == '4 [[], "3", true]'
 
 
+@pytest.mark.science
 @one_flavour
 def test_two_jobs_at_once(site):
     meet = "import os, sys, time\nfrom mpi4py import MPI\nopen('/tmp/here' + sys.argv[1], 'a')\n"
@@ -124,12 +130,14 @@ def test_the_exit_code_is_the_programs(site):
     assert job.wait().history("ExitCode") == ["7"]
 
 
+@pytest.mark.science
 def test_a_rank_that_gives_up_ends_the_job_with_its_status(site):
     code = "import os, time\nfrom mpi4py import MPI\nMPI.COMM_WORLD.barrier()\n"
     code += "os._exit(3) if MPI.COMM_WORLD.rank == 3 else time.sleep(999)"
     assert mpi_job(site["submit"], code).wait(90).history("ExitCode") == ["3"]
 
 
+@pytest.mark.science
 def test_a_crashed_rank_ends_the_job(site):
     job = spinning(site)
     for name in ("worker1", "worker2"):
@@ -141,6 +149,7 @@ def test_a_crashed_rank_ends_the_job(site):
         wait_for("the processes to go", lambda name=name: not job_processes(site[name]), timeout=30)
 
 
+@pytest.mark.science
 @one_flavour
 def test_condor_rm_leaves_nothing_and_batch_jobs_get_the_slots_back(site):
     job = spinning(site)
@@ -151,10 +160,12 @@ def test_condor_rm_leaves_nothing_and_batch_jobs_get_the_slots_back(site):
     assert site.denials() == []
 
 
+@pytest.mark.science
 def test_lammps_agrees_with_a_serial_run(pool):
     assert_lammps_agrees(mpi_pool(pool, "openmpi5")["submit"])
 
 
+@pytest.mark.outages
 @pytest.mark.parametrize("victim", ["follower", "leader"])
 def test_a_worker_that_is_cut_off_ends_the_job_with_a_reason(pool, victim):
     job = spinning(mpi_pool(pool, "debian12"))
@@ -179,6 +190,7 @@ def test_a_worker_that_is_cut_off_ends_the_job_with_a_reason(pool, victim):
         pool["submit"].wait_for_log("restarting the schedd", timeout=180)
 
 
+@pytest.mark.science
 def test_a_missing_mpi_or_program_is_named(pool):
     pool.start("worker", "worker1", base="debian12")
     pool.start("worker", "worker2", base="debian11")

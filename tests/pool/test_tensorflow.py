@@ -5,7 +5,7 @@ import pytest
 from tests.support import bases
 
 # In one process, so that no second one waits while this big base is built.
-pytestmark = pytest.mark.xdist_group("test_tensorflow")
+pytestmark = [pytest.mark.science, pytest.mark.xdist_group("test_tensorflow")]
 
 
 @pytest.mark.parametrize("way", ["built", "injected"])

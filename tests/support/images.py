@@ -3,11 +3,12 @@
 import functools
 import os
 import re
+from concurrent.futures import ThreadPoolExecutor
 
 from condorbox import build
 from condorbox.engine import Engine
 from tests.support import bases
-from tests.support.shell import exclusive
+from tests.support.shell import docker, exclusive
 
 RUNTIME = os.environ.get("CONDORBOX_TEST_RUNTIME")  # an init image to test, instead of this tree's runtime
 NAMES = {"init": "init", "head": "head", "submit": "submit", "worker": "worker-gpu", "mini": "worker-gpu"}
@@ -28,10 +29,16 @@ def _build_shared_layers():
 
 @functools.cache
 def _built(base):
-    base_image = bases.image(base)
-    _build_shared_layers()
+    with ThreadPoolExecutor() as beside:
+        layers = beside.submit(_build_shared_layers)
+        base_image = bases.image(base)
+        layers.result()
     return _build(re.sub("[^a-z0-9]+", "-", base.lower()), base=base_image)
 
 
 def image(role, base="debian12"):
     return _built(base)[NAMES[role]]
+
+
+def tags(repository):
+    return docker("images", "--format={{.Repository}}:{{.Tag}}", f"{repository}/*").split()

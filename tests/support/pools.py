@@ -1,5 +1,6 @@
 """Real pools in containers, on internal networks."""
 
+import functools
 import json
 import re
 import secrets
@@ -9,9 +10,10 @@ from pathlib import Path
 
 from tests.support.images import image
 from tests.support.nodes import Node
-from tests.support.shell import LABEL, docker, remove_containers, run, wait_for
+from tests.support.shell import LABEL, docker, remove_container, remove_containers, run, wait_for
 
 NON_ROOT = ("--user=1234:1234", "--cap-drop=ALL", "--read-only", "--security-opt=no-new-privileges")
+DAEMONS_LOG = re.compile("^(Negotiator|Sched|Start)Log: ", re.MULTILINE)
 
 
 class Container(Node):
@@ -39,7 +41,8 @@ class Container(Node):
     def wait_until_ready(self):
         def ready():
             assert self.inspect()["State"]["Running"], f"{self.name} stopped:\n{self.logs()}"
-            return self.ready()
+            # Asking costs the CPU that the start needs, so first let it get as far as its daemons.
+            return DAEMONS_LOG.search(self.logs()) and self.ready()
 
         wait_for(f"{self.name} to be ready", ready, pause=1)
         return self
@@ -52,7 +55,7 @@ class Container(Node):
         return self.exit_code()
 
     def kill(self):
-        docker("rm", "-fv", self.container)
+        remove_container(self.container)
 
 
 class Pool:
@@ -65,7 +68,6 @@ class Pool:
         self.folder = Path(tempfile.mkdtemp(prefix=self.id))
         self.password = secrets.token_urlsafe(24)
         self.password_file = self.file("poolpasswd", self.password + "\n")
-        self.network = self.add_network("net")
 
     def __enter__(self):
         return self
@@ -75,6 +77,10 @@ class Pool:
 
     def __getitem__(self, name):
         return self.nodes[name]
+
+    @functools.cached_property
+    def network(self):
+        return self.add_network("net")
 
     def add_network(self, name):
         docker("network", "create", "--internal", f"--label={self.label}", f"{self.id}-{name}")
@@ -96,25 +102,26 @@ class Pool:
         """The option that mounts a file with this content."""
         return f"--volume={self.file(secrets.token_hex(4), content, mode)}:{target}:ro"
 
-    def once(self, *command, options=(), role="head", base=None, check=True):
+    def once(self, *command, options=(), role="head", base=None, check=True, **where):
         """Run a container with no network to its end."""
         common = ["--rm", "--network=none", f"--label={self.label}", *options]
-        return run("docker", "run", *common, image(role, base or self.base), *command, check=check, timeout=120)
+        chosen = where.get("image") or image(role, base or self.base)
+        return run("docker", "run", *common, chosen, *command, check=check, timeout=120)
 
-    def credentials(self, role, *, uid=0, password=None, old=None, domain=""):
+    def credentials(self, role, *, uid=0, password=None, old=None, domain="", **where):
         """The option that mounts this role's credentials."""
         folder = Path(tempfile.mkdtemp(dir=self.folder))
         folder.chmod(0o777)
         options = [self.mount("/run/secrets/poolpasswd", password or self.password), f"--volume={folder}:/out"]
         options += [f"--user={uid}", f"--env=POOL_DOMAIN={domain}"]
         options += [self.mount("/run/secrets/poolpasswd.old", old)] if old else []
-        self.once("credentials", role, "/out", options=options)
+        self.once("credentials", role, "/out", options=options, **where)
         return f"--volume={folder}:/run/secrets/condor:ro"
 
     def start(self, role, name=None, *, base=None, env=None, options=(), secret=None, command=None, **where):
         """`secret` is a mount option to use instead of the password, or "" for none."""
         name = name or role
-        network = where.get("network", self.network)
+        network = where.get("network") or self.network
         variables = {
             "CONDOR_HOST": "head",
             **({"NUM_CPUS": "2"} if role == "worker" else {}),

@@ -27,10 +27,15 @@ def docker(*arguments, **options):
     return run("docker", *arguments, **options).stdout.strip()
 
 
+def remove_container(container, check=True):
+    """One at a time, whichever process asks: Docker 20.10 can deadlock when two leave a network together."""
+    with exclusive("remove"):
+        docker("rm", "-fv", container, check=check)
+
+
 def remove_containers(label):
-    """One at a time: Docker 20.10 can deadlock when two containers leave a network together."""
     for container in docker("ps", "-aq", f"--filter=label={label}").split():
-        docker("rm", "-fv", container, check=False)
+        remove_container(container, check=False)
 
 
 def pipe(source, sink):

@@ -3,13 +3,13 @@
 import pytest
 import yaml
 
-from tests.support import kube
-from tests.support.shell import REPO, run
+from tests.support.shell import REPO, conda, run
 
 
 def template(values, release="pool", **options):
     given = yaml.safe_dump({"image": {"repository": "example.org/pool", "tag": "v1"}} | values)
-    return run(kube.tools() / "helm", "template", release, REPO / "charts/condorbox", "-f", "-", input=given, **options)
+    helm = conda("helm", "kubernetes-helm") / "bin/helm"
+    return run(helm, "template", release, REPO / "charts/condorbox", "-f", "-", input=given, **options)
 
 
 def rendered(values, release="pool"):

@@ -9,7 +9,7 @@ import yaml
 from tests.support import bases
 from tests.support.images import image
 from tests.support.nodes import Node
-from tests.support.shell import LABEL, REPO, conda, docker, pipe, run, wait_for
+from tests.support.shell import LABEL, REPO, conda, docker, pipe, remove_container, run, wait_for
 
 PROGRAMS = (*(f"kubernetes-{part}=1.34.3" for part in ("server", "node", "client")), "kubernetes-helm", "coredns")
 PAUSE = "localhost/pause:1"
@@ -39,7 +39,7 @@ class Cluster:
         return self
 
     def __exit__(self, *_):
-        docker("rm", "-fv", self.container)
+        remove_container(self.container)
 
     def run(self, *command, **options):
         return run("docker", "exec", "-i", self.container, *command, **options)
