@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 # Tests mostly wait, so it takes this many at once to keep two cores busy.
-PYTEST := $(BIN)/pytest -n 6 --dist loadgroup
+PYTEST := $(BIN)/pytest -n 5 --dist loadgroup
 
 .PHONY: demo test test-all lint docs bench soak
 

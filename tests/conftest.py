@@ -10,7 +10,7 @@ from tests.support.parts import PARTS, in_part
 from tests.support.pools import Pool
 from tests.support.shell import condorbox, docker
 
-STAND_INS = ["debian12", "nolibc", *in_part("bases", "centos7", "el9", "debian11", "musl")]
+STAND_INS = ["debian12", *in_part("bases", "centos7", "el9", "debian11", "musl", "nolibc")]
 # These take longest. Started late, one would run on alone at the end.
 FIRST = [
     "kubernetes/",

@@ -123,6 +123,7 @@ def test_a_killed_daemon_returns_but_a_killed_master_ends_the_container(pool):
     assert pool[other].exit_code() == 1
 
 
+@pytest.mark.outages
 def test_a_dag_outlives_a_killed_schedd(pool):
     submit = pool.up(1)["submit"]
     job = submit.script(UNTIL_GO, "output = $(JOB:plain).out")
@@ -136,6 +137,7 @@ def test_a_dag_outlives_a_killed_schedd(pool):
     assert job.read("two.dag.dagman.out").count("EXITING WITH STATUS") == 1
 
 
+@pytest.mark.outages
 def test_the_queues_volume_fills_up_and_is_freed(pool):
     submit = pool.start("submit", options=[soak.small_volume(pool, "queue")])
     jobs = pool.up(1)["submit"].script(UNTIL_GO, "output = out.$(Process)", queue="queue 3").wait_for_start(2)
@@ -161,6 +163,7 @@ def test_a_short_soak(pool):
     soak.assert_every_output_is_right(soak.Soak(pool, seed=7).run(40, rounds=1), 40)
 
 
+@pytest.mark.outages
 def test_a_supervisors_task_that_fails_starts_again(pool):
     worker = pool.start("worker")
     worker.wait_for_log("StartLog: .*Changing activity|StartLog: .*allocated")

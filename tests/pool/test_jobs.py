@@ -126,6 +126,7 @@ def test_a_parallel_sleep_with_no_transfer_settings(site):
     assert site.denials() == []
 
 
+@pytest.mark.bases
 def test_https_input(pool):
     key, certificate = pool.folder / "key.pem", pool.folder / "cert.pem"
     names = ["-subj", "/CN=head", "-addext", "subjectAltName=DNS:head"]
