@@ -36,9 +36,10 @@ def test_a_job_sees_the_workers_libc_and_python(site):
 
 
 def test_a_job_that_comes_just_after_another_has_started_is_not_missed(site):
-    first = site["submit"].script("sleep 300").wait_for_start()
-    # From another submitter, since the negotiator keeps asking after the first. HTCondor would look after 300 s.
-    assert site["submit"].script("echo second", "accounting_group = other").output(timeout=60) == "second"
+    """It takes two submitters that the schedd knows: a new one wakes it, and the negotiator keeps asking the last."""
+    site["submit"].script("true").wait()
+    first = site["submit"].script("sleep 300", "accounting_group = other").wait_for_start()
+    assert site["submit"].script("echo second").output(timeout=60) == "second"  # HTCondor would look after 300 s
     first.remove()
 
 
