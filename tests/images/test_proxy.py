@@ -5,8 +5,6 @@ import hashlib
 import json
 import os
 import secrets
-import socket
-import subprocess
 import sys
 from contextlib import contextmanager
 
@@ -17,7 +15,8 @@ from condorbox.engine import Engine
 from condorbox.sources import Recipe
 from tests.support import bases, release
 from tests.support.images import image
-from tests.support.shell import condorbox, debian_program, docker, run, wait_for
+from tests.support.servers import free_port, serving
+from tests.support.shell import condorbox, debian_program, docker, run
 
 
 @pytest.fixture
@@ -78,16 +77,11 @@ def test_a_build_step_gets_the_proxy_but_does_not_keep_it(repository, builder, p
 
 @contextmanager
 def real_proxy(folder, password):
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        port = free.getsockname()[1]
+    port = free_port()
     (folder / "proxy.conf").write_text(f"Listen 127.0.0.1\nPort {port}\nBasicAuth alice {password}\n")
     command = [debian_program("tinyproxy-bin", "tinyproxy"), "-d", "-c", folder / "proxy.conf"]
-    with (folder / "proxy.log").open("w") as log, subprocess.Popen(command, stdout=log, stderr=log) as process:
-        try:
-            wait_for("the proxy", lambda: "Accepting connections" in (folder / "proxy.log").read_text())
-            yield f"http://alice:{password}@127.0.0.1:{port}"
-        finally:
-            process.terminate()
+    with serving(command, folder / "proxy.log", "Accepting connections"):
+        yield f"http://alice:{password}@127.0.0.1:{port}"
 
 
 @pytest.mark.packaging

@@ -1,4 +1,4 @@
-"""The runtime's inventory, and users' text against HTCondor's own parsers."""
+"""The runtime's inventory, and users' text against HTCondor's own parsers and protocol."""
 
 import json
 

@@ -5,8 +5,6 @@ import json
 import os
 import re
 import secrets
-import socket
-import subprocess
 from contextlib import contextmanager
 
 import bcrypt
@@ -16,15 +14,15 @@ from condorbox import recipes, runtime
 from condorbox.engine import Engine
 from tests.support import bases
 from tests.support.images import image
-from tests.support.shell import REPO, conda, condorbox, debian_program, docker, run, wait_for
+from tests.support.servers import free_port, serving
+from tests.support.shell import REPO, conda, condorbox, debian_program, docker, run
 
 pytestmark = pytest.mark.packaging
 
 
 @contextmanager
 def registry(folder, login):
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        port = free.getsockname()[1]
+    port = free_port()
     config = {
         "version": "0.1",
         "storage": {"filesystem": {"rootdirectory": str(folder)}},
@@ -35,12 +33,8 @@ def registry(folder, login):
         config["auth"] = {"htpasswd": {"realm": "test", "path": str(folder / "users")}}
     (folder / "registry.yaml").write_text(json.dumps(config))
     command = [debian_program("docker-registry", "docker-registry"), "serve", folder / "registry.yaml"]
-    with (folder / "log").open("w") as log, subprocess.Popen(command, stdout=log, stderr=log) as process:
-        try:
-            wait_for("the registry", lambda: "listening on" in (folder / "log").read_text())
-            yield f"127.0.0.1:{port}"
-        finally:
-            process.terminate()
+    with serving(command, folder / "log", "listening on"):
+        yield f"127.0.0.1:{port}"
 
 
 @pytest.mark.parametrize("login", ["", "her password"], ids=["open", "login"])

@@ -1,4 +1,4 @@
-"""Containers that come and go under running jobs. tests/soak has the long outages."""
+"""Containers that come and go under running jobs. tests/soak has the longest outages."""
 
 import pytest
 

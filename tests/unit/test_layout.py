@@ -7,6 +7,7 @@ import yaml
 
 from condorbox import __version__
 from condorbox.sources import VERSIONS
+from tests.support.parts import PARTS
 from tests.support.shell import REPO
 
 WORKAROUNDS = sorted(
@@ -40,3 +41,9 @@ def test_links_lead_somewhere(page):
         if anchor:
             headings = re.findall(r"^#+ (.*)", path.read_text().lower(), re.MULTILINE)
             assert anchor in [re.sub(r"[^\w -]", "", heading).replace(" ", "-") for heading in headings]
+
+
+def test_the_manual_maps_every_part_to_folders_that_exist():
+    rows = re.findall(r"^\| `(\w+)` \| .* \| (`.*`) \|$", (REPO / "docs/contributing.md").read_text(), re.MULTILINE)
+    assert tuple(part for part, _ in rows) == PARTS
+    assert [path for _, covers in rows for path in re.findall("`(.*?)`", covers) if not (REPO / path).exists()] == []

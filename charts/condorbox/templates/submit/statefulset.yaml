@@ -14,7 +14,7 @@ metadata:
 spec:
   replicas: 1
   serviceName: {{ include "condorbox.name" . }}-submit
-  # Otherwise a pod that never became ready could not be mended by an upgrade.
+  # Otherwise a pod that never became ready could not be fixed by an upgrade.
   podManagementPolicy: Parallel
   selector:
     matchLabels: {{- include "condorbox.selector" (list . "submit") | nindent 6 }}

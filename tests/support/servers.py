@@ -1,0 +1,23 @@
+"""Real servers on loopback, for the length of a test."""
+
+import socket
+import subprocess
+from contextlib import contextmanager
+
+from tests.support.shell import wait_for
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        return free.getsockname()[1]
+
+
+@contextmanager
+def serving(command, log, ready):
+    """Run the command, from when its log says `ready`."""
+    with log.open("w") as file, subprocess.Popen(command, stdout=file, stderr=file) as process:
+        try:
+            wait_for(f"{command[0]} to listen", lambda: ready in log.read_text())
+            yield
+        finally:
+            process.terminate()
