@@ -11,6 +11,7 @@ from tests.support.pools import Pool
 from tests.support.shell import condorbox, docker
 
 STAND_INS = ["debian12", *in_part("bases", "centos7", "el9", "debian11", "musl", "nolibc")]
+SCRATCH = "localhost/condorbox-test/scratch-"
 # These take longest. Started late, one would run on alone at the end.
 FIRST = [
     "kubernetes/",
@@ -84,7 +85,10 @@ def name():
 def repository():
     """A name for this test's images, with the runtime already built."""
     image("init", "musl")
-    chosen = f"localhost/condorbox-test/{secrets.token_hex(4)}"
-    yield chosen
-    if made := tags(chosen):
+    return f"{SCRATCH}{secrets.token_hex(4)}"
+
+
+def pytest_sessionfinish(session):
+    """Not after each test: removing an image takes its untagged parents, which a build may just have found cached."""
+    if not hasattr(session.config, "workerinput") and (made := tags(f"{SCRATCH}*", check=False)):
         docker("rmi", *made, check=False)

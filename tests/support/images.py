@@ -40,5 +40,5 @@ def image(role, base="debian12"):
     return _built(base)[NAMES[role]]
 
 
-def tags(repository):
-    return docker("images", "--format={{.Repository}}:{{.Tag}}", f"{repository}/*").split()
+def tags(repository, **options):
+    return docker("images", "--format={{.Repository}}:{{.Tag}}", f"{repository}/*", **options).split()
