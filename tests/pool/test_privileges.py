@@ -161,17 +161,20 @@ def test_a_job_reads_its_own_sandbox_and_nothing_else(site):
 def test_every_running_job_has_its_own_account_and_leaves_nothing(site):
     submit, worker = site["submit"], site["worker1"]
     jobs = submit.script("setsid nohup sleep 999 >/dev/null 2>&1 & sleep 300", "request_disk = 1M", queue="queue 70")
-    jobs.wait_for_status(*[RUNNING] * 70)
 
     def strays():
         return worker.sh(
             "ps -eo uid,args | awk '$2 == \"sleep\" && $3 == 999 {print $1}'".replace("ps ", "/bin/ps ")
         ).split()
 
-    wait_for("all to start", lambda: len(strays()) == 70)
-    assert len(set(strays())) == 70
+    # Ten at a time: all 70 take as long as the worker's share of a busy machine makes them.
+    for count in range(10, 71, 10):
+        wait_for(f"{count} to start", lambda count=count: len(strays()) >= count)
+    jobs.wait_for_status(*[RUNNING] * 70)
+    assert len(strays()) == len(set(strays())) == 70
     jobs.remove()
-    wait_for("the processes to go", lambda: not strays())
+    for count in range(60, -1, -10):
+        wait_for(f"all but {count} to go", lambda count=count: len(strays()) <= count)
     assert submit.script("setsid nohup sleep 999 >/dev/null 2>&1 & echo left").output() == "left"
     wait_for("the process to go", lambda: not strays(), timeout=20)
 
