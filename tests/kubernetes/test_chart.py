@@ -7,7 +7,7 @@ import pytest
 
 from tests.support import bases, science
 from tests.support.kube import Pod
-from tests.support.nodes import RUNNING, UNTIL_GO
+from tests.support.nodes import RUNNING, SHORT_LEASE, UNTIL_GO
 from tests.support.shell import wait_for
 
 pytestmark = pytest.mark.kubernetes
@@ -79,7 +79,9 @@ def test_rotation_under_running_jobs(namespace):
     namespace.install("pool", values)
     old, new = password(namespace), "the second password of this pool"
     submit = Pod(namespace, "pool-submit-0")
-    jobs = submit.script("sleep 8; echo $1", "arguments = $(Process)\noutput = out.$(Process)", queue="queue 6")
+    jobs = submit.script(
+        "sleep 8; echo $1", SHORT_LEASE + "arguments = $(Process)\noutput = out.$(Process)", queue="queue 6"
+    )
 
     for keys in ({"poolpasswd": new, "poolpasswd.old": old}, {"poolpasswd": new}):
         namespace.secret("pool-password", **keys)

@@ -10,6 +10,9 @@ NODE = "/opt/htcondor/bin/condorbox-node"
 SH = "/opt/htcondor/libexec/sh"  # there on any base
 IDLE, RUNNING, REMOVED, COMPLETED, HELD = "12345"
 UNTIL_GO = "while [ ! -e /tmp/go ]; do sleep 0.3; done; hostname"  # a job that ends when the test lets it
+# For a test that stops workers at any moment. A job that has only just started may then have to wait out its lease
+# (docs/operations.md), and the default one is longer than Job.wait's patience.
+SHORT_LEASE = "job_lease_duration = 90\n"
 
 
 class Node:
