@@ -1,8 +1,8 @@
 import click
 
-from benchmarks import delivery, footprint, latency, scale
+from benchmarks import delivery, footprint, latency, scale, sharing
 
-PARTS = ["latency", "throughput", "footprint", "delivery", "scale"]
+PARTS = ["latency", "throughput", "sharing", "footprint", "delivery", "scale"]
 
 
 @click.command()
@@ -16,6 +16,8 @@ def main(parts: tuple[str, ...], rounds: int, alone: bool) -> None:
             rows = footprint.measure(rounds)
         elif part == "delivery":
             rows = delivery.measure(rounds)
+        elif part == "sharing":
+            rows = sharing.measure(rounds)
         elif part == "scale":
             rows = scale.measure()
         else:

@@ -61,7 +61,7 @@ def measure(rounds: int) -> list[list[str]]:
     names = ("head", "submit", "worker1")
     starts, floors, loads = [], [], []
     for _ in range(rounds):
-        side = Side("condorbox")
+        side = Side("sandbox")
         with side.pool:
             starts.append([entrypoint_seconds(side, name) for name in (*names, "worker2")])
             floors.append(floor_seconds(side.pool["head"]))

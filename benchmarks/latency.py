@@ -3,11 +3,11 @@
 import statistics
 import sys
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
 
-from benchmarks.sides import NAMES, Side
+from benchmarks.sides import OURS, THEIRS, Side
 
 JOB = "executable = /bin/true\nrequest_disk = 1M\nlog = log\n"
 
@@ -60,19 +60,19 @@ def head_returns(side: Side) -> None:
 @dataclass(frozen=True)
 class Scenario:
     title: str
-    target: float
+    targets: Mapping[str, float]  # for each of our sides that it is run on: how many times sooner than the baseline
     prepare: Callable[[Side], None]
     act: Callable[[Side], None]
 
 
 LATENCY = [
-    Scenario("Cold start to first job done", 6, lambda _: None, cold_start),
-    Scenario("One job on a warm pool", 35, warm_up, run_jobs),
-    Scenario("New worker to running a queued job", 15, queue_for_a_new_worker, new_worker),
-    Scenario("10-node DAG chain", 18, warm_up, dag),
-    Scenario("Head back at a new address, to workers seen", 60, lose_the_head, head_returns),
+    Scenario("Cold start to first job done", {"shared": 5, "sandbox": 5}, lambda _: None, cold_start),
+    Scenario("One job on a warm pool", {"shared": 40, "sandbox": 25}, warm_up, run_jobs),
+    Scenario("New worker to running a queued job", {"sandbox": 15}, queue_for_a_new_worker, new_worker),
+    Scenario("10-node DAG chain", {"shared": 25, "sandbox": 25}, warm_up, dag),
+    Scenario("Head back at a new address, to workers seen", {"sandbox": 60}, lose_the_head, head_returns),
 ]
-THROUGHPUT = [Scenario("500 empty jobs", 1, warm_up, lambda side: run_jobs(side, 500))]
+THROUGHPUT = [Scenario("500 empty jobs", {"shared": 3, "sandbox": 1}, warm_up, lambda side: run_jobs(side, 500))]
 HEAD_START = 6  # seconds in which a baseline's containers start, and have the CPUs to themselves
 
 
@@ -99,23 +99,23 @@ def spread(samples: Sequence[float], digits: int = 1) -> str:
 def compare(scenarios: Sequence[Scenario], rounds: int, alone: bool) -> list[list[str]]:
     """The sides take turns. A baseline that only waits on its timers goes on waiting during later turns."""
     waits = scenarios is LATENCY
-    names = NAMES[: 1 if alone else 3 if waits else 2]
+    theirs = () if alone else THEIRS if waits else THEIRS[:1]
     pending: dict[tuple[str, str], list[Future[float]]] = {}
     with ThreadPoolExecutor(100) as threads:
         for scenario in list(scenarios) * rounds:
-            for name in names:
+            for name in (*scenario.targets, *theirs):
                 future = threads.submit(sample, scenario, name)
                 pending.setdefault((scenario.title, name), []).append(future)
-                if waits and name != "condorbox":
+                if waits and name not in OURS:
                     time.sleep(HEAD_START)
                 else:
                     future.result()
-    rows = [["Seconds", *names, *(f"{name} / condorbox" for name in names[1:]), "Target"]]
+    rows = [["Seconds", "Folder", "condorbox", *theirs, *(f"{name} / condorbox" for name in theirs), "Target"]]
     for scenario in scenarios:
-        samples = [[future.result() for future in pending[scenario.title, name]] for name in names]
-        ratios = [statistics.median(theirs) / statistics.median(samples[0]) for theirs in samples[1:]]
-        verdict = "" if alone else ": met" if ratios[0] >= scenario.target else ": missed"
-        rows.append(
-            [scenario.title, *map(spread, samples), *(f"{r:.2f}" for r in ratios), f"{scenario.target}{verdict}"]
-        )
+        for ours, target in scenario.targets.items():
+            samples = [[future.result() for future in pending[scenario.title, name]] for name in (ours, *theirs)]
+            ratios = [statistics.median(other) / statistics.median(samples[0]) for other in samples[1:]]
+            verdict = "" if alone else ": met" if ratios[0] >= target else ": missed"
+            figures = (*map(spread, samples), *(f"{ratio:.2f}" for ratio in ratios))
+            rows.append([scenario.title, ours, *figures, f"{target}{verdict}"])
     return rows

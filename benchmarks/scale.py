@@ -54,7 +54,7 @@ def measure() -> list[list[str]]:
         ]
     ]
     for workers in (5, 50):
-        side = Side("condorbox")
+        side = Side("sandbox")
         with side.pool:
             warm_up(side)
             for n in range(3, workers + 1):
@@ -63,7 +63,7 @@ def measure() -> list[list[str]]:
             run_jobs(side, 2 * workers)
             rows.append(_row(f"{workers} real workers", side))
     for slots in (100, 1000, 10000):
-        side = Side("condorbox")
+        side = Side("sandbox")
         with side.pool:
             warm_up(side)
             python = "setsid /opt/htcondor/libexec/python3 /tmp/advertise.py"

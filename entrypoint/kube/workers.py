@@ -15,7 +15,7 @@ from entrypoint.condor.pool import RESOURCES, Ad
 from entrypoint.kube import api
 from entrypoint.kube.decision import Job, Worker
 from entrypoint.settings import setting
-from entrypoint.settings.declarations import Settings
+from entrypoint.settings.declarations import DEFAULT_DOMAIN, Settings
 from entrypoint.system import limits, paths
 
 REASON = "autoscaler"
@@ -76,6 +76,9 @@ def guess(group: Mapping[str, Any], default_image: str) -> Room:
             "WorkerGroup": group["name"],
             "DedicatedScheduler": f"DedicatedScheduler@{settings['dedicated_scheduler'] or 'none'}@",
             "PartitionableSlot": not settings["single_slot"],
+            "FileSystemDomain": group["name"],
+            "UidDomain": f"users.{settings['domain'] or DEFAULT_DOMAIN}",
+            "SharedDirs": ",".join(map(str, settings["shared_dirs"] or ())),
             "HasFileTransfer": True,
             "HasPerFileEncryption": True,
             "HasJobDeferral": True,
@@ -89,6 +92,7 @@ def guess(group: Mapping[str, Any], default_image: str) -> Room:
     owner = f'TARGET.Owner =?= "{settings["owner_only"]}"' if settings["owner_only"] else "true"
     fixed = {
         "AvailableGPUs": f"{{{', '.join(['[]'] * gpus)}}}",
+        "SharedOwners": "TARGET.SharedOwner",  # a worker learns them as it starts
         "START": owner,
         "Requirements": f"START && {pool.WITHIN}",
     }

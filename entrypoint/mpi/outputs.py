@@ -13,6 +13,8 @@ Listing = Mapping[str, tuple[int, int]]
 
 def listing() -> Listing:
     """The time and size of each file in the sandbox, less HTCondor's and hidden ones."""
+    if not Path().samefile(os.environ["_CONDOR_SCRATCH_DIR"]):
+        return {}  # the job runs in a shared folder, where every rank's files are in their place already
     paths = (path for path in Path().rglob("*") if path.is_file() and not path.is_symlink())
     stats = {str(path): path.stat() for path in paths if not str(path).startswith((".", "_condor_"))}
     return {name: (stat.st_mtime_ns, stat.st_size) for name, stat in stats.items()}

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from entrypoint.settings import parsing, quoting
 from entrypoint.settings.other_images import PRP_PASSWORD
-from entrypoint.settings.parsing import Address
+from entrypoint.settings.parsing import Address, User
 from entrypoint.settings.setting import declared, setting
 
 DEFAULT_DOMAIN = "pool.internal"
@@ -83,11 +83,19 @@ class Settings:
         default="partitionable",
         macro=str,
     )
-    users: tuple[str, ...] = setting(
+    users: tuple[User, ...] = setting(
         "SUBMIT_USER",
         parsing.users,
-        "Accounts to make on the submit node, comma-separated. Several need root.",
+        "The submit node's accounts, comma-separated, each `NAME` or `NAME:UID[:GID]`. Several need root. "
+        "On a worker: [the only ones](sharing.md#accounts) that jobs may run as.",
         default="user1",
+    )
+    shared_dirs: tuple[Path, ...] | None = setting(
+        "SHARED_DIRS",
+        parsing.folders,
+        "Full paths, comma-separated, of [folders](sharing.md) that hold the same files on every node that names them.",
+        roles=("submit", "worker", "mini"),
+        macro=lambda folders: quoting.string(",".join(map(str, folders))),
     )
     submit_name: str = setting(
         "SUBMIT_NAME",

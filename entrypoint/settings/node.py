@@ -14,6 +14,17 @@ HEADLESS = paths.RUN / "headless"
 
 
 @dataclass(frozen=True)
+class Admission:
+    """Which of the submit nodes' users a worker with shared folders may run jobs as."""
+
+    given: list[str]  # those that it has already, as NAME:UID:GID
+    names: list[str] | None  # all that it may have, or None for any
+    own_names: list[str]  # of the daemons' and the slots' accounts
+    own_ids: list[int]
+    open_secrets: list[str]  # mounted files that only their modes keep from an account
+
+
+@dataclass(frozen=True)
 class Node:
     role: str
     head: Address | None  # None on the head itself
@@ -26,6 +37,7 @@ class Node:
     submit_name: str
     drain_seconds: int
     gpus_given: str | None
+    admission: Admission | None  # None if it has no user to learn of
 
     def serves(self, role: str) -> bool:
         return self.role in (role, "mini")
@@ -39,4 +51,5 @@ def load() -> Node:
         fields = json.loads(FILE.read_text())
     except (FileNotFoundError, json.JSONDecodeError):
         raise Problem("no node has started in this container yet. If it stays so, read the container's log") from None
-    return Node(**fields | {name: Address(**fields[name]) for name in ("head", "broker") if fields[name]})
+    kinds = {"head": Address, "broker": Address, "admission": Admission}
+    return Node(**fields | {name: kind(**fields[name]) for name, kind in kinds.items() if fields[name]})

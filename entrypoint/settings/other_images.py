@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+from entrypoint.settings.parsing import User
 from entrypoint.system import paths
 from entrypoint.system.files import files_in, present
 
@@ -47,7 +48,7 @@ def translate(role: str, layout: str, given: Mapping[str, Any]) -> dict[str, Any
     if "SLOT_USER" in given or (layout == "prp" and role == "worker"):
         defaults["WORKER_SLOTS"] = True  # single
     if layout == "official":
-        defaults["SUBMIT_USER"] = ("submituser", "user1")
+        defaults["SUBMIT_USER"] = (User("submituser"), User("user1"))
         defaults["POOL_AUTH"] = "both" if given.get("USE_POOL_PASSWORD", True) else "idtokens"
         if role == "worker" and (broker := head.get("CONDOR_HOST", given.get("CONDOR_HOST"))):
             defaults["CCB_ADDRESS"] = broker

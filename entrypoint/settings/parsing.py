@@ -1,6 +1,7 @@
 """Read values as people type them. Each parser raises ValueError with the rest of a sentence."""
 
 import ipaddress
+import os
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -13,6 +14,8 @@ PORT = 9618
 RELAY_PORT = 9619  # see supervisor/ccb_relay.py
 MAX_CPUS = 4096
 MAX_LENGTH = 4096
+# config.d/45-shared-folders.conf gives each job one of these. systemd keeps them for a like use, so no person has one.
+TRACKING_GIDS = range(61184, 65520)
 _LABEL = r"[a-z0-9_](?:[a-z0-9_-]{0,61}[a-z0-9_])?"
 _NUMBER = r"([0-9]{1,18}(?:\.[0-9]{1,9})?)"
 
@@ -24,6 +27,15 @@ class Address:
 
     def __str__(self) -> str:
         return f"[{self.host}]:{self.port}" if ":" in self.host else f"{self.host}:{self.port}"
+
+
+@dataclass(frozen=True)
+class User:
+    name: str
+    ids: tuple[int, int] | None = None  # a uid and a gid
+
+    def __str__(self) -> str:
+        return ":".join(map(str, (self.name, *(self.ids or ()))))
 
 
 def named(name: str, text: str, parser: Callable[[str], Any]) -> Any:
@@ -152,15 +164,30 @@ def items(text: str) -> tuple[str, ...]:
     return tuple(dict.fromkeys(item for item in re.split(r"[,\s]+", text) if item))
 
 
-def users(text: str) -> tuple[str, ...]:
-    names = tuple(map(account, items(text)))
+def _user(text: str) -> User:
+    name, *numbers = text.split(":")
+    if len(numbers) > 2 or not all(re.fullmatch("[0-9]{1,10}", number) for number in numbers):
+        raise ValueError("has an entry that is not NAME, NAME:UID or NAME:UID:GID. Write it like alice:1000,bob")
+    if not numbers:
+        return User(account(name))
+    uid, gid = int(numbers[0]), int(numbers[-1])
+    if not (0 < uid < 2**31 and 0 < gid < 2**31):
+        raise ValueError(f"gives {name} an id that is root's, or too large. Use one from 1 to {2**31 - 1}")
+    if gid in TRACKING_GIDS:
+        raise ValueError(f"gives {name} a gid that marks jobs. Use none from {TRACKING_GIDS[0]} to {TRACKING_GIDS[-1]}")
+    return User(account(name), (uid, gid))
+
+
+def users(text: str) -> tuple[User, ...]:
+    found = tuple(dict.fromkeys(map(_user, items(text))))
+    names = [user.name for user in found]
     if not names or len(names) > 1000:
         raise ValueError("does not name from 1 to 1000 accounts. Write it like alice,bob")
     if len({name.lower() for name in names}) < len(names):
-        raise ValueError("has names that differ only in case, which HTCondor takes for one user. Rename one")
+        raise ValueError("has one name twice, or names that differ only in case, which HTCondor mixes up. Rename one")
     if any(re.fullmatch("condor|condor_pool|nobody|slot.*", name.lower()) for name in names):
         raise ValueError("names an account that HTCondor keeps for itself (condor, nobody, slot...). Rename it")
-    return names
+    return found
 
 
 def owner(text: str) -> tuple[int, int]:
@@ -168,6 +195,16 @@ def owner(text: str) -> tuple[int, int]:
     if not (ids := re.fullmatch(r"([0-9]{1,9})(?:[:.]([0-9]{1,9}))?", text)):
         raise ValueError("is not a uid. Write it like 1000 or 1000:100")
     return int(ids[1]), int(ids[2] or -1)
+
+
+def folders(text: str) -> tuple[Path, ...]:
+    """Only commas part them, since a path may hold spaces."""
+    entries = [entry for part in text.split(",") if (entry := part.strip().strip("\"'"))]
+    if not entries or not all(entry.startswith("/") for entry in entries):
+        raise ValueError("needs full paths. Give each folder's path in the container, like /data,/home/alice/work")
+    if "\\" in text:
+        raise ValueError("holds a backslash, which HTCondor cannot pass on. Mount the folder at another path")
+    return tuple(dict.fromkeys(Path(os.path.normpath(f"/{entry.lstrip('/')}")) for entry in entries))
 
 
 def absolute_path(text: str) -> Path:

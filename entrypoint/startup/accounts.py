@@ -1,163 +1,120 @@
-"""The accounts of daemons, users and jobs.
-
-They go in a passwd file that only the runtime reads, and also in /etc/passwd where that can be written.
-"""
+"""Choose the accounts of daemons, users and jobs."""
 
 import grp
 import os
 import pwd
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
-from dataclasses import dataclass
-from pathlib import Path
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass, replace
 
 from entrypoint.settings import parsing
 from entrypoint.settings.declarations import Settings
-from entrypoint.system import paths
+from entrypoint.system import files, passwd, paths
 from entrypoint.system.messages import Problem
+from entrypoint.system.passwd import Account
 
 # High, so that a file mounted from the host is none of theirs; under 65534, to fit a user namespace.
 DAEMON_UID, FIRST_USER_UID, FIRST_JOB_UID = 40000, 40001, 50001
-NO_HOME = Path("/nonexistent")
-
-
-@dataclass(frozen=True)
-class Account:
-    name: str
-    uid: int
-    gid: int
-    home: Path = NO_HOME
-    shell: str = "/usr/sbin/nologin"
 
 
 @dataclass(frozen=True)
 class Accounts:
     daemon: Account
-    users: tuple[Account, ...]
-
-
-def _from(entry: pwd.struct_passwd) -> Account:
-    return Account(entry.pw_name, entry.pw_uid, entry.pw_gid, Path(entry.pw_dir), entry.pw_shell)
-
-
-def known() -> dict[str, Account]:
-    return {entry.pw_name: _from(entry) for entry in reversed(pwd.getpwall())}
+    users: tuple[Account, ...]  # on a worker, only those who were given with their uid
 
 
 def people() -> list[Account]:
     """Every account with a home of its own: ours, the base's, and those that a hook made."""
-    with_home = (account for account in known().values() if account.uid and os.path.isdir(account.home))
+    with_home = (account for account in passwd.known().values() if account.uid and os.path.isdir(account.home))
     return [account for account in with_home if account.home.stat().st_uid == account.uid]
 
 
-def _free_ids(first: int) -> Iterator[int]:
+def _free_ids(first: int, settings: Settings) -> Iterator[int]:
     # A home outlives its user's place in SUBMIT_USER, and must not pass to someone else.
-    homes = {home.lstat().st_uid for home in paths.HOMES.glob("*")}
-    taken = homes | {account.uid for account in known().values()} | {group.gr_gid for group in grp.getgrall()}
-    return (uid for uid in range(first, 65534) if uid not in taken)
-
-
-def _shell() -> str:
-    shells = ("/bin/bash", "/usr/bin/bash", "/bin/sh")
-    return next((shell for shell in shells if os.access(shell, os.X_OK)), str(paths.LIBEXEC / "sh"))
+    taken = {home.lstat().st_uid for home in paths.HOMES.glob("*")}
+    taken |= {account.uid for account in passwd.known().values()} | {group.gr_gid for group in grp.getgrall()}
+    taken |= {number for user in settings.users for number in user.ids or ()}
+    return (uid for uid in range(first, parsing.TRACKING_GIDS.start) if uid not in taken)
 
 
 def create(settings: Settings) -> Accounts:
     plan = _plan_for_root(settings) if os.geteuid() == 0 else _plan_for_one_uid(settings)
-    _record([plan.daemon, *plan.users])
+    passwd.add([plan.daemon, *plan.users])
+    numbered = {user.name for user in settings.users if user.ids}
+    passwd.insist([user for user in plan.users if user.name in numbered])
     return plan
 
 
 def _plan_for_root(settings: Settings) -> Accounts:
-    existing, free = known(), _free_ids(FIRST_USER_UID)
-    uid = next(_free_ids(DAEMON_UID)) if DAEMON_UID in {a.uid for a in existing.values()} else DAEMON_UID
+    existing, free = passwd.known(), _free_ids(FIRST_USER_UID, settings)
+    uid = next(_free_ids(DAEMON_UID, settings)) if DAEMON_UID in {a.uid for a in existing.values()} else DAEMON_UID
     daemon = existing.get(settings.daemon_user, Account(settings.daemon_user, uid, uid))
 
-    def user(name: str) -> Account:
-        home = paths.HOMES / name
-        # A home from an earlier start, or mounted from the host, decides the uid.
+    def account(user: parsing.User) -> Account:
+        home = paths.HOMES / user.name
         owner = home.stat() if home.exists() else None
+        if user.ids and owner and owner.st_uid not in (0, user.ids[0]) and home in files.mounts():
+            raise Problem(f"SUBMIT_USER has {user}, but {home} is a mount of uid {owner.st_uid}. Give that uid")
+        if user.ids:
+            return passwd.person(user.name, *user.ids)
+        # A home from an earlier start, or mounted from the host, decides the uid.
         ids = (owner.st_uid, owner.st_gid) if owner and owner.st_uid else (next(n for n in free if n != uid),) * 2
-        return existing.get(name, Account(name, ids[0], ids[-1], home, _shell()))
+        return existing.get(user.name, passwd.person(user.name, ids[0], ids[-1]))
 
-    users = tuple(map(user, settings.users)) if settings.serves("submit") else ()
+    users = tuple(account(user) for user in settings.users if _is_made(user, settings))
     uids = [0, daemon.uid, *(user.uid for user in users)]
     if len(set(uids)) < len(uids):
-        listed = ", ".join(f"{account.name} ({account.uid})" for account in (daemon, *users))
-        raise Problem(f"SUBMIT_USER and HTCONDOR_USER need a uid each, and not root's, but have: {listed}")
+        listed = ", ".join(f"{each.name} ({each.uid})" for each in (daemon, *users))
+        raise Problem(
+            f"SUBMIT_USER and HTCONDOR_USER need a uid each, and not root's, but have: {listed}. Choose another"
+        )
+    if clash := next((user for user in settings.users if user.ids and user.ids[1] == daemon.gid), None):
+        raise Problem(f"SUBMIT_USER has {clash}, whose gid is that of the daemons. Choose another")
     return Accounts(daemon, users)
 
 
+def _is_made(user: parsing.User, settings: Settings) -> bool:
+    """Only a submit node may choose a uid. A worker hears of the choice: see supervisor/owners.py."""
+    return settings.serves("submit") or (settings.role == "worker" and bool(settings.shared_dirs and user.ids))
+
+
 def _plan_for_one_uid(settings: Settings) -> Accounts:
-    """Without root there is one account for everything."""
+    """Without root there is one uid for everything."""
     uid, gid = os.geteuid(), os.getegid()
     if not settings.serves("submit"):
-        return Accounts(Account(settings.daemon_user, uid, gid), ())
-    me = Account(settings.users[0], uid, gid, paths.HOMES / settings.users[0], _shell())
+        mine = [u for u in settings.users if _is_made(u, settings) and u.ids and u.ids[0] == uid]
+        return Accounts(Account(settings.daemon_user, uid, gid), tuple(passwd.person(u.name, uid, gid) for u in mine))
+    user = settings.users[0]
+    if user.ids and user.ids[0] != uid:
+        raise Problem(f"SUBMIT_USER has {user}, but this node runs as uid {uid}. Start it as that uid, or as root")
+    me = passwd.person(user.name, uid, gid)
     if "SUBMIT_USER" not in settings.given:
         # The base's name for this uid is the one that its user expects.
         with suppress(KeyError, ValueError):
-            theirs = _from(pwd.getpwuid(uid))
-            (name,) = parsing.users(theirs.name)
-            me = Account(name, uid, gid, theirs.home if os.access(theirs.home, os.W_OK) else me.home, me.shell)
+            theirs = passwd.of(pwd.getpwuid(uid))
+            (user,) = parsing.users(theirs.name)
+            me = replace(me, name=user.name, home=theirs.home if os.access(theirs.home, os.W_OK) else me.home)
     return Accounts(me, (me,))
 
 
-def create_for_jobs(settings: Settings, daemon: Account, cpus: int) -> list[Account]:
+def create_for_jobs(settings: Settings, made: Accounts, cpus: int) -> list[Account]:
     """One account for each slot there can be: slot1_1... if partitionable, slot1... if static."""
     if os.geteuid() or not settings.serves("worker"):
         return []
     # A few more than the CPUs, as a finished slot may keep its number for a moment.
-    slots = [f"{kind}{n + 1}" for n in range(cpus + 4) for kind in ("slot1_", "slot")]
-    existing, free = known(), _free_ids(FIRST_JOB_UID)
-    names = [settings.slot_user] if settings.slot_user else slots
-    jobs = [existing.get(name, Account(name, uid, uid)) for name, uid in zip(names, free, strict=False)]
-    if any(job.uid in (0, daemon.uid) for job in jobs):
-        raise Problem(f"SLOT_USER={settings.slot_user} has the uid of root or of the daemons. Choose another")
-    _record(jobs)
+    numbers = range(cpus + 4)
+    slots = [f"{kind}{n + 1}" for n in numbers for kind in ("slot1_", "slot")]
+    homes = {settings.slot_user: "slot1"} if settings.slot_user else {slot: slot for slot in slots}
+    existing = passwd.known()
+    jobs = [
+        existing.get(name, Account(name, uid, uid, paths.SLOT_HOMES / homes[name]))
+        for name, uid in zip(homes, _free_ids(FIRST_JOB_UID, settings), strict=False)
+    ]
+    # All that a job's account leaves running is killed, so it must be no owner's.
+    taken = {0, made.daemon.uid, *(user.uid for user in made.users if settings.shared_dirs)}
+    if any(job.uid in taken for job in jobs):
+        raise Problem(f"SLOT_USER={settings.slot_user} has the uid of root, the daemons or a user. Choose another")
+    passwd.add(jobs)
+    if settings.shared_dirs:
+        passwd.add_groups({f"condorjob{n + 1}": parsing.TRACKING_GIDS[n] for n in numbers})
     return jobs
-
-
-def _record(accounts: Sequence[Account]) -> None:
-    tables = {
-        "passwd": {a.name: f"x:{a.uid}:{a.gid}:{a.name}:{a.home}:{a.shell}" for a in accounts},
-        "group": {a.name: f"x:{a.gid}:" for a in accounts},
-        "shadow": {a.name: "*:::::::" for a in accounts},
-    }
-    for table in ("passwd", "group"):
-        _append(paths.RUN / table, tables[table])
-    # For su and for jobs' own programs. The root file system may be read-only, or not ours.
-    with suppress(OSError):
-        Path("/etc").mkdir(exist_ok=True)
-        _append(Path("/etc/passwd"), {"root": "x:0:0:root:/root:/bin/sh", **tables["passwd"]})
-        _append(Path("/etc/group"), {"root": "x:0:", **tables["group"]})
-        if Path("/etc/shadow").exists():
-            _append(Path("/etc/shadow"), tables["shadow"])
-
-
-def _append(table: Path, rows: dict[str, str]) -> None:
-    with table.open("a+", errors="surrogateescape") as file:
-        file.seek(0)
-        content = file.read()
-        present = {line.partition(":")[0] for line in content.splitlines()}
-        if added := "".join(f"{name}:{row}\n" for name, row in rows.items() if name not in present):
-            file.write(added if content.endswith("\n") or not content else f"\n{added}")
-
-
-@contextmanager
-def acting_as(account: Account) -> Iterator[None]:
-    """Touch a user's files with the user's rights, so that no link of theirs can lead root astray."""
-    uid, gid = os.geteuid(), os.getegid()
-    if uid:
-        yield
-        return
-    groups = os.getgroups()
-    os.setgroups([])
-    os.setegid(account.gid)
-    os.seteuid(account.uid)
-    try:
-        yield
-    finally:
-        os.seteuid(uid)
-        os.setegid(gid)
-        os.setgroups(groups)

@@ -9,7 +9,7 @@ from pathlib import Path
 from entrypoint.security import credentials
 from entrypoint.settings import loading, parsing
 from entrypoint.settings.declarations import Settings
-from entrypoint.startup import accounts
+from entrypoint.startup import accounts, shares
 from entrypoint.system import limits, paths
 from entrypoint.system.messages import Problem
 from entrypoint.workarounds import backslashes
@@ -25,7 +25,8 @@ def read(role: str, head: str | None, container: Mapping[str, str]) -> tuple[Set
     cpus, memory = limits.detect()
     held = credentials.load(settings)
     _container(settings, settings.memory or memory)
-    return replace(settings, cpus=settings.cpus or cpus, memory=settings.memory or memory, domain=held.domain), held
+    offer = replace(settings, cpus=settings.cpus or cpus, memory=settings.memory or memory)
+    return replace(offer, domain=held.domain, shared_dirs=shares.checked(settings)), held
 
 
 def _container(settings: Settings, memory: int) -> None:

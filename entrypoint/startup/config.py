@@ -9,13 +9,14 @@ from entrypoint.condor import tools
 from entrypoint.security.credentials import METHODS
 from entrypoint.settings import environment, other_images, parsing, quoting, setting
 from entrypoint.settings.declarations import Settings
-from entrypoint.startup.accounts import Account
+from entrypoint.startup.accounts import Accounts
 from entrypoint.system import files, limits, paths
 from entrypoint.system.messages import Problem
 
 
-def write(settings: Settings, daemon: Account) -> None:
+def write(settings: Settings, people: Accounts) -> None:
     """The CONDORBOX_ macros: the settings' own, and those that are worked out."""
+    daemon = people.daemon
     official_default = settings.layout == "official" and "POOL_AUTH" not in settings.given
     _add(
         {
@@ -27,6 +28,7 @@ def write(settings: Settings, daemon: Account) -> None:
             "ACCEPTS_PASSWORD": settings.auth != "idtokens",
             "ANONYMOUS_SLOT_LIST": settings.auth == "password" or official_default,
             "DAEMON_IDS": f"{daemon.uid}.{daemon.gid}",
+            "OWNERS": ",".join(user.identity for user in people.users),
             "DESCRIPTORS": limits.descriptors(),
             "NODE_ID": os.urandom(6).hex(),
         }

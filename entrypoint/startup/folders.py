@@ -9,8 +9,8 @@ from pathlib import Path
 
 from entrypoint.settings import other_images
 from entrypoint.settings.declarations import Settings
-from entrypoint.startup.accounts import Account, Accounts, acting_as
-from entrypoint.system import paths
+from entrypoint.startup.accounts import Accounts
+from entrypoint.system import owned, passwd, paths
 from entrypoint.system.messages import Problem
 
 # The layout of the state folder. A release that changes it raises this number, and migrates.
@@ -50,46 +50,18 @@ def _close_shared_volumes() -> None:
 def create(settings: Settings, accounts: Accounts) -> None:
     daemon = accounts.daemon
     for folder in (paths.SPOOL, paths.EXECUTE, paths.DAEMONS):
-        _make(folder, 0o755, daemon)
+        owned.make(folder, 0o755, daemon)
     # A starter logs the arguments of its job, which are not for other jobs to read.
-    _make(paths.LOG, 0o750 if settings.role == "worker" else 0o755, daemon)
+    owned.make(paths.LOG, 0o750 if settings.role == "worker" else 0o755, daemon)
     for folder, mode in ((paths.KEYS, 0o700), (paths.TOKENS, 0o700), (paths.RUN / "tmp", 0o1777)):
-        _make(folder, mode)
-    for folder in (paths.HOMES, other_images.PRP_CONFIG, paths.RUN / "config.d"):
+        owned.make(folder, mode)
+    for folder in (paths.HOMES, paths.SLOT_HOMES, other_images.PRP_CONFIG, paths.RUN / "config.d"):
         if not folder.exists():
-            _make(folder, 0o755)
+            owned.make(folder, 0o755)
     if not os.path.exists("/tmp"):
         with suppress(OSError):
-            _make(Path("/tmp"), 0o1777)
+            owned.make(Path("/tmp"), 0o1777)
     for user in accounts.users:
-        if user.home.parent == paths.HOMES:
-            _make_home(user)
-
-
-def _make(folder: Path, mode: int, owner: Account | None = None) -> None:
-    folder.mkdir(exist_ok=True)
-    previous = folder.stat().st_uid
-    if os.geteuid() == 0 and owner and previous != owner.uid:
-        _hand_over(folder, previous, owner)
-    elif os.geteuid() not in (0, previous):
-        if os.access(folder, os.W_OK) and not os.listdir(folder):
-            return  # a volume of its own
-        raise Problem(f"{folder} belongs to uid {previous}, not {os.geteuid()}. Start as that uid, or chown it")
-    folder.chmod(mode)
-
-
-def _hand_over(folder: Path, previous: int, owner: Account) -> None:
-    """Give the new owner all that the previous one had. Users' spooled files stay theirs."""
-    for _, subfolders, files, parent in os.fwalk(folder):
-        for name in (*subfolders, *files):
-            if os.lstat(name, dir_fd=parent).st_uid == previous:
-                os.chown(name, owner.uid, owner.gid, dir_fd=parent, follow_symlinks=False)
-    os.chown(folder, owner.uid, owner.gid)
-
-
-def _make_home(user: Account) -> None:
-    if user.home.exists() and user.home.stat().st_uid == user.uid:
-        return
-    _make(user.home, 0o700, user)
-    with acting_as(user), suppress(FileExistsError), (user.home / ".profile").open("x") as profile:
-        profile.write(f". {paths.RUNTIME}/condor.sh\n")
+        if user.home.parent == paths.HOMES and owned.make_home(user):
+            with passwd.acting_as(user), suppress(FileExistsError), (user.home / ".profile").open("x") as profile:
+                profile.write(f". {paths.RUNTIME}/condor.sh\n")

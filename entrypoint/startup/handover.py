@@ -9,7 +9,7 @@ from entrypoint.security import keys
 from entrypoint.security.credentials import Credentials
 from entrypoint.settings import environment
 from entrypoint.settings.declarations import Settings
-from entrypoint.settings.node import Node
+from entrypoint.settings.node import Admission, Node
 from entrypoint.startup import gpus
 from entrypoint.startup.accounts import Accounts
 from entrypoint.startup.config import Effective
@@ -18,7 +18,12 @@ from entrypoint.system.messages import say
 
 
 def to_supervisor(
-    settings: Settings, held: Credentials, effective: Effective, people: Accounts, container: Mapping[str, str]
+    settings: Settings,
+    held: Credentials,
+    effective: Effective,
+    people: Accounts,
+    admission: Admission | None,
+    container: Mapping[str, str],
 ) -> NoReturn:
     claims, is_worker = [keys.claims(token) for token in held.tokens], settings.serves("worker")
     Node(
@@ -29,10 +34,11 @@ def to_supervisor(
         domain=effective.domain,
         key_names=sorted({*held.keys, *(claim.key_name for claim in claims)}),
         issuers=sorted({*(claim.issuer for claim in claims), *([effective.domain] if held.keys else [])}),
-        users=[user.name for user in people.users],
+        users=[user.name for user in people.users] if settings.serves("submit") else [],
         submit_name=settings.submit_name,
         drain_seconds=settings.drain_seconds,
         gpus_given=gpus.given(container) if is_worker else None,
+        admission=admission,
     ).save()
     offer = f", offering {settings.cpus} CPUs and {settings.memory} MiB" if is_worker else ""
     say(f"starting {settings.role} in {effective.domain}{offer}")

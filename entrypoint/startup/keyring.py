@@ -1,7 +1,6 @@
 """Put a node's credentials where HTCondor looks for them, and keep the originals out of reach."""
 
 import os
-import stat
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
@@ -9,10 +8,11 @@ from entrypoint.security import keys, mounted
 from entrypoint.security.credentials import Credentials, token_file
 from entrypoint.settings import other_images
 from entrypoint.settings.declarations import DEFAULT_PASSWORD_FILE, Settings
-from entrypoint.startup import accounts
-from entrypoint.system import paths
+from entrypoint.startup import accounts, shares
+from entrypoint.system import files, passwd, paths
 from entrypoint.system.files import files_in, write_private
 from entrypoint.system.messages import Problem, warn
+from entrypoint.system.passwd import Account
 
 
 def install(held: Credentials) -> None:
@@ -22,20 +22,26 @@ def install(held: Credentials) -> None:
     write_private(paths.TOKENS / "condorbox", token_file(held.tokens))
 
 
-def guard(settings: Settings, held: Credentials, jobs: Sequence[accounts.Account]) -> None:
-    """Once all accounts exist: give users their own token, and keep them and jobs from every other secret."""
-    if os.geteuid() == 0:
-        users = accounts.people() if settings.serves("submit") else []
-        _hand_to_users(held, users)
-        _shield(mounted.find(settings), [*users, *jobs])
+def guard(settings: Settings, held: Credentials, others: Sequence[Account]) -> list[Path]:
+    """Once all accounts exist: give users their own token, and keep them and the others from every other secret.
+
+    Return the secrets that only their own modes protect.
+    """
+    if os.geteuid():
+        return []
+    users = accounts.people() if settings.serves("submit") else []
+    # A shared folder may happen to be mounted on the home of one of the base's accounts.
+    named = {user.name for user in settings.users}
+    _hand_to_users(held, [user for user in users if user.name in named or not shares.holds(settings, user.home)])
+    return _shield(mounted.find(settings), [*users, *others])
 
 
-def _hand_to_users(held: Credentials, users: Sequence[accounts.Account]) -> None:
+def _hand_to_users(held: Credentials, users: Sequence[Account]) -> None:
     """Give each user a token that can only look, so that condor_status needs no set-up."""
     for user in users if held.reader_tokens else ():
         folder = user.home / ".condor/tokens.d"
         try:
-            with accounts.acting_as(user):
+            with passwd.acting_as(user):
                 folder.mkdir(mode=0o700, parents=True, exist_ok=True)
                 # Named to sort last, since HTCondor uses the first token that fits.
                 write_private(folder / "zz-condorbox-reader", token_file(held.reader_tokens))
@@ -43,17 +49,21 @@ def _hand_to_users(held: Credentials, users: Sequence[accounts.Account]) -> None
             warn(f"condor_status will not work for {user.name}: cannot write {folder}: {error.strerror}")
 
 
-def _shield(secrets: mounted.Secrets, others: Sequence[accounts.Account]) -> None:
+def _shield(secrets: mounted.Secrets, others: Sequence[Account]) -> list[Path]:
     """Make sure that none of these accounts can read a mounted secret, used or not."""
+    left_open = []
     for secret in {path.resolve() for path in _secret_files(secrets) if path.is_file()}:
         if folder := _closable(secret):
             os.chown(folder, 0, 0)
             folder.chmod(0o700)
-        elif reader := next((account for account in others if _can_read(account, secret)), None):
+        elif reader := next((account for account in others if passwd.can_read(account, secret)), None):
             raise Problem(
                 f"{reader.name} could read {secret}, and the way to it cannot be closed. Make it root's with "
                 "mode 0600 (in Kubernetes: defaultMode: 0400), or mount it as a file under /run/secrets"
             )
+        else:
+            left_open.append(secret)
+    return left_open
 
 
 def _secret_files(secrets: mounted.Secrets) -> Iterator[Path]:
@@ -68,22 +78,11 @@ def _closable(secret: Path) -> Path | None:
 
     Changing a mounted folder would change it on the host.
     """
-    mounts = {line.split()[4] for line in Path("/proc/self/mountinfo").read_text().splitlines()} - {"/"}
+    mounts = files.mounts()
     for folder in secret.parents[:-1]:
-        own = mounts.isdisjoint(map(str, (folder, *folder.parents))) and os.access(folder, os.W_OK)
+        own = mounts.isdisjoint((folder, *folder.parents)) and os.access(folder, os.W_OK)
         if own:
             only_secrets = folder in other_images.SECRET_FOLDERS or len(os.listdir(folder)) == 1
             common = len(folder.parts) == 2 and folder.name in ("tmp", "etc", "home", "mnt", "run", "var", "opt")
             return folder if only_secrets and not common and not paths.STATE.is_relative_to(folder) else None
     return None
-
-
-def _can_read(account: accounts.Account, path: Path) -> bool:
-    def allows(entry: os.stat_result, group_bit: int, other_bit: int) -> bool:
-        # An owner can always give themselves leave.
-        in_group = entry.st_gid in os.getgrouplist(account.name, account.gid)
-        return entry.st_uid == account.uid or bool(entry.st_mode & (group_bit if in_group else other_bit))
-
-    return allows(path.stat(), stat.S_IRGRP, stat.S_IROTH) and all(
-        allows(folder.stat(), stat.S_IXGRP, stat.S_IXOTH) for folder in path.parents
-    )

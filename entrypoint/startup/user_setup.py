@@ -27,6 +27,7 @@ def provide(settings: Settings, accounts: Accounts, container: Mapping[str, str]
         for tool in paths.BIN.iterdir():
             _link(Path("/usr/local/bin", tool.name), tool)
     _link(Path("/etc/profile.d/condorbox.sh"), paths.RUNTIME / "condor.sh")
+    _link(Path("/etc/condor/condor_config"), paths.ROOT_CONFIG)  # for PyPI's bindings, with no variable set
 
     if settings.serves("submit"):
         shared = environment.for_users(container, settings.private_variables)

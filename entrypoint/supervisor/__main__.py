@@ -1,5 +1,6 @@
 """Run condor_master, and this node's tasks beside it, until it ends or we are told to stop."""
 
+import queue
 import signal
 import sys
 from collections.abc import Iterator
@@ -7,13 +8,24 @@ from functools import partial
 
 from entrypoint.settings import node
 from entrypoint.settings.parsing import Address
-from entrypoint.supervisor import ccb_relay, full_volume, head_watch, negotiation_pace, stale_ads, stuck_schedd, tasks
+from entrypoint.supervisor import (
+    ccb_relay,
+    full_volume,
+    head_watch,
+    negotiation_pace,
+    owners,
+    parallel_claims,
+    replaced_workers,
+    stale_ads,
+    stuck_schedd,
+    tasks,
+)
 from entrypoint.supervisor.logs import Logs
 from entrypoint.supervisor.master import SIGNALS, Master
 from entrypoint.supervisor.tasks import Task
 from entrypoint.system import paths
 from entrypoint.system.messages import say
-from entrypoint.workarounds import lost_claims, lost_slots
+from entrypoint.workarounds import late_timers, lost_claims, lost_slots
 
 
 def tasks_of(this: node.Node, master: Master, logs: Logs) -> Iterator[Task]:
@@ -27,6 +39,15 @@ def tasks_of(this: node.Node, master: Master, logs: Logs) -> Iterator[Task]:
     else:
         yield Task("forgetting silent nodes", stale_ads.sweep)
         yield Task("pacing the negotiator", negotiation_pace.Pace(master.reconfigure).adjust)
+        yield Task("waking the negotiator", partial(late_timers.wake, *late_timers.NEGOTIATOR))
+    if this.admission:
+        yield Task("learning the users", partial(owners.follow, this.admission, master.reconfigure))
+    if this.serves("submit"):
+        yield Task("waking the schedd", partial(late_timers.wake, *late_timers.SCHEDD))
+        ended, failures = logs.alarm(parallel_claims.JOB_ENDED), queue.SimpleQueue[bytes]()
+        yield Task("releasing parallel claims", partial(parallel_claims.release, ended))
+        logs.watch("ShadowLog", replaced_workers.SYMPTOM, failures.put)
+        yield Task("watching for replaced workers", partial(replaced_workers.watch, failures))
     if this.role == "submit":
         for fault in (lost_claims, lost_slots):
             seen = logs.alarm(fault.SYMPTOM)

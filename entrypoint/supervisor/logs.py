@@ -5,6 +5,7 @@ import re
 import sys
 import threading
 import time
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 from typing import BinaryIO, NoReturn
@@ -30,14 +31,20 @@ class Logs:
     def __init__(self, folder: Path) -> None:
         self.folder, self.copying = folder, threading.Lock()
         self.files: dict[str, tuple[int, BinaryIO]] = {}
-        self.alarms: dict[bytes, threading.Event] = {}
+        self.watchers: list[tuple[str, bytes, Callable[[bytes], None]]] = []
         self._open_new()
         for _, file in self.files.values():
             file.seek(0, os.SEEK_END)  # an earlier start's lines
 
     def alarm(self, text: bytes) -> threading.Event:
         """An event that is set whenever the schedd logs this."""
-        return self.alarms.setdefault(text, threading.Event())
+        event = threading.Event()
+        self.watch("SchedLog", text, lambda _: event.set())
+        return event
+
+    def watch(self, log: str, text: bytes, take: Callable[[bytes], None]) -> None:
+        """Pass on each line of that log that has this text."""
+        self.watchers.append((log, text, take))
 
     def follow(self) -> NoReturn:
         while True:
@@ -69,9 +76,10 @@ class Logs:
 
     def _copy(self, name: str, file: BinaryIO) -> None:
         lines = [line for line in file.read().splitlines() if not ROUTINE.search(line)]
-        for text, event in self.alarms.items():
-            if name == "SchedLog" and any(text in line for line in lines):
-                event.set()
+        for log, text, take in self.watchers:
+            for line in lines if log == name else ():
+                if text in line:
+                    take(line)
         if name in CHATTY:
             lines = [line for line in lines if NOTEWORTHY.search(line)]
         if lines:

@@ -1,6 +1,7 @@
 """Look for mounted files, and write private ones."""
 
 import os
+import re
 from pathlib import Path
 
 
@@ -12,6 +13,13 @@ def present(path: Path) -> bool:
 def files_in(folder: Path) -> list[Path]:
     """Hidden names are left out: Kubernetes keeps its own there."""
     return sorted(p for p in folder.glob("[!.]*") if p.is_file()) if present(folder) else []
+
+
+def mounts() -> set[Path]:
+    """Where something is mounted. A change there, or below, would be a change on the host."""
+    points = (line.split(b" ")[4] for line in Path("/proc/self/mountinfo").read_bytes().splitlines())
+    plain = (re.sub(rb"\\([0-7]{3})", lambda code: bytes([int(code[1], 8)]), point) for point in points)
+    return {Path(os.fsdecode(point)) for point in plain} - {Path("/")}
 
 
 def write_private(path: Path, content: bytes) -> None:

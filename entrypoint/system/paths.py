@@ -20,4 +20,5 @@ RUN = STATE / "run"
 KEYS = RUN / "keys"
 TOKENS = RUN / "tokens"
 DAEMONS = RUN / "daemons"
+SLOT_HOMES = RUN / "homes"  # links to sandboxes: see libexec/start-starter
 VALUES = RUN / "values.conf"

@@ -1,28 +1,48 @@
 """Open a shell, or run a command, as a submit user."""
 
 import os
+from collections.abc import Sequence
 from typing import NoReturn
 
 from entrypoint.settings import node
-from entrypoint.startup import accounts
-from entrypoint.system import paths, processes
+from entrypoint.system import passwd, paths, processes
 from entrypoint.system.messages import Problem
 
 
-def run(*command: str) -> NoReturn:
+def _options(words: Sequence[str]) -> tuple[dict[str, str], Sequence[str]]:
+    """Those before the command."""
+    options = {}
+    while words and words[0].partition("=")[0] in ("--user", "--chdir"):
+        option, *rest = (*words[0].split("=", 1), *words[1:])
+        if not rest:
+            raise Problem(f"{option} needs a value")
+        options[option], words = rest[0], rest[1:]
+    return options, words
+
+
+def run(*arguments: str) -> NoReturn:
     """Like `su - user1`, on any base and under any uid."""
+    options, command = _options(arguments)
     users = node.load().users
     if not users:
         raise Problem("this node has no users. Open the shell on the submit node")
-    known = accounts.known()
-    user = known[users[0]]
+    known = passwd.known()
+    if (name := options.get("--user", users[0])) not in users:
+        raise Problem(f"there is no user {name!r}. The users are: {', '.join(users)}")
+    user = known[name]
     if os.geteuid() == 0:
         os.initgroups(user.name, user.gid)
         os.setgid(user.gid)
         os.setuid(user.uid)
     else:
         user = next((known[name] for name in users if known[name].uid == os.geteuid()), user)
-    os.chdir(user.home)
+        if "--user" in options and user.name != name:
+            raise Problem(f"only root can become {name}. Run this as root")
+    try:
+        os.chdir(folder := options.get("--chdir", user.home))
+    except OSError as error:
+        raise Problem(f"{user.name} cannot enter {folder}: {error.strerror}. Check its owner and mode") from None
+    os.umask(0o022)  # some engines give an exec none
     variables = {"HOME": str(user.home), "USER": user.name, "LOGNAME": user.name, "SHELL": user.shell}
     variables["TERM"] = os.environ.get("TERM", "dumb")
     # The base's own sh where there is one: ours would prefer its built-in commands to the base's.

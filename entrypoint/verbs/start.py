@@ -6,11 +6,14 @@ import sys
 from functools import partial
 from typing import NoReturn
 
-from entrypoint.startup import accounts, checks, config, folders, handover, hooks, keyring, user_setup
+from entrypoint.settings import parsing
+from entrypoint.startup import accounts, checks, config, folders, handover, hooks, keyring, shares, user_setup
 from entrypoint.system import processes
 
+ROLES = ("head", "submit", "worker", "mini")
 
-def start(role: str, head: str | None = None) -> NoReturn:
+
+def start(role: str, head: str | None = None, *, rehearsal: bool = False) -> NoReturn:
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))  # as PID 1 we would ignore it
     os.umask(0o022)
     container = processes.original_environment()
@@ -19,16 +22,24 @@ def start(role: str, head: str | None = None) -> NoReturn:
     folders.claim()
     people = accounts.create(settings)
     folders.create(settings, people)
+    shares.open_the_way(settings)
     keyring.install(held)
-    config.write(settings, people.daemon)
+    config.write(settings, people)
     container = hooks.run(container)
 
     # A hook may have added config, accounts and variables, so what depends on those comes after it.
     user_setup.provide(settings, people, container)
     effective = config.complete(settings, container)
-    jobs = accounts.create_for_jobs(settings, people.daemon, effective.cpus)
-    keyring.guard(settings, held, jobs)
-    handover.to_supervisor(settings, held, effective, people, container)
+    jobs = accounts.create_for_jobs(settings, people, effective.cpus)
+    secrets = keyring.guard(settings, held, [*people.users, *jobs])
+    if rehearsal:
+        sys.exit(0)
+    admission = shares.admission(settings, people, jobs, secrets)
+    handover.to_supervisor(settings, held, effective, people, admission, container)
 
 
-head, submit, worker, mini = (partial(start, role) for role in ("head", "submit", "worker", "mini"))
+def rehearse(role: str) -> NoReturn:
+    start(parsing.named("ROLE", role, parsing.choice(*ROLES)), rehearsal=True)
+
+
+head, submit, worker, mini = (partial(start, role) for role in ROLES)

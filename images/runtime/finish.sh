@@ -1,6 +1,7 @@
 # Link, compile and fingerprint the runtime, and see that it runs.
 cd /opt/htcondor
 ln -s ../../../entrypoint lib/python3/dist-packages/entrypoint
+ln -s entrypoint/workarounds/snakemake_plugin.py lib/python3/dist-packages/snakemake_executor_plugin_htcondor.py
 for name in condor_head condor_submit condor_wn personal_condor; do
     ln -s libexec/prp-start "start_$name.sh"
 done

@@ -2,6 +2,7 @@
 
 import functools
 import json
+import os
 import re
 import secrets
 import shutil
@@ -96,6 +97,14 @@ class Pool:
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_bytes(content if isinstance(content, bytes) else content.encode())
         path.chmod(mode)
+        return path
+
+    def owned_folder(self, name, uid, mode=0o755):
+        """A folder on the host, to share."""
+        path = self.folder / name
+        path.mkdir(parents=True)
+        path.chmod(mode)
+        os.chown(path, uid, uid)
         return path
 
     def mount(self, target, content, mode=0o644):

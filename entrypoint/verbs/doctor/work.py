@@ -72,9 +72,24 @@ def _size(ad: Ad, prefix: str) -> str:
     return f"{cpus} CPUs, {memory} MiB of memory, {disk // 1024} MiB of disk and {gpus} GPUs"
 
 
+def _why_unshared(job: Ad, slots: Sequence[Ad]) -> str | None:
+    folder, owner = job.get("SharedDir"), job.get("SharedOwner")
+    sharing = [slot for slot in slots if folder in slot.get("SharedDirs", "").split(",")]
+    if folder and not sharing:
+        return f"is from {folder}, which no worker shares. Use condorbox up --share, or mount it and set SHARED_DIRS"
+    if folder and not any(owner in slot.get("SharedOwners", "").split(",") for slot in sharing):
+        return (
+            f"runs as {owner}, but no worker that shares {folder} has that account. Give them the submit node's "
+            "SUBMIT_USER, or read why in their logs. If the user's uid has changed, submit the job again"
+        )
+    return None
+
+
 def why_idle(job: Ad, slots: Sequence[Ad]) -> str | None:
     """None if the job is only waiting its turn."""
     fitting = [slot for slot in slots if pool.fits(job, slot)]
+    if not fitting and (unshared := _why_unshared(job, slots)):
+        return unshared
     if not fitting:
         resources = ("GPUs", "Cpus", "Memory", "Disk")
         short = [r for r in resources if all(pool.number(job, f"Request{r}") > slot[r] for slot in slots)]

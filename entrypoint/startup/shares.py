@@ -1,0 +1,65 @@
+"""The folders of SHARED_DIRS. Nothing in them is ever changed. config.d/45-shared-folders.conf has their policy."""
+
+import os
+import stat
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+
+from entrypoint.settings import other_images, parsing
+from entrypoint.settings.declarations import Settings
+from entrypoint.settings.node import Admission
+from entrypoint.startup.accounts import Accounts
+from entrypoint.system import files, paths
+from entrypoint.system.messages import Problem
+from entrypoint.system.passwd import Account
+
+# What a start writes to, or takes secrets and config from.
+OURS = (
+    *(paths.RUNTIME, paths.STATE, paths.INJECTED, other_images.OFFICIAL_CONFIG, *other_images.SECRET_FOLDERS),
+    *map(Path, ("/etc", "/usr/local/bin", "/proc", "/sys")),
+)
+
+
+def checked(settings: Settings) -> tuple[Path, ...] | None:
+    """Each folder under its given path, and under its real one, which is how a job's folder is recorded."""
+    found = {}
+    for folder in settings.shared_dirs or ():
+        if not os.path.isdir(folder):
+            raise Problem(f"SHARED_DIRS names {folder}, which is no folder in this container. Mount it there")
+        for path in (folder, *parsing.named("SHARED_DIRS", str(folder.resolve()), parsing.folders)):
+            if ours := next((our for our in OURS if our.is_relative_to(path) or path.is_relative_to(our)), None):
+                raise Problem(f"SHARED_DIRS names {folder}, which overlaps the node's own {ours}. Mount it elsewhere")
+            found[path] = len(path.parts)
+    # The innermost first, so that it is the one that a job is matched by.
+    return tuple(sorted(found, key=lambda path: -found[path])) or None
+
+
+def holds(settings: Settings, path: Path) -> bool:
+    return any(path.is_relative_to(folder) for folder in settings.shared_dirs or ())
+
+
+def open_the_way(settings: Settings) -> None:
+    """Let users pass through the base's own folders above a share, such as /root or /home/ubuntu."""
+    mounts = files.mounts()
+    for above in {parent for folder in settings.shared_dirs or () for parent in folder.parents}:
+        if mounts.isdisjoint((above, *above.parents)) and not holds(settings, above):
+            with suppress(OSError):  # the root file system may be read-only, or not ours
+                above.chmod(above.stat().st_mode | stat.S_IXGRP | stat.S_IXOTH)
+
+
+def admission(
+    settings: Settings, people: Accounts, jobs: Sequence[Account], secrets: Sequence[Path]
+) -> Admission | None:
+    """None unless this is a worker that still has to hear its users' uids from the submit nodes."""
+    listed = "SUBMIT_USER" in settings.given
+    if settings.role != "worker" or not settings.shared_dirs or (listed and all(user.ids for user in settings.users)):
+        return None
+    own = (people.daemon, *jobs)
+    return Admission(
+        given=[user.identity for user in people.users],
+        names=[user.name for user in settings.users] if listed else None,
+        own_names=[account.name for account in own],
+        own_ids=sorted({number for account in own for number in (account.uid, account.gid)}),
+        open_secrets=list(map(str, secrets)),
+    )

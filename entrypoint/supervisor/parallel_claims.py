@@ -1,0 +1,30 @@
+"""Give a finished parallel job's slots back at once, if no other waits for them. config.d/55-parallel.conf says how."""
+
+import signal
+import threading
+import time
+from typing import NoReturn
+
+from entrypoint.condor import tools
+from entrypoint.system import paths, processes
+
+JOB_ENDED = b"In DedicatedScheduler::reaper"  # in the schedd's log
+WAITING = "JobUniverse == 11 && JobStatus == 1"
+FILE = paths.RUN / "release-claims.conf"
+SECONDS = 2  # for a claim to count as unused, and be released
+
+
+def release(job_ended: threading.Event) -> NoReturn:
+    while True:
+        job_ended.wait()
+        job_ended.clear()
+        time.sleep(1)  # the schedd counts whole seconds, and sets no timer for a claim that has been unused for none
+        waiting = tools.run("condor_q", "-allusers", "-constraint", WAITING, "-af", "ClusterId")
+        if waiting.ok and not waiting.output:
+            try:
+                FILE.write_text("UNUSED_CLAIM_TIMEOUT = 1\n")
+                processes.send(signal.SIGHUP, "condor_schedd")
+                time.sleep(SECONDS)
+            finally:
+                FILE.write_text("")
+                processes.send(signal.SIGHUP, "condor_schedd")

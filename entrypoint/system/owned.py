@@ -1,0 +1,36 @@
+"""Folders of the state volume that belong to an account, whoever had them at an earlier start."""
+
+import os
+from pathlib import Path
+
+from entrypoint.system.messages import Problem
+from entrypoint.system.passwd import Account
+
+
+def make(folder: Path, mode: int, owner: Account | None = None) -> None:
+    folder.mkdir(exist_ok=True)
+    previous = folder.stat().st_uid
+    if os.geteuid() == 0 and owner and previous != owner.uid:
+        _hand_over(folder, previous, owner)
+    elif os.geteuid() not in (0, previous):
+        if os.access(folder, os.W_OK) and not os.listdir(folder):
+            return  # a volume of its own
+        raise Problem(f"{folder} belongs to uid {previous}, not {os.geteuid()}. Start as that uid, or chown it")
+    folder.chmod(mode)
+
+
+def _hand_over(folder: Path, previous: int, owner: Account) -> None:
+    """Give the new owner all that the previous one had. Users' spooled files stay theirs."""
+    for _, subfolders, files, parent in os.fwalk(folder):
+        for name in (*subfolders, *files):
+            if os.lstat(name, dir_fd=parent).st_uid == previous:
+                os.chown(name, owner.uid, owner.gid, dir_fd=parent, follow_symlinks=False)
+    os.chown(folder, owner.uid, owner.gid)
+
+
+def make_home(user: Account) -> bool:
+    """Say whether it is new to this user."""
+    if user.home.exists() and user.home.stat().st_uid == user.uid:
+        return False
+    make(user.home, 0o700, user)
+    return True
