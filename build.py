@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 # /// script
 # requires-python = ">=3.11"
-# dependencies = ["click>=8.1", "docker>=7.1", "jinja2>=3.1"]
+# dependencies = ["click>=8.1", "docker>=7.1", "filelock>=3.13", "jinja2>=3.1", "rich>=13.7"]
 # ///
 """`condorbox build`, straight from a clone. If its libraries are missing, it installs them in .venv."""
 
@@ -16,11 +16,14 @@ VENV = HERE / ".venv"
 
 def rerun_in_venv() -> None:
     python = str(VENV / "bin/python")
-    if not (VENV / "bin/condorbox").exists():
+    command = VENV / "bin/condorbox"
+    # As in the Makefile: a newer checkout may need more libraries.
+    if not command.exists() or command.stat().st_mtime < (HERE / "pyproject.toml").stat().st_mtime:
         print(f"Installing condorbox in {VENV} ...", file=sys.stderr)
-        for command in ([sys.executable, "-m", "venv", VENV], [python, "-m", "pip", "install", "-qe", HERE]):
-            if subprocess.call(list(map(str, command))):
+        for step in ([sys.executable, "-m", "venv", VENV], [python, "-m", "pip", "install", "-qe", HERE]):
+            if subprocess.call(list(map(str, step))):
                 sys.exit(f"condorbox: cannot set up {VENV}; the cause is above")
+        command.touch()
     os.execve(python, [python, __file__, *sys.argv[1:]], os.environ | {"CONDORBOX_IN_VENV": "1"})
 
 

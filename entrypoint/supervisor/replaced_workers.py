@@ -14,7 +14,7 @@ SYMPTOM = b"locateStarter(): "  # in the shadows' log, after each attempt that f
 
 
 def stranded(jobs: str, workers: str) -> list[str]:
-    """From lines of `ID SLOT@WORKER CLAIM`, and of `WORKER START`. A claim is `ADDRESS#START#...`, by the same clock."""
+    """From lines of `ID SLOT@WORKER CLAIM`, and of `WORKER START`. A claim is `ADDRESS#START#...`, by one clock."""
     started = {name: int(time) for name, time in map(str.split, workers.splitlines())}
     running = ((job, slot.rpartition("@")[2], claim) for job, slot, claim in map(str.split, jobs.splitlines()))
     return [job for job, worker, claim in running if started.get(worker, 0) > int(claim.split("#")[1])]

@@ -4,19 +4,27 @@ import shlex
 import signal
 import sys
 from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import click
 
-from condorbox import __version__, demo, names, recipes, secret
+from condorbox import __version__, caller, dashboard, demo, names, recipes, secret
 from condorbox import build as builds
 from condorbox import doctor as doctors
-from condorbox.console import Error, table
+from condorbox import logs as node_logs
+from condorbox import options as option
+from condorbox import status as statuses
+from condorbox import up as ups
+from condorbox.console import Error, note, table
 from condorbox.console import step as step  # promised here too
 from condorbox.engine import Engine, explained
-from condorbox.pool import IMAGE_OF, ROLE_LABEL, Pool
+from condorbox.options import Options
+from condorbox.pool import IMAGE_OF, Pool
 from condorbox.pool import NODE as NODE  # promised here too
+from condorbox.pool import ROLE_LABEL as ROLE_LABEL  # promised here too
 from condorbox.sources import VERSIONS
 
 DEFAULT_POOL = "condorbox"
@@ -40,7 +48,7 @@ class Group(click.Group):
     command_class = Command
 
 
-def checked(check: Callable[[str], str]) -> Callable[[click.Context, click.Parameter, str | None], str | None]:
+def checked(check: Callable[[str], Any]) -> Callable[[click.Context, click.Parameter, str | None], Any]:
     return lambda _context, _option, value: None if value is None else check(value)
 
 
@@ -129,40 +137,105 @@ def _program() -> str:
     return str(beside) if Path(sys.argv[0]).name == "build.py" and beside.exists() else "condorbox"
 
 
+def each(parse: Callable[[str], Any]) -> Callable[[click.Context, click.Parameter, tuple[str, ...]], Any]:
+    """For a repeatable option. None if it is not given."""
+    return lambda _context, _option, values: tuple(dict.fromkeys(map(parse, values))) or None
+
+
 @main.command()
 @base_option
-@click.option("--workers", metavar="N", type=click.IntRange(1, 200), default=2, show_default=True)
+@click.option("--workers", metavar="N", type=click.IntRange(1, 200), help=f"[default: {Options.workers}]")
 @name_option
-@click.option("--gpus", is_flag=True, help="Give the worker this machine's GPUs.")
-@click.option("--internal", is_flag=True, help="Cut a new pool off from every other network.")
+@click.option(
+    "--share",
+    metavar="DIR[:TARGET][:ro]",
+    multiple=True,
+    callback=each(option.share),
+    help="Repeatable. Jobs from this folder run in it, as their owner.",
+)
+@click.option(
+    "--user",
+    metavar="NAME[:UID[:GID]]",
+    multiple=True,
+    callback=each(option.user),
+    help="Repeatable.  [default: you with --share, else user1]",
+)
+@click.option("--cpus", metavar="N", callback=checked(option.cpus), help="Each worker's limit.")
+@click.option("--memory", metavar="SIZE", callback=checked(option.memory), help="Each worker's limit, such as 4G.")
+@click.option(
+    "--env", metavar="NAME=VALUE", multiple=True, callback=each(option.variable), help="Repeatable. For every node."
+)
+@click.option(
+    "--config",
+    metavar="FILE",
+    multiple=True,
+    callback=each(option.config),
+    help="Repeatable. HTCondor config, copied to every node.",
+)
+@click.option(
+    "--metrics",
+    metavar="[ADDRESS:]PORT",
+    callback=checked(option.endpoint),
+    help="Publish Prometheus metrics, by default on 127.0.0.1.",
+)
+@click.option("--gpus/--no-gpus", default=None, help="Give the worker this machine's GPUs.")
+@click.option("--internal/--no-internal", default=None, help="Cut the pool off from every other network.")
+@click.option("--reset", is_flag=True, help="Forget the options given before.")
 @runtime_option
 @debian_option
-def up(workers: int, name: str, gpus: bool, internal: bool, **options: Any) -> None:
-    """Start or resize a pool on this machine's Docker."""
-    if gpus and workers != 1:
-        raise Error("with --gpus, several workers would hand out the same GPUs. Add --workers 1")
-    engine = Engine()
-    images = builds.build(engine, builds.Request(roles=POOL_IMAGES, **options))
-    Pool(engine, name).up(images, workers, internal=internal, gpus=gpus)
+def up(name: str, reset: bool, debian_from: str, **options: Any) -> None:
+    """Start a pool on this machine's Docker, or change one. It keeps the options that you do not name."""
+    pool = Pool(Engine(), name)
+    named = {flag: value for flag, value in options.items() if value is not None}
+    chosen = ups.run(pool, named, reset=reset, debian_from=debian_from)
+    click.echo(dashboard.totals(statuses.slots(pool) or [], pool.engine.machine))
+    if chosen.share:
+        click.echo(f"Shared with {', '.join(chosen.user_names())}: {', '.join(map(str, chosen.share))}")
+    if chosen.metrics:
+        click.echo(f"Metrics: http://{chosen.metrics}/metrics")
     suffix = "" if name == DEFAULT_POOL else f" --name {name}"
     click.echo(f"Pool {name} is ready. To submit jobs: condorbox shell{suffix}")
 
 
 @main.command()
 @name_option
-def status(name: str) -> None:
-    """Show a pool's containers, slots and jobs."""
+@click.option("--json", "as_json", is_flag=True, help="Print it as one line of JSON.")
+@click.option("--watch", is_flag=True, help="Keep it up to date until interrupted.")
+def status(name: str, as_json: bool, watch: bool) -> None:
+    """Show what the workers are doing, each user's jobs, and why any cannot start."""
     pool = Pool(Engine(), name)
-    table([["CONTAINER", "ROLE", "STATE"], *([n.name, n.labels[ROLE_LABEL], n.state] for n in pool.nodes())])
-    click.echo(f"\n{pool.slots()}\n\n{pool.jobs()}")
+    if watch:
+        with suppress(KeyboardInterrupt):
+            dashboard.watch(partial(statuses.read, pool), as_json=as_json)
+    else:
+        dashboard.show(statuses.read(pool), as_json=as_json)
 
 
 @main.command(context_settings={"allow_interspersed_args": False})
 @name_option
+@click.option("--user", metavar="NAME", help="[default: the one with your uid, else the first]")
 @click.argument("command", nargs=-1)
-def shell(name: str, command: tuple[str, ...]) -> None:
-    """Open a shell, or run COMMAND, as the user of the submit node."""
-    sys.exit(Pool(Engine(), name).shell(command, terminal=sys.stdin.isatty() and sys.stdout.isatty()))
+def shell(name: str, user: str | None, command: tuple[str, ...]) -> None:
+    """Open a shell, or run COMMAND, on the submit node. It starts in this folder if that is shared."""
+    pool = Pool(Engine(), name)
+    chosen, terminal = pool.options(), sys.stdin.isatty() and sys.stdout.isatty()
+    if user is not None and user not in chosen.user_names():
+        raise Error(f"pool {name} has no user {user!r}. Its users are: {', '.join(chosen.user_names())}")
+    folder = chosen.inside(Path.cwd()) if chosen.share else None
+    if chosen.share and not folder and terminal:
+        note("This folder is not shared, so you start in your home on the submit node.")
+    sys.exit(pool.shell(command, terminal=terminal, user=user or caller.among(chosen.user), folder=folder))
+
+
+@main.command()
+@name_option
+@click.argument("node", required=False)
+@click.option("--follow", "-f", is_flag=True, help="Go on until interrupted.")
+def logs(name: str, node: str | None, follow: bool) -> None:
+    """Show the logs of all nodes, or of NODE: head, submit, worker or worker-1."""
+    with suppress(KeyboardInterrupt):
+        for line in node_logs.lines(Pool(Engine(), name), node, follow=follow):
+            click.echo(line)
 
 
 @main.command()
@@ -179,15 +252,15 @@ def doctor(name: str) -> None:
 
 @main.command()
 @name_option
-@click.option("--delete", "--volumes", "-v", is_flag=True, help="Also delete the job queue and the homes.")
+@click.option("--delete", "--volumes", "-v", is_flag=True, help="Also delete the job queue, the homes and the options.")
 def down(name: str, delete: bool) -> None:
-    """Stop a pool. Its queue and homes stay for the next `up`."""
+    """Stop a pool. Its queue, homes and options stay for the next `up`. Shared folders are never touched."""
     if not Pool(Engine(), name).down(delete=delete):
         click.echo(f"No pool named {name} is up.")
     elif delete:
         click.echo(f"Pool {name} is deleted.")
     else:
-        click.echo(f"Pool {name} is down. Its queue and homes are kept; --delete removes them.")
+        click.echo(f"Pool {name} is down. Its queue, homes and options are kept; --delete removes them.")
 
 
 @main.command("demo")

@@ -1,12 +1,13 @@
-"""What the user sees: progress, tables and one-line errors."""
+"""What the user sees: progress, tables and one-line errors. Output that is not a terminal stays plain."""
 
-import sys
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from shutil import get_terminal_size
 
 import click
+from rich.console import Console, RenderableType
+from rich.table import Column, Table
+from rich.text import Text
 
 Progress = Callable[[str], None]
 
@@ -18,38 +19,54 @@ class Error(click.ClickException):
         click.echo(f"condorbox: {' '.join(self.message.split())}", err=True)
 
 
+def screen(*, stderr: bool = False) -> Console:
+    """One on which text is never taken for markup, and a line that goes to a file is never broken."""
+    console = Console(stderr=stderr, markup=False, highlight=False, emoji=False)
+    if not console.is_terminal:
+        console.width = 10000
+    return console
+
+
 def note(text: str) -> None:
-    click.echo(text, err=True)
+    screen(stderr=True).print(text, soft_wrap=True)
+
+
+def show(picture: RenderableType) -> None:
+    console = screen()
+    with console.capture() as printed:
+        console.print(picture)
+    click.echo("\n".join(line.rstrip() for line in printed.get().splitlines()), color=True)
 
 
 @contextmanager
 def step(title: str) -> Iterator[Progress]:
     """Announce a step, and yield a function that takes its progress.
 
-    A terminal shows the latest line in place. A log gets one every few seconds.
+    A terminal shows the latest line beside a spinner. A log gets one every few seconds.
     """
+    console = screen(stderr=True)
     started = shown = time.monotonic()
-    terminal = sys.stderr.isatty()
 
     def progress(line: str) -> None:
         nonlocal shown
-        line = " ".join(line.split())
-        if line and terminal:
-            click.echo(f"\r\033[K  {line[: get_terminal_size().columns - 3]}", err=True, nl=False)
-        elif line and time.monotonic() - shown > 5:
-            shown = time.monotonic()
-            note(f"  {line[:150]}")
+        if line := " ".join(line.split()):
+            spinner.update(Text(line[: console.width - 4], style="dim"))
+            if not console.is_terminal and time.monotonic() - shown > 5:
+                shown = time.monotonic()
+                note(f"  {line[:150]}")
 
     note(f"{title} ...")
-    try:
+    with console.status("") as spinner:
         yield progress
-    finally:
-        if terminal:
-            click.echo("\r\033[K", err=True, nl=False)
     note(f"  done in {time.monotonic() - started:.1f} s")
 
 
+def grid(*titles: str) -> Table:
+    return Table(*(Column(title, overflow="fold") for title in titles), box=None, pad_edge=False)
+
+
 def table(rows: Sequence[Sequence[str]]) -> None:
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    for row in rows:
-        click.echo("  ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=True)).rstrip())
+    printed = grid(*rows[0])
+    for row in rows[1:]:
+        printed.add_row(*row)
+    show(printed)

@@ -18,7 +18,9 @@ def examine(pool: Pool) -> Iterator[Report]:
     for node in pool.nodes():
         if node.state != "running":
             yield Report(
-                node.name, False, [f"It is not running. Read `docker logs {node.name}`, then run `condorbox up`."]
+                node.name,
+                False,
+                [f"It is not running. Read `condorbox logs {pool.hostname(node)}`, then run `condorbox up`."],
             )
             continue
         result = pool.engine.execute(node.name, [NODE, "doctor"])

@@ -6,17 +6,20 @@ import subprocess
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from http import HTTPStatus
 from io import BytesIO
 from pathlib import Path
 from typing import Any, cast
 
 import docker
 import docker.errors
+import docker.models.containers
 import docker.types
 import docker.utils
 import requests
 
 from condorbox.console import Error, Progress
+from condorbox.options import Share
 
 _MACHINES = {"x86_64": "amd64", "aarch64": "arm64"}
 
@@ -37,6 +40,13 @@ class Container:
     state: str
     image: str
     labels: Mapping[str, str]
+    created: int = 0
+
+
+@dataclass(frozen=True)
+class Machine:
+    cpus: int
+    memory: int  # MiB
 
 
 @dataclass(frozen=True)
@@ -82,13 +92,14 @@ class Engine:
                 if context
                 else docker.from_env(timeout=600)
             )
-            machine = self._client.info()["Architecture"]
+            facts = self._client.info()
         except (docker.errors.DockerException, requests.RequestException) as error:
             denied = "PermissionError" in str(error)
             fix = "Join the docker group" if denied else "Start Docker, or set DOCKER_HOST"
             raise Error(f"cannot reach a Docker engine. {fix}") from None
         self._api = self._client.api
-        self.platform = f"linux/{_MACHINES.get(machine, machine)}"
+        self.platform = f"linux/{_MACHINES.get(facts['Architecture'], facts['Architecture'])}"
+        self.machine = Machine(facts["NCPU"], facts["MemTotal"] // 1024**2)
 
     def image(self, name: str) -> Image | None:
         try:
@@ -169,6 +180,21 @@ class Engine:
     def tag(self, image: str, name: str) -> None:
         self._api.tag(image, *docker.utils.parse_repository_tag(name))
 
+    def _create(
+        self, image: str, files: bytes | None, *, gpus: bool = False, shares: Sequence[Share] = (), **options: Any
+    ) -> docker.models.containers.Container:
+        devices = [docker.types.DeviceRequest(count=-1, capabilities=[["gpu"]])] if gpus else []
+        # Unlike a volume option, a mount takes any path, and makes no folder where one is missing.
+        mounts = [docker.types.Mount(s.target, s.source, type="bind", read_only=s.read_only) for s in shares]
+        container = self._client.containers.create(image, device_requests=devices, **{"mounts": mounts, **options})
+        try:
+            if files:
+                container.put_archive("/", files)
+        except BaseException:
+            container.remove(v=True, force=True)
+            raise
+        return container
+
     def run(
         self,
         image: str,
@@ -176,29 +202,47 @@ class Engine:
         *,
         volumes: Mapping[str, str] | None = None,
         files: bytes | None = None,
+        **options: Any,
     ) -> Result:
         """Run a command to its end with no network. `files` is a tar file, unpacked at / beforehand."""
         binds = [f"{volume}:{path}" for volume, path in (volumes or {}).items()]
-        container = self._client.containers.create(image, list(command), network_mode="none", volumes=binds)
+        container = self._create(image, files, command=list(command), network_mode="none", volumes=binds, **options)
         try:
-            if files:
-                container.put_archive("/", files)
             container.start()
             return Result(container.wait()["StatusCode"], container.logs().decode(errors="replace"))
         finally:
             container.remove(v=True, force=True)
 
-    def start(self, image: str, name: str, *, gpus: bool = False, **options: Any) -> None:
-        devices = [docker.types.DeviceRequest(count=-1, capabilities=[["gpu"]])] if gpus else []
-        self._client.containers.run(image, name=name, detach=True, device_requests=devices, **options)
+    def start(
+        self,
+        image: str,
+        name: str,
+        *,
+        gpus: bool = False,
+        files: bytes | None = None,
+        second_network: str | None = None,
+        **options: Any,
+    ) -> None:
+        container = self._create(image, files, name=name, detach=True, gpus=gpus, **options)
+        if second_network:
+            self._api.connect_container_to_network(name, second_network)
+        container.start()
 
     def containers(self, label: str) -> list[Container]:
         listed = self._api.containers(all=True, filters={"label": label})
-        found = (Container(c["Names"][0].lstrip("/"), c["State"], c["ImageID"], c["Labels"]) for c in listed)
+        found = (Container(c["Names"][0][1:], c["State"], c["ImageID"], c["Labels"], c["Created"]) for c in listed)
         return sorted(found, key=lambda container: (len(container.name), container.name))
 
+    def restarts(self, container: str) -> int:
+        return int(self._api.inspect_container(container)["RestartCount"])
+
     def execute(self, container: str, command: Sequence[str]) -> Result:
-        status, output = self._client.containers.get(container).exec_run(list(command))
+        try:
+            status, output = self._client.containers.get(container).exec_run(list(command))
+        except docker.errors.APIError as error:
+            if error.status_code != HTTPStatus.CONFLICT:
+                raise
+            return Result(1, str(error.explanation))  # it has just stopped, or is restarting
         return Result(status or 0, cast(bytes, output).decode(errors="replace"))
 
     def attach(self, container: str, command: Sequence[str], *, terminal: bool) -> int:
@@ -210,12 +254,23 @@ class Engine:
     def logs(self, container: str) -> str:
         return self._client.containers.get(container).logs(tail=50).decode(errors="replace")
 
-    def remove_container(self, name: str) -> None:
-        self._api.stop(name)
+    def log_lines(self, container: str, *, follow: bool) -> Iterator[tuple[str, str]]:
+        """Each with its time, in a form that sorts."""
+        for entry in self._client.containers.get(container).logs(stream=True, follow=follow, timestamps=True):
+            time, _, line = entry.decode(errors="replace").partition(" ")
+            yield time, line.rstrip("\n")
+
+    def remove_container(self, name: str, patience: int | None = None) -> None:
+        """`patience` is the seconds that it has to stop, if not the engine's 10."""
+        self._api.stop(name, patience)
         self._api.remove_container(name, v=True)
 
     def networks(self, label: str) -> list[str]:
         return [network["Name"] for network in self._api.networks(filters={"label": label})]
+
+    def is_internal(self, label: str) -> bool | None:
+        """Of the network with this label. None if there is none."""
+        return next((bool(network["Internal"]) for network in self._api.networks(filters={"label": label})), None)
 
     def create_network(self, name: str, labels: dict[str, str], *, internal: bool) -> None:
         self._api.create_network(name, labels=labels, internal=internal, check_duplicate=True)
@@ -224,7 +279,10 @@ class Engine:
         self._api.remove_network(name)
 
     def volumes(self, label: str) -> list[str]:
-        return [volume["Name"] for volume in self._api.volumes(filters={"label": label})["Volumes"] or ()]
+        return list(self.volume_labels(label))
+
+    def volume_labels(self, label: str) -> dict[str, Mapping[str, str]]:
+        return {each["Name"]: each["Labels"] for each in self._api.volumes(filters={"label": label})["Volumes"] or ()}
 
     def create_volume(self, name: str, labels: dict[str, str]) -> None:
         self._api.create_volume(name, labels=labels)

@@ -1,0 +1,58 @@
+"""Whose pool it is, when folders are shared and no user is named."""
+
+import os
+import re
+from collections.abc import Sequence
+from contextlib import suppress
+
+from condorbox.console import Error
+from condorbox.options import Share
+
+
+def uid() -> int:
+    """The caller's, or that of whoever called sudo."""
+    return os.getuid() or int(os.environ.get("SUDO_UID", 0))
+
+
+def among(users: Sequence[str]) -> str | None:
+    """The name of the one of these that has the caller's uid."""
+    return next((name for name, *ids in (user.split(":") for user in users) if ids and int(ids[0]) == uid()), None)
+
+
+def account(shares: Sequence[Share]) -> str | None:
+    """As NAME:UID:GID. None if root shares only its own folders, and only to be read."""
+    if os.getuid():
+        return _named(os.getuid(), os.getgid(), os.environ.get("USER", ""))
+    if uid():
+        return _named(uid(), int(os.environ.get("SUDO_GID", 0)), os.environ.get("SUDO_USER", ""))
+    for share in sorted(shares, key=lambda share: share.read_only):
+        if (folder := os.stat(share.source)).st_uid:
+            return _named(folder.st_uid, folder.st_gid, "")
+    if written := next((share for share in shares if not share.read_only), None):
+        raise Error(
+            f"--share {written.source} is root's, and no job runs as root. Give the folder to a user, or add "
+            "--user NAME:UID for one who may write there"
+        )
+    return None
+
+
+def with_ids(user: str) -> str:
+    """A bare name that this machine knows means that person, whose files the shared folders hold."""
+    import pwd  # here, since Windows has none
+
+    with suppress(KeyError):
+        if (entry := pwd.getpwnam(user)).pw_uid:
+            return f"{user}:{entry.pw_uid}:{entry.pw_gid or entry.pw_uid}"
+    return user
+
+
+def _named(uid: int, gid: int, name: str) -> str:
+    import pwd
+
+    with suppress(KeyError):
+        entry = pwd.getpwuid(uid)
+        name, gid = entry.pw_name, gid or entry.pw_gid
+    # Directory services give names such as jane@example.org and LAB\jane, which HTCondor would take apart.
+    name = name.partition("@")[0].rpartition("\\")[2]
+    usable = re.fullmatch(r"(?!(root|condor|condor_pool|nobody)$|slot)[a-z_][a-z0-9_.-]{0,31}", name, re.IGNORECASE)
+    return f"{name if usable else f'user{uid}'}:{uid}:{gid or uid}"

@@ -1,0 +1,109 @@
+"""A pool's state, for a person to read at a glance."""
+
+import json
+import time
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from typing import Any, NoReturn
+
+import click
+from rich.console import Group, RenderableType
+from rich.live import Live
+from rich.text import Text
+
+from condorbox import console
+from condorbox.engine import Machine
+from condorbox.status import RESOURCES, Status
+
+PERIOD = 2
+BAR = 8
+COLOURS = {"running": "green", "idle": "yellow", "held": "red"}
+
+
+def _text(words: object, style: str = "") -> Text:
+    """A hold reason is a user's text, and must not drive another's terminal."""
+    return Text("".join(char if char.isprintable() else " " for char in str(words)), style)
+
+
+def _gib(mebibytes: int) -> str:
+    return f"{mebibytes / 1024:.1f}"
+
+
+def _usage(resource: str, amount: Mapping[str, int], *, bars: bool) -> Text:
+    used, total = amount["used"], amount["total"]
+    if not total:
+        return Text("-", "dim")
+    figures = f"{_gib(used)}/{_gib(total)} GiB" if resource == "memory" else f"{used}/{total}"
+    full = -(-BAR * used // total)
+    return Text.assemble(("━" * full, "cyan"), ("─" * (BAR - full), "dim"), " ", figures) if bars else Text(figures)
+
+
+def _nodes(status: Status, *, bars: bool) -> RenderableType:
+    table = console.grid("CONTAINER", "STATE", "SLOT", "CPUS", "MEMORY", "GPUS")
+    hosts = {node["host"] for node in status["nodes"]}
+    outside = sorted({slot["worker"] for slot in status["slots"]} - hosts)
+    for node in (*status["nodes"], *({"name": "-", "host": host, "state": "joined"} for host in outside)):
+        first = [
+            _text(node["name"]),
+            _text(node["state"], "green" if node["state"] in ("running", "joined") else "red"),
+        ]
+        own = [slot for slot in status["slots"] if slot["worker"] == node["host"]]
+        for slot in own:
+            table.add_row(*first, _text(slot["name"]), *(_usage(name, slot[name], bars=bars) for name in RESOURCES))
+        if not own:
+            table.add_row(*first)
+    return table
+
+
+def _jobs(status: Status) -> RenderableType:
+    if not status["users"]:
+        return Text("No jobs")
+    table = console.grid("USER", *map(str.upper, COLOURS))
+    for user, counts in status["users"].items():
+        table.add_row(_text(user), *(_text(counts[s], COLOURS[s] if counts[s] else "dim") for s in COLOURS))
+    return table
+
+
+def _parts(status: Status, *, bars: bool) -> Iterator[RenderableType]:
+    options = status["options"]
+    yield _text(f"Pool {status['name']} on {options['base'] or 'the default base'}", "bold")
+    yield from (_text(f"Shares {share}") for share in options["share"])
+    yield from ("", _nodes(status, bars=bars), "", _jobs(status))
+    if status["problems"]:
+        yield ""
+        yield from (_text(problem, "yellow") for problem in status["problems"])
+
+
+def picture(status: Status, *, bars: bool) -> RenderableType:
+    return Group(*_parts(status, bars=bars))
+
+
+def show(status: Status, *, as_json: bool) -> None:
+    if as_json:
+        click.echo(json.dumps(status))
+    else:
+        console.show(picture(status, bars=console.screen().is_terminal))
+
+
+def watch(read: Callable[[], Status], *, as_json: bool) -> NoReturn:
+    """A terminal is redrawn in place. Anything else gets each new state once."""
+    screen, last = console.screen(), read()
+    if screen.is_terminal and not as_json:
+        with Live(picture(last, bars=True), console=screen, auto_refresh=False) as live:
+            while True:
+                time.sleep(PERIOD)
+                live.update(picture(read(), bars=True), refresh=True)
+    show(last, as_json=as_json)
+    while True:
+        time.sleep(PERIOD)
+        if (status := read()) != last:
+            click.echo("" if as_json else "\n", nl=False)
+            show(last := status, as_json=as_json)
+
+
+def totals(slots: Sequence[Mapping[str, Any]], machine: Machine) -> str:
+    cpus, memory = (sum(slot[name]["total"] for slot in slots) for name in ("cpus", "memory"))
+    risk = "Jobs could overload it. " if cpus > machine.cpus or memory > machine.memory else ""
+    return (
+        f"The workers offer {cpus} CPUs and {_gib(memory)} GiB. This machine has {machine.cpus} CPUs and "
+        f"{_gib(machine.memory)} GiB.\n{risk}--cpus and --memory limit each worker, and --workers counts them."
+    )

@@ -1,0 +1,191 @@
+"""What a pool was asked to be: the options of `up`, each checked as it is typed."""
+
+import ipaddress
+import json
+import math
+import os
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import asdict, dataclass, fields
+from pathlib import Path, PurePosixPath
+from typing import Any
+
+from condorbox.console import Error
+
+LARGEST_CONFIG = 256 * 1024
+LEAST_MEMORY = 192
+# A share there would hide what a node needs before it could say so. A node checks its other folders itself.
+RESERVED = ("/opt/htcondor", "/var/lib/htcondor", "/run/secrets", "/etc", "/proc", "/sys", "/dev/pts")
+# Variables that `up` sets, and the flag for each.
+SET_BY = {"CONDOR_HOST": "--name", "SHARED_DIRS": "--share", "SUBMIT_USER": "--user", "METRICS_PORT": "--metrics"}
+
+
+@dataclass(frozen=True)
+class Share:
+    source: str
+    target: str
+    read_only: bool
+
+    def __str__(self) -> str:
+        return self.source + f":{self.target}" * (self.target != self.source) + ":ro" * self.read_only
+
+
+@dataclass(frozen=True)
+class Variable:
+    name: str
+    value: str
+
+    def __str__(self) -> str:
+        return self.name  # the value may be a secret
+
+
+@dataclass(frozen=True)
+class ConfigFile:
+    path: str
+    text: str  # as it was when it was named
+
+    def __str__(self) -> str:
+        return self.path
+
+
+@dataclass(frozen=True)
+class Options:
+    """Each field has its flag's name."""
+
+    base: str | None = None
+    runtime: str | None = None
+    workers: int = 2
+    gpus: bool = False
+    internal: bool = False
+    share: tuple[Share, ...] = ()
+    user: tuple[str, ...] = ()
+    cpus: float | None = None
+    memory: int | None = None  # MiB
+    env: tuple[Variable, ...] = ()
+    config: tuple[ConfigFile, ...] = ()
+    metrics: str | None = None
+
+    def dump(self) -> str:
+        return json.dumps(asdict(self))
+
+    def shown(self) -> dict[str, Any]:
+        """With no variable's value and no file's text."""
+        return {
+            name: list(map(str, value)) if isinstance(value, tuple) else value for name, value in vars(self).items()
+        }
+
+    def user_names(self) -> list[str]:
+        return [user.partition(":")[0] for user in self.user] or ["user1"]
+
+    def inside(self, folder: Path) -> str | None:
+        """Where the nodes see this folder of the host, if they do."""
+        holders = [share for share in self.share if folder.is_relative_to(share.source)]
+        share = max(holders, key=lambda share: len(share.source), default=None)
+        return str(PurePosixPath(share.target, folder.relative_to(share.source))) if share else None
+
+
+def load(text: str) -> Options:
+    stored: Mapping[str, Any] = json.loads(text)
+    kinds = {"share": Share, "env": Variable, "config": ConfigFile}
+    values = {each.name: stored[each.name] for each in fields(Options) if each.name in stored}
+    values |= {name: tuple(kind(**entry) for entry in values[name]) for name, kind in kinds.items()}
+    values["user"] = tuple(values["user"])
+    return Options(**values)
+
+
+def changes(old: Options, new: Options) -> Iterator[str]:
+    def spelt(name: str, value: Any) -> str:
+        if isinstance(value, bool):
+            return "yes" if value else "no"
+        if not value:
+            return "the default" if name == "base" else "none"
+        return ", ".join(value) if isinstance(value, list) else f"{value}{' MiB' * (name == 'memory')}"
+
+    for name, value in new.shown().items():
+        if getattr(old, name) != getattr(new, name):
+            before, after = spelt(name, old.shown()[name]), spelt(name, value)
+            yield f"--{name}: {before} -> {after}" if before != after else f"--{name}: new content for {after}"
+
+
+def share(text: str) -> Share:
+    parts = re.fullmatch(r"(.+?)(?::(?!r[ow]$)([^:]*))?(?::(r[ow]))?", text, re.IGNORECASE)
+    given, target, mode = (text, None, None) if os.path.isdir(text) or not parts else parts.groups()
+    source = os.path.expanduser(given)
+    if not os.path.isdir(source):
+        raise Error(f"--share {given!r} is not a folder. Make it, or write DIR[:TARGET][:ro]")
+    if target is not None and not target.startswith("/"):
+        raise Error(f"--share {text!r} needs a full path after the colon, or ro. Write it like data:/data:ro")
+    # As typed, since that is the path which the user's scripts know.
+    own = os.path.abspath(source) if ".." not in Path(source).parts else os.path.realpath(source)
+    inside = PurePosixPath(os.path.normpath(f"/{(target or own).lstrip('/')}"))
+    if re.search(r"""[,\\]|[\s"']$""", str(inside)) or not str(inside).isprintable():
+        raise Error(f"--share {text!r} has a path that HTCondor cannot take. Give it another: DIR:/work")
+    if ours := next(
+        (p for p in map(PurePosixPath, RESERVED) if p.is_relative_to(inside) or inside.is_relative_to(p)), None
+    ):
+        raise Error(f"--share {text!r} overlaps the nodes' own {ours}. Give it another path: DIR:/work")
+    return Share(os.path.realpath(source), str(inside), (mode or "").lower() == "ro")
+
+
+def user(text: str) -> str:
+    """Its form only. A node knows which names and ids it cannot take."""
+    if not re.fullmatch(r"[a-zA-Z_][a-zA-Z0-9_.-]{0,31}(:[0-9]{1,10}){0,2}", text.strip()):
+        raise Error(f"--user {text[:80]!r} is malformed. Write it like alice, alice:1000 or alice:1000:100")
+    return text.strip()
+
+
+def cpus(text: str) -> float:
+    if not re.fullmatch(r"[0-9]{0,4}\.?[0-9]{1,9}", text.strip()) or not 0.1 <= float(text) <= 4096:
+        raise Error(f"--cpus {text[:80]!r} is not a number from 0.1 to 4096. Write it like 2 or 1.5")
+    return int(float(text)) if float(text).is_integer() else float(text)
+
+
+def memory(text: str) -> int:
+    """In MiB. Units are powers of 1024, as in Docker and in a node's MEMORY."""
+    parts = re.fullmatch(r"([0-9]{1,12}(?:\.[0-9]{1,9})?) *(?:([kmgt])i?b?)?", text.strip().lower())
+    size = math.floor(float(parts[1]) * 1024 ** ("kmgt".index(parts[2] or "m") - 1)) if parts else 0
+    if size < LEAST_MEMORY:
+        raise Error(f"--memory {text[:80]!r} is not a size of {LEAST_MEMORY} MiB or more. Write it like 4G or 512M")
+    return size
+
+
+def variable(text: str) -> Variable:
+    name, equals, value = text.partition("=")
+    if not equals or not re.fullmatch(r"[A-Za-z_][A-Za-z0-9_.]*", name := name.strip()):
+        raise Error("--env needs a name and a value. Write it like OMP_NUM_THREADS=4")
+    if name in SET_BY:
+        raise Error(f"--env cannot set {name}, which `up` works out. Use {SET_BY[name]}")
+    return Variable(name, value)
+
+
+def config(text: str) -> ConfigFile:
+    path = Path(text).expanduser().absolute()
+    try:
+        with path.open(encoding="utf-8-sig") as file:
+            content = file.read(LARGEST_CONFIG + 1)
+    except OSError as error:
+        raise Error(f"--config {text}: {error.strerror}. Name a file of HTCondor config") from None
+    except UnicodeDecodeError:
+        raise Error(f"--config {text} is not UTF-8 text. Save it as that") from None
+    if len(content) > LARGEST_CONFIG or "\0" in content:
+        raise Error(
+            f"--config {text} is not text of at most {LARGEST_CONFIG // 1024} KiB. Name a file of HTCondor config"
+        )
+    return ConfigFile(str(path), content)
+
+
+def endpoint(text: str) -> str:
+    """ADDRESS:PORT, in full."""
+    host, _, port = text.strip().rpartition(":")
+    try:
+        address = ipaddress.ip_address("127.0.0.1" if host.lower() in ("", "localhost") else host.strip("[]"))
+        if not 0 < int(port) < 65536:
+            raise ValueError
+    except ValueError:
+        raise Error(f"--metrics {text[:80]!r} is malformed. Write it like 9118 or 0.0.0.0:9118") from None
+    return f"[{address}]:{int(port)}" if address.version == 6 else f"{address}:{int(port)}"
+
+
+def address_of(published: str) -> tuple[str, int]:
+    host, _, port = published.rpartition(":")
+    return host.strip("[]"), int(port)

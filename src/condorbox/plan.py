@@ -1,0 +1,79 @@
+"""The containers that a pool's options call for. Nothing here needs an engine."""
+
+import hashlib
+import json
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import PurePath
+from typing import Any
+
+from condorbox.options import Options, Share, address_of
+from condorbox.sources import archive
+
+IMAGE_OF = {"head": "head", "submit": "submit", "worker": "worker-gpu"}
+# Docker publishes no port of an internal network. There this container, which runs no job, passes the metrics on.
+RELAY = "relay"
+METRICS_PORT = 9118
+BIN = "/opt/htcondor/bin"
+NODE = f"{BIN}/condorbox-node"
+BUSYBOX = "/opt/htcondor/libexec/busybox"
+
+
+@dataclass(frozen=True)
+class Plan:
+    role: str
+    image: str
+    shares: tuple[Share, ...] = ()
+    files: Mapping[str, str] = field(default_factory=dict)
+    gpus: bool = False
+    settings: Mapping[str, Any] = field(default_factory=dict)  # in the words of Docker's SDK
+
+    def archive(self) -> bytes | None:
+        return archive({path: text.encode() for path, text in self.files.items()}) if self.files else None
+
+    def digest(self, image_id: str) -> str:
+        """A container with another has to be replaced."""
+        facts = [image_id, list(map(str, self.shares)), self.files, self.gpus, self.settings]
+        return hashlib.sha256(json.dumps(facts, sort_keys=True).encode()).hexdigest()[:16]
+
+
+def _node(pool: str, role: str, images: Mapping[str, str], options: Options) -> Plan:
+    variables = {each.name: each.value for each in options.env} | {"CONDOR_HOST": f"{pool}-head"}
+    # MPI ranks on one worker talk through shared memory, and Docker's default is 64 MB.
+    settings: dict[str, Any] = {"environment": variables, "shm_size": "1g"}
+    shares = () if role == "head" else options.share
+    if shares:
+        variables["SHARED_DIRS"] = ",".join(share.target for share in shares)
+    if options.user and (role == "submit" or shares):
+        variables["SUBMIT_USER"] = ",".join(options.user)
+    if role == "head" and options.metrics:
+        variables["METRICS_PORT"] = str(METRICS_PORT)
+        settings |= {} if options.internal else _published(options.metrics)
+    if role == "worker" and options.cpus:
+        settings["nano_cpus"] = round(options.cpus * 1e9)
+    if role == "worker" and options.memory:
+        settings["mem_limit"] = f"{options.memory}m"
+    # Copied, not mounted, so that neither a file's mode nor its loss can stop a node.
+    stems = (re.sub(r"[^\w-]", "_", PurePath(file.path).stem, flags=re.ASCII)[:50] for file in options.config)
+    files = {
+        f"etc/condor/config.d/up-{number:03}-{stem}.conf": f"{file.text}\n"
+        for number, (stem, file) in enumerate(zip(stems, options.config, strict=True), 1)
+    }
+    return Plan(role, images[IMAGE_OF[role]], shares, files, options.gpus and role == "worker", settings)
+
+
+def _published(endpoint: str) -> dict[str, Any]:
+    return {"ports": {f"{METRICS_PORT}/tcp": address_of(endpoint)}}
+
+
+def containers(pool: str, images: Mapping[str, str], options: Options) -> dict[str, Plan]:
+    """By host name, in the order in which they start."""
+    head, submit, worker = (_node(pool, role, images, options) for role in IMAGE_OF)
+    plans = {"head": head, "submit": submit} | {f"worker-{n + 1}": worker for n in range(options.workers)}
+    if options.metrics and options.internal:
+        port = str(METRICS_PORT)
+        forward = [BUSYBOX, "nc", "-ll", "-p", port, "-e", BUSYBOX, "nc", f"{pool}-head", port]
+        settings = {"entrypoint": forward, "stop_signal": "SIGKILL", "healthcheck": {"test": ["NONE"]}, "user": "65534"}
+        plans[RELAY] = Plan(RELAY, head.image, settings=settings | _published(options.metrics))
+    return plans

@@ -1,0 +1,174 @@
+"""Change a pool's containers, in an order that strands no job."""
+
+import time
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from condorbox import memory, plan, secret
+from condorbox.console import Error, Progress, note, step
+from condorbox.engine import Container
+from condorbox.memory import GPUS_LABEL, OPTIONS_LABEL, POOL_LABEL, ROLE_LABEL
+from condorbox.options import Options
+from condorbox.plan import BUSYBOX, IMAGE_OF, NODE, RELAY, Plan
+from condorbox.sources import archive
+
+if TYPE_CHECKING:
+    from condorbox.pool import Pool
+
+PLAN_LABEL = "org.condorbox.plan"
+START_SECONDS = 120
+LONGEST_DRAIN = 540  # for a pool that sets DRAIN_SECONDS
+# With this file, which a start removes, a worker takes no new job.
+CLOSED = "/var/lib/htcondor/run/config.d/closed.conf"
+
+
+class Rollout:
+    def __init__(self, pool: "Pool") -> None:
+        self.pool, self.engine, self.name, self.label = pool, pool.engine, pool.name, pool.label
+
+    def become(self, images: Mapping[str, str], chosen: Options) -> None:
+        """Replace just the containers that differ from what these options call for. The caller holds the lock."""
+        plans = plan.containers(self.name, images, chosen)
+        ids = {name: image.id for name in images.values() if (image := self.engine.image(name))}
+        digests = {hostname: each.digest(ids[each.image]) for hostname, each in plans.items()}
+        new_network = self.engine.is_internal(self.label) is not chosen.internal
+        found = {self.pool.hostname(node): node for node in self.engine.containers(self.label)}
+        going = [name for name, node in found.items() if new_network or not self._serves(node, digests.get(name))]
+        coming = [name for name in plans if name in going or name not in found]
+        self._announce(going, coming, found)
+
+        with step(f"Starting pool {self.name}") as progress:
+            if chosen != self.pool.options() or going:
+                self._rehearse({plans[name].role: plans[name] for name in coming if name != RELAY}, chosen, progress)
+            patience = self._patience()
+            memory.keep(self.engine, self.name, chosen)
+            self._remove([found[name] for name in going], patience, progress)
+            if new_network:
+                for network in self.engine.networks(self.label):
+                    self.engine.remove_network(network)
+                self.engine.create_network(self.name, {POOL_LABEL: self.name}, internal=chosen.internal)
+            if set(found) <= set(going):
+                self._issue_credentials(plans["head"])
+            for name in coming:
+                progress(f"starting {name}")
+                self._start(name, plans[name], {PLAN_LABEL: digests[name], OPTIONS_LABEL: chosen.dump()})
+            for node in self.pool.nodes():
+                progress(f"waiting for {node.name}")
+                self._wait_until_ready(node.name)
+            self._hand_back([name for name in going if name not in plans])
+
+    def down(self, *, delete: bool) -> bool:
+        """Stop the pool, and say whether there was anything to remove."""
+        with memory.alone(self.name):
+            nodes = self.engine.containers(self.label)
+            if nodes and not delete:
+                memory.keep(self.engine, self.name, self.pool.options())  # it may be known only from these nodes
+            self._remove(nodes, self._patience(), lambda _: None)
+            for network in self.engine.networks(self.label):
+                self.engine.remove_network(network)
+            volumes = [v for v in self.engine.volumes(self.label) if delete or v.endswith("-credentials")]
+            for volume in volumes:
+                self.engine.remove_volume(volume)
+        return bool(nodes or volumes)
+
+    def _serves(self, node: Container, digest: str | None) -> bool:
+        if node.state != "running" or not digest or node.labels.get(PLAN_LABEL) != digest:
+            return False
+        # A command that was interrupted may have closed it.
+        is_worker = node.labels[ROLE_LABEL] == "worker"
+        return not (is_worker and self.engine.execute(node.name, [BUSYBOX, "test", "-e", CLOSED]).status == 0)
+
+    def _announce(self, going: Sequence[str], coming: Sequence[str], found: Mapping[str, Container]) -> None:
+        moves = {
+            "Replacing": [name for name in going if name in coming],
+            "Removing": [name for name in going if name not in coming],
+            "Adding": [name for name in coming if name not in going and found],
+        }
+        for verb, names in moves.items():
+            if names:
+                note(f"{verb} {', '.join(names)}")
+        if any(found[name].labels[ROLE_LABEL] == "worker" for name in going):
+            note("Jobs that do not end while their worker drains are handed back, and run again")
+
+    def _rehearse(self, plans: Mapping[str, Plan], chosen: Options, progress: Progress) -> None:
+        """Have each role go through a start, so that a wrong option neither stops a node nor is remembered."""
+        if not (chosen.share or chosen.user or chosen.env or chosen.config or chosen.gpus):
+            return
+        for role, each in plans.items():
+            progress(f"trying the options on the {role} node")
+            files = replace(each, files={**each.files, "run/secrets/poolpasswd": secret.generate()}).archive()
+            settings = {name: value for name, value in each.settings.items() if name != "ports"}
+            result = self.engine.run(
+                each.image, ["check", role], files=files, shares=each.shares, gpus=each.gpus, **settings
+            )
+            if result.status not in (0, 127):  # an earlier release's runtime has no such command
+                cause = result.output.strip().rpartition("\n")[2].removeprefix("condorbox: ")
+                raise Error(f"nothing was changed, since the {role} node would not start: {cause}")
+
+    def _patience(self) -> int | None:
+        return LONGEST_DRAIN if any(each.name == "DRAIN_SECONDS" for each in self.pool.options().env) else None
+
+    def _remove(self, nodes: Sequence[Container], patience: int | None, progress: Progress) -> None:
+        """Workers go first, so that they can hand their jobs back, and none takes the jobs of another."""
+        close = [BUSYBOX, "sh", "-c", f"echo START = false >{CLOSED} && {BUSYBOX} killall -HUP condor_startd"]
+        for node in nodes:
+            if node.labels[ROLE_LABEL] == "worker" and node.state == "running":
+                self.engine.execute(node.name, close)
+        # One at a time: Docker 20.10 can deadlock when two containers leave a network together.
+        order = (RELAY, "worker", "submit", "head")
+        for node in sorted(nodes, key=lambda node: order.index(node.labels[ROLE_LABEL])):
+            progress(f"stopping {self.pool.hostname(node)}")
+            self.engine.remove_container(node.name, patience)
+
+    def _hand_back(self, gone: Sequence[str]) -> None:
+        """Requeue what still shows as running on these. The submit node does that itself for a worker that is back."""
+        if gone:
+            there = f'stringListMember(splitSlotName(RemoteHost)[1], "{",".join(gone)}")'
+            self.pool.ask("condor_vacate_job", "-fast", "-constraint", f"JobStatus == 2 && {there}")
+
+    def _volume(self, suffix: str) -> str:
+        name = f"{self.name}-{suffix}"
+        self.engine.create_volume(name, {POOL_LABEL: self.name})
+        return name
+
+    def _issue_credentials(self, head: Plan) -> None:
+        """Give each role a volume with only its own credentials. The password itself is not kept."""
+        files = archive({"run/secrets/poolpasswd": secret.generate().encode()})
+        variables = {"POOL_DOMAIN": head.settings["environment"].get("POOL_DOMAIN", "")}
+        for role in IMAGE_OF:
+            volumes = {self._volume(f"{role}-credentials"): "/credentials"}
+            command = ["credentials", role, "/credentials"]
+            result = self.engine.run(head.image, command, volumes=volumes, files=files, environment=variables)
+            if result.status:
+                raise Error(f"cannot make the {role}'s credentials: {result.output}")
+
+    def _start(self, hostname: str, each: Plan, labels: Mapping[str, str]) -> None:
+        volumes = [] if each.role == RELAY else [f"{self.name}-{each.role}-credentials:/run/secrets/condor:ro"]
+        if each.role in ("head", "submit"):
+            volumes.append(f"{self._volume(each.role)}:/var/lib/htcondor")
+        self.engine.start(
+            each.image,
+            f"{self.name}-{hostname}",
+            gpus=each.gpus,
+            shares=each.shares,
+            files=each.archive(),
+            second_network="bridge" if each.role == RELAY else None,
+            hostname=hostname,
+            network=self.name,
+            volumes=volumes,
+            labels={POOL_LABEL: self.name, ROLE_LABEL: each.role, GPUS_LABEL: str(each.gpus), **labels},
+            restart_policy={"Name": "unless-stopped"},
+            **each.settings,
+        )
+
+    def _wait_until_ready(self, name: str) -> None:
+        deadline, restarts = time.monotonic() + START_SECONDS, self.engine.restarts(name)
+        while time.monotonic() < deadline:
+            running = any(node.name == name and node.state == "running" for node in self.pool.nodes())
+            if not running or self.engine.restarts(name) > restarts:
+                raise Error(f"{name} stopped: {self.engine.logs(name).strip().rpartition(chr(10))[2]}")
+            if self.engine.execute(name, [NODE, "ready"]).status == 0:
+                return
+            time.sleep(0.2)
+        raise Error(f"{name} is not ready after {START_SECONDS} s. Run: condorbox doctor --name {self.name}")

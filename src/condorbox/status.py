@@ -1,0 +1,66 @@
+"""Read a pool's state, as data that `status --json` prints as it is."""
+
+from collections import Counter
+from collections.abc import Sequence
+from typing import Any
+
+from condorbox.pool import NODE, ROLE_LABEL, Pool
+
+Status = dict[str, Any]
+RESOURCES = {"cpus": "Cpus", "memory": "Memory", "gpus": "GPUs"}
+STATES = {"1": "idle", "2": "running", "6": "running", "7": "running", "5": "held"}
+_COLUMNS = (
+    *("Name", "Machine", "SlotType", "State"),
+    *(f"int({prefix}{name} ?: 0)" for prefix in ("", "TotalSlot") for name in RESOURCES.values()),
+)
+
+
+def slots(pool: Pool) -> list[dict[str, Any]] | None:
+    """Each slot that a worker offers, with what its jobs have taken of it. Memory is in MiB."""
+    if (lines := pool.ask("condor_status", "-af:t", *_COLUMNS)) is None:
+        return None
+    found = []
+    for name, worker, kind, state, *numbers in (line.split("\t") for line in lines):
+        if kind != "Dynamic":
+            left, totals = map(int, numbers[:3]), map(int, numbers[3:])
+            # A partitionable slot advertises what is left of it.
+            amounts = {
+                resource: {
+                    "total": total,
+                    "used": total - rest if kind == "Partitionable" else total * (state == "Claimed"),
+                }
+                for resource, rest, total in zip(RESOURCES, left, totals, strict=True)
+            }
+            found.append({"name": name, "worker": worker, **amounts})
+    return sorted(found, key=lambda slot: (len(slot["worker"]), slot["worker"], slot["name"]))
+
+
+def _counted(states: Sequence[str]) -> dict[str, int]:
+    counts = Counter(map(STATES.get, states))
+    return {state: counts[state] for state in ("idle", "running", "held")}
+
+
+def read(pool: Pool) -> Status:
+    nodes, offered, queue = pool.nodes(), slots(pool), pool.ask("condor_q", "-allusers", "-af:t", "Owner", "JobStatus")
+    by_user: dict[str, list[str]] = {}
+    for owner, state in (line.split("\t") for line in queue or ()):
+        by_user.setdefault(owner, []).append(state)
+    jobs = _counted([state for states in by_user.values() for state in states])
+    problems = [f"{node.name} is not running. Run: condorbox doctor" for node in nodes if node.state != "running"]
+    if queue is not None and (jobs["idle"] or jobs["held"] or not offered):
+        said = pool.engine.execute(pool.submit_node, [NODE, "doctor"]).output.splitlines()
+        problems += [line.removeprefix("Problem: ") for line in said if line.startswith("Problem: ")]
+    elif queue is None and not problems:
+        problems.append("the job queue does not answer. If the pool is not just starting, run: condorbox doctor")
+    return {
+        "name": pool.name,
+        "nodes": [
+            {"name": node.name, "host": pool.hostname(node), "role": node.labels[ROLE_LABEL], "state": node.state}
+            for node in nodes
+        ],
+        "slots": offered or [],
+        "jobs": jobs,
+        "users": {user: _counted(by_user[user]) for user in sorted(by_user)},
+        "problems": problems,
+        "options": pool.options().shown(),
+    }
