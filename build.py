@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 # /// script
 # requires-python = ">=3.11"
-# dependencies = ["click>=8.1", "docker>=7.1", "filelock>=3.13", "jinja2>=3.1", "rich>=13.7"]
+# dependencies = ["click>=8.1", "docker>=7.1", "jinja2>=3.1", "rich>=13.7"]
 # ///
 """`condorbox build`, straight from a clone. If its libraries are missing, it installs them in .venv."""
 

@@ -17,7 +17,7 @@ head:
 
 submit:
   name: submit
-  users: [user1]
+  users: [user1] # each NAME or NAME:UID[:GID]
   resources:
     requests: { cpu: 100m, memory: 256Mi }
   persistence:
@@ -27,6 +27,9 @@ submit:
 workers:
   default:
     replicas: 2
+
+# Folders that jobs run in, as their owners. For example: { data: { claim: lab-data, mountPath: /data } }
+shared: {}
 
 metrics:
   enabled: false

@@ -1,34 +1,48 @@
-"""Run a job again as soon as its worker is known to have restarted, as after a reboot, and not when its lease ends.
+"""Run a job again as soon as its worker is known to be gone, as after a reboot, and not when its lease ends.
 
-A shadow looks for its job at the old startd's address, where nothing answers any more.
+Its shadow cannot know that, so it would go on calling the old startd, even when told to vacate the job. When a
+shadow is killed, the schedd puts its job back in the queue.
 """
 
+import os
 import queue
 import re
+import signal
+from collections.abc import Iterable
+from contextlib import suppress
 from typing import NoReturn
 
 from entrypoint.condor import tools
+from entrypoint.system import paths, processes
 from entrypoint.system.messages import say
 
 SYMPTOM = b"locateStarter(): "  # in the shadows' log, after each attempt that fails
+REMOVED = paths.RUN / "removed-workers"  # `condorbox up` adds a line of WORKER TIME for each that it has removed
 
 
-def stranded(jobs: str, workers: str) -> list[str]:
-    """From lines of `ID SLOT@WORKER CLAIM`, and of `WORKER START`. A claim is `ADDRESS#START#...`, by one clock."""
-    started = {name: int(time) for name, time in map(str.split, workers.splitlines())}
-    running = ((job, slot.rpartition("@")[2], claim) for job, slot, claim in map(str.split, jobs.splitlines()))
-    return [job for job, worker, claim in running if started.get(worker, 0) > int(claim.split("#")[1])]
+def stranded(jobs: Iterable[str], endings: Iterable[str]) -> set[str]:
+    """From lines of `ID SLOT@WORKER CLAIM`, and of `WORKER TIME`: by then, any earlier startd of that name had ended.
+
+    A claim is `ADDRESS#TIME#...`, with the time at which its startd started.
+    """
+    ended = dict(sorted((name, int(time)) for name, time in map(str.split, endings)))
+    running = ((job, slot.rpartition("@")[2], claim) for job, slot, claim in map(str.split, jobs))
+    return {job for job, worker, claim in running if ended.get(worker, 0) > int(claim.split("#")[1])}
 
 
 def watch(failures: queue.SimpleQueue[bytes]) -> NoReturn:
     while True:
         lines = [failures.get(), *(failures.get() for _ in range(failures.qsize()))]
-        lost = set(re.findall(r"\((\d+\.\d+)\) \(\d+\)", b"\n".join(lines).decode(errors="replace")))
+        shadows = dict(re.findall(r"\((\d+\.\d+)\) \((\d+)\)", b"\n".join(lines).decode(errors="replace")))
         running = "JobStatus == 2 && isString(RemoteHost) && isString(PublicClaimId)"
         jobs = tools.run("condor_q", "-allusers", "-constraint", running, "-af:j", "RemoteHost", "PublicClaimId")
         workers = tools.run(
             "condor_status", "-constraint", 'SlotType != "Dynamic"', "-af", "Machine", "DaemonStartTime"
         )
-        if gone := sorted(lost.intersection(stranded(jobs.output, workers.output))):
-            say(f"handing back job {', '.join(gone)}: its worker has restarted")
-            tools.run("condor_vacate_job", "-fast", *gone)
+        endings = workers.output.splitlines() + (REMOVED.read_text().splitlines() if REMOVED.exists() else [])
+        alive = set(processes.find("condor_shadow"))
+        for job in sorted(stranded(jobs.output.splitlines(), endings)):
+            if (pid := int(shadows.get(job, 0))) in alive:
+                say(f"handing back job {job}: the worker that ran it has been restarted or removed")
+                with suppress(ProcessLookupError):
+                    os.kill(pid, signal.SIGKILL)

@@ -38,17 +38,16 @@ def _usage(resource: str, amount: Mapping[str, int], *, bars: bool) -> Text:
 
 
 def _nodes(status: Status, *, bars: bool) -> RenderableType:
-    table = console.grid("CONTAINER", "STATE", "SLOT", "CPUS", "MEMORY", "GPUS")
-    hosts = {node["host"] for node in status["nodes"]}
-    outside = sorted({slot["worker"] for slot in status["slots"]} - hosts)
-    for node in (*status["nodes"], *({"name": "-", "host": host, "state": "joined"} for host in outside)):
-        first = [
-            _text(node["name"]),
-            _text(node["state"], "green" if node["state"] in ("running", "joined") else "red"),
-        ]
+    """With bars it has to fit 80 columns. Without, it has the full names that a script would look for."""
+    table = console.grid(*(("NODE", "STATE") if bars else ("CONTAINER", "STATE", "SLOT")), "CPUS", "MEMORY", "GPUS")
+    outside = sorted({slot["worker"] for slot in status["slots"]} - {node["host"] for node in status["nodes"]})
+    for node in (*status["nodes"], *({"name": "-", "host": host, "state": "listed"} for host in outside)):
+        state = _text(node["state"], "green" if node["state"] in ("running", "listed") else "red")
+        first = [_text(node["host" if bars else "name"]), state]
         own = [slot for slot in status["slots"] if slot["worker"] == node["host"]]
         for slot in own:
-            table.add_row(*first, _text(slot["name"]), *(_usage(name, slot[name], bars=bars) for name in RESOURCES))
+            usage = (_usage(name, slot[name], bars=bars) for name in RESOURCES)
+            table.add_row(*first, *[_text(slot["name"])] * (not bars), *usage)
         if not own:
             table.add_row(*first)
     return table

@@ -4,13 +4,11 @@ They are a label of an empty volume, which outlives `down`. Labels cannot be cha
 """
 
 import os
-import tempfile
+import sys
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import replace
-
-import filelock
 
 from condorbox import options
 from condorbox.console import Error, note
@@ -64,18 +62,29 @@ def keep(engine: Engine, pool: str, chosen: Options) -> None:
 
 @contextmanager
 def alone(pool: str) -> Iterator[None]:
-    """Let one command at a time on this machine change a pool, whoever runs it."""
-    path = os.path.join("/tmp" if os.name == "posix" else tempfile.gettempdir(), f"condorbox-{pool}.lock")
-    lock = filelock.FileLock(path, mode=0o666)
+    """Let one command at a time on this machine change a pool.
+
+    The lock is on an empty folder, since any user can open that, and a lock file would be the first caller's.
+    """
+    if sys.platform == "win32":
+        yield
+        return
+    import fcntl
+
+    path = f"/tmp/condorbox-{pool}.lock"
+    try:
+        with suppress(FileExistsError):
+            os.mkdir(path)
+            os.chmod(path, 0o555)
+        folder = os.open(path, os.O_DIRECTORY | os.O_NOFOLLOW)
+    except OSError as error:
+        raise Error(f"cannot lock {path}: {error.strerror}. Remove it") from None
     try:
         try:
-            lock.acquire(blocking=False)
-        except filelock.Timeout:
+            fcntl.flock(folder, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
             note(f"Another command is changing pool {pool}. Waiting for it ...")
-            lock.acquire()
-    except OSError as error:
-        raise Error(f"cannot lock {path}: {error.strerror}. Remove that file") from None
-    try:
+            fcntl.flock(folder, fcntl.LOCK_EX)
         yield
     finally:
-        lock.release()
+        os.close(folder)

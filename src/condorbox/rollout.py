@@ -3,7 +3,7 @@
 import time
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from condorbox import memory, plan, secret
 from condorbox.console import Error, Progress, note, step
@@ -18,9 +18,11 @@ if TYPE_CHECKING:
 
 PLAN_LABEL = "org.condorbox.plan"
 START_SECONDS = 120
+VACATE_SECONDS = 15
 LONGEST_DRAIN = 540  # for a pool that sets DRAIN_SECONDS
 # With this file, which a start removes, a worker takes no new job.
 CLOSED = "/var/lib/htcondor/run/config.d/closed.conf"
+REMOVED = "/var/lib/htcondor/run/removed-workers"
 
 
 class Rollout:
@@ -36,11 +38,11 @@ class Rollout:
         found = {self.pool.hostname(node): node for node in self.engine.containers(self.label)}
         going = [name for name, node in found.items() if new_network or not self._serves(node, digests.get(name))]
         coming = [name for name in plans if name in going or name not in found]
+        if coming and (chosen.share or chosen.user or chosen.env or chosen.config or chosen.gpus):
+            self._rehearse({plans[name].role: plans[name] for name in coming if name != RELAY})
         self._announce(going, coming, found)
 
         with step(f"Starting pool {self.name}") as progress:
-            if chosen != self.pool.options() or going:
-                self._rehearse({plans[name].role: plans[name] for name in coming if name != RELAY}, chosen, progress)
             patience = self._patience()
             memory.keep(self.engine, self.name, chosen)
             self._remove([found[name] for name in going], patience, progress)
@@ -56,7 +58,7 @@ class Rollout:
             for node in self.pool.nodes():
                 progress(f"waiting for {node.name}")
                 self._wait_until_ready(node.name)
-            self._hand_back([name for name in going if name not in plans])
+            self._report_removed([name for name in going if name not in plans])
 
     def down(self, *, delete: bool) -> bool:
         """Stop the pool, and say whether there was anything to remove."""
@@ -91,17 +93,13 @@ class Rollout:
         if any(found[name].labels[ROLE_LABEL] == "worker" for name in going):
             note("Jobs that do not end while their worker drains are handed back, and run again")
 
-    def _rehearse(self, plans: Mapping[str, Plan], chosen: Options, progress: Progress) -> None:
+    def _rehearse(self, plans: Mapping[str, Plan]) -> None:
         """Have each role go through a start, so that a wrong option neither stops a node nor is remembered."""
-        if not (chosen.share or chosen.user or chosen.env or chosen.config or chosen.gpus):
-            return
         for role, each in plans.items():
-            progress(f"trying the options on the {role} node")
             files = replace(each, files={**each.files, "run/secrets/poolpasswd": secret.generate()}).archive()
             settings = {name: value for name, value in each.settings.items() if name != "ports"}
-            result = self.engine.run(
-                each.image, ["check", role], files=files, shares=each.shares, gpus=each.gpus, **settings
-            )
+            devices: dict[str, Any] = {"shares": each.shares, "gpus": each.gpus}
+            result = self.engine.run(each.image, ["check", role], files=files, **devices, **settings)
             if result.status not in (0, 127):  # an earlier release's runtime has no such command
                 cause = result.output.strip().rpartition("\n")[2].removeprefix("condorbox: ")
                 raise Error(f"nothing was changed, since the {role} node would not start: {cause}")
@@ -112,20 +110,32 @@ class Rollout:
     def _remove(self, nodes: Sequence[Container], patience: int | None, progress: Progress) -> None:
         """Workers go first, so that they can hand their jobs back, and none takes the jobs of another."""
         close = [BUSYBOX, "sh", "-c", f"echo START = false >{CLOSED} && {BUSYBOX} killall -HUP condor_startd"]
-        for node in nodes:
-            if node.labels[ROLE_LABEL] == "worker" and node.state == "running":
-                self.engine.execute(node.name, close)
+        workers = [node for node in nodes if node.labels[ROLE_LABEL] == "worker" and node.state == "running"]
+        for node in workers:
+            self.engine.execute(node.name, close)
+        if workers:
+            self._vacate_parallel_jobs(list(map(self.pool.hostname, workers)))
         # One at a time: Docker 20.10 can deadlock when two containers leave a network together.
         order = (RELAY, "worker", "submit", "head")
         for node in sorted(nodes, key=lambda node: order.index(node.labels[ROLE_LABEL])):
             progress(f"stopping {self.pool.hostname(node)}")
             self.engine.remove_container(node.name, patience)
 
-    def _hand_back(self, gone: Sequence[str]) -> None:
-        """Requeue what still shows as running on these. The submit node does that itself for a worker that is back."""
-        if gone:
-            there = f'stringListMember(splitSlotName(RemoteHost)[1], "{",".join(gone)}")'
-            self.pool.ask("condor_vacate_job", "-fast", "-constraint", f"JobStatus == 2 && {there}")
+    def _vacate_parallel_jobs(self, hostnames: Sequence[str]) -> None:
+        """All of a job's nodes at once. One that lost them one by one would end with an error, and not run again."""
+        there = f'JobUniverse == 11 && JobStatus == 2 && regexp("@({"|".join(hostnames)})(,|$)", RemoteHosts)'
+        deadline = time.monotonic() + VACATE_SECONDS
+        while jobs := self.pool.ask("condor_q", "-allusers", "-constraint", there, "-af", "ClusterId"):
+            if time.monotonic() > deadline:
+                return  # a worker of theirs does not answer
+            self.pool.ask("condor_vacate_job", "-fast", *jobs)
+            time.sleep(1)
+
+    def _report_removed(self, hostnames: Sequence[str]) -> None:
+        """So that no job stays on these in the queue. The submit node sees for itself when a worker is replaced."""
+        if hostnames:
+            script = f'for name; do echo "$name $({BUSYBOX} date +%s)"; done >>{REMOVED}'
+            self.engine.execute(f"{self.name}-submit", [BUSYBOX, "sh", "-c", script, "sh", *hostnames])
 
     def _volume(self, suffix: str) -> str:
         name = f"{self.name}-{suffix}"

@@ -74,6 +74,24 @@ def test_a_restricted_pool_stays_apart_from_its_neighbour_and_takes_guests(names
     namespace.kubectl("wait", "job/visit-worker-guests-1", "--for=condition=Complete", "--timeout=2m")
 
 
+@pytest.mark.parametrize("security", ["baseline", "restricted"])
+def test_a_shared_claim_and_a_group_that_grows_from_zero(namespace, security):
+    namespace.enforce(security)
+    folder = namespace.shared_claim("lab", 1500)
+    values = {
+        "podSecurity": security,
+        "submit": {"users": ["alice:1500"], "persistence": {"enabled": False}},
+        "shared": {"data": {"claim": "lab", "mountPath": "/lab data"}},
+        "workers": {"default": {"autoscaling": {"enabled": True, "idleSeconds": 5}}},
+    }
+    namespace.install("pool", values)
+    wait_for("a pool at zero", lambda: not component(namespace, "worker"), 240, pause=2)
+    job = "condor_submit executable=/bin/touch arguments=made log=log -queue 1; condor_wait -wait 180 log"
+    Pod(namespace, "pool-submit-0").as_user(f"cd '/lab data'; {job}")
+    found = namespace.cluster.run("stat", "-c", "%u %g %a", folder, f"{folder}/made").stdout
+    assert found.splitlines() == ["1500 1500 750", "1500 1500 644"]
+
+
 def test_rotation_under_running_jobs(namespace):
     values = {"workers": {"default": {"replicas": 1, "drainSeconds": 2}}}
     namespace.install("pool", values)

@@ -149,6 +149,20 @@ def tensorflow(root):
 
 
 @base()
+def snakemake(root):
+    """With an account of uid 1000, as Ubuntu's images have. The plug-in brings PyPI's htcondor."""
+    _debian(root, "bookworm", "python3", "procps")
+    with tempfile.TemporaryDirectory() as wheels:
+        run(sys.executable, "-m", "pip", "wheel", "-q", "--wheel-dir", wheels, "connection_pool")  # PyPI has no wheel
+        packages = ("snakemake", "snakemake-executor-plugin-htcondor")
+        _pip(root / "usr/local/lib/python3.11/dist-packages", "3.11", f"--find-links={wheels}", *packages)
+    (root / "usr/local/bin/snakemake").write_text("#!/usr/bin/python3\nfrom snakemake.cli import main\nmain()\n")
+    (root / "usr/local/bin/snakemake").chmod(0o755)
+    run("chroot", root, "python3", "-m", "compileall", "-qq", "/usr/local/lib", check=False)
+    run("chroot", root, "useradd", "--create-home", "--uid=1000", "ubuntu")
+
+
+@base()
 def stock(root):
     """Debian's own HTCondor package, with nothing of ours."""
     _debian(root, "forky", "condor", "procps")

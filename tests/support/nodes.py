@@ -78,7 +78,7 @@ class Job:
         self.id = self.sh(f"condor_submit -terse {submit_file}").partition(".")[0]
 
     def sh(self, script, **options):
-        return self.node.as_user(f"cd {self.folder}; {script}", **options)
+        return self.node.as_user(f"cd {shlex.quote(self.folder)}; {script}", **options)
 
     def read(self, name="out"):
         return self.sh(f"cat {name}")

@@ -26,6 +26,8 @@ def rendered(values, release="pool"):
         ({"image": {"repository": "example.org/pool"}}, "set image.tag"),
         ({"workers": {"a": {"autoscaling": {"minReplicas": 11}}}}, "above maxReplicas"),
         ({"externalPool": {"host": "head"}}, "needs existingSecret"),
+        ({"shared": {"data": {"claim": "c", "mountPath": "data"}}}, "mountPath"),
+        ({"shared": {"data": {"claim": "c", "mountPath": "/opt/"}}}, "overlaps the nodes' own /opt/htcondor"),
     ],
 )
 def test_wrong_values_are_refused(values, cause):
@@ -57,6 +59,16 @@ def test_a_groups_values_arrive_as_written():
     assert (spec["replicas"], pod["nodeSelector"], pod["terminationGracePeriodSeconds"]) == (0, {"disk": "true"}, 610)
     assert group["env"][0] in pod["containers"][0]["env"]
     assert text in resources["ConfigMap", "pool-worker-big"]["data"]["50-chart.conf"]
+
+
+def test_a_restricted_pod_is_its_users_and_has_no_fs_group_beside_a_folder_that_it_can_write():
+    def context(read_only):
+        shared = {"data": {"claim": "c", "mountPath": "/data", "readOnly": read_only}, "gone": None}
+        resources = rendered({"podSecurity": "restricted", "submit": {"users": ["jo:1500:100"]}, "shared": shared})
+        found = resources["Deployment", "pool-worker-default"]["spec"]["template"]["spec"]["securityContext"]
+        return found["runAsUser"], found["runAsGroup"], found.get("fsGroup")
+
+    assert (context(read_only=True), context(read_only=False)) == ((1500, 100, 100), (1500, 100, None))
 
 
 def test_long_release_names_stay_apart():

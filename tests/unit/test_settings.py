@@ -1,12 +1,14 @@
 """Values as people type them, and as they should not."""
 
 import re
+from pathlib import Path
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from entrypoint.settings import declarations, environment, loading, parsing, setting
+from entrypoint.settings.parsing import User
 from entrypoint.system.messages import Problem
 from entrypoint.workarounds import backslashes
 from tests.support.shell import REPO
@@ -14,6 +16,7 @@ from tests.support.shell import REPO
 HOSTILE = st.text() | st.text("aZ0.-_:,[]% $(){}\"'\\#=\n\r\0", max_size=12)
 FREE_TEXT = {
     "OS_IMAGE",
+    "SHARED_DIRS",
     "PRIVATE_VARIABLES",
     "INIT_USER",
     "POOL_PASSWORD_FILE",
@@ -37,7 +40,9 @@ def values(variables):
         ("POOL_AUTH", ["idtokens", "IDTOKENS\r"], "idtokens"),
         ("CONDOR_HOST", ["head", "Head.", "head:9618"], parsing.Address("head")),
         ("CONDOR_HOST", ["fd00::1", "[FD00::1]:9618"], parsing.Address("fd00::1")),
-        ("SUBMIT_USER", ["alice,bob", "alice, bob,", "alice bob alice"], ("alice", "bob")),
+        ("SUBMIT_USER", ["alice,bob", "alice, bob,", "alice bob alice"], (User("alice"), User("bob"))),
+        ("SUBMIT_USER", ["alice:1000", "alice:1000:1000\r", "alice:01000,"], (User("alice", (1000, 1000)),)),
+        ("SHARED_DIRS", ["/a b,/c", " /a b/ , /c,", '"/a b","/c"', "//a b/.,/c/d/..,/c"], (Path("/a b"), Path("/c"))),
         ("DRAIN_SECONDS", ["120", "120s", "2M"], 120),
         ("USE_POOL_PASSWORD", ["yes", "True", "1"], True),
     ],
@@ -58,6 +63,14 @@ def test_spellings_of_one_value(name, spellings, value):
         ("SUBMIT_USER", "root"),
         ("SUBMIT_USER", "alice,Alice"),
         ("SUBMIT_USER", "condor"),
+        ("SUBMIT_USER", "alice:0"),
+        ("SUBMIT_USER", "alice:1000:0"),
+        ("SUBMIT_USER", "alice:1000:61184"),
+        ("SUBMIT_USER", "alice:staff"),
+        ("SUBMIT_USER", "alice:1,alice:2"),
+        ("SHARED_DIRS", "data"),
+        ("SHARED_DIRS", "/data,~/work"),
+        ("SHARED_DIRS", "/data\\"),
         ("POOL_DOMAIN", "$(HOSTNAME)"),
         ("OS_IMAGE", "image\\"),
         ("OS_IMAGE", "x" * 5000),
@@ -84,7 +97,7 @@ def test_any_text_gives_a_harmless_value_or_one_line(name, text):
     except Problem as problem:
         assert str(problem).startswith(name) and len(str(problem).splitlines()) == 1
     else:
-        written = ",".join(value) if isinstance(value, tuple) else str(value)
+        written = ",".join(map(str, value)) if isinstance(value, tuple) else str(value)
         assert written.isprintable() if name in FREE_TEXT else re.fullmatch(r"[\w.,:\[\]-]*", written, re.ASCII)
 
 

@@ -23,6 +23,7 @@
   {{- $_ := set $group "resources" $resources -}}
 
   {{- $settings := dict "DRAIN_SECONDS" (int $group.drainSeconds) "DEDICATED_SCHEDULER" $.Values.submit.name -}}
+  {{- with include "condorbox.sharedDirs" $ }}{{ $_ := set $settings "SHARED_DIRS" . }}{{ end -}}
   {{- with $given.image }}{{ $_ := set $settings "OS_IMAGE" . }}{{ end -}}
   {{- with $given.ownerOnly }}{{ $_ := set $settings "OWNER_ONLY" . }}{{ end -}}
   {{- with $given.leaveAfterIdleSeconds }}{{ $_ := set $settings "HTCONDOR_AUTO_SHUTDOWN" (int .) }}{{ end -}}

@@ -5,6 +5,7 @@ readOnlyRootFilesystem: true
 capabilities: { drop: [ALL] }
 {{- end }}
 
+{{/* (dict "Values" .Values "keepsModes" $bool) */}}
 {{- define "condorbox.podBasics" -}}
 automountServiceAccountToken: false
 enableServiceLinks: false
@@ -18,10 +19,13 @@ securityContext:
   seccompProfile: { type: RuntimeDefault }
   {{- if eq .Values.podSecurity "restricted" }}
   runAsNonRoot: true
-  runAsUser: 40001
-  runAsGroup: 40001
-  fsGroup: 40001
+  {{- $ids := include "condorbox.ids" . | fromYaml }}
+  runAsUser: {{ $ids.uid }}
+  runAsGroup: {{ $ids.gid }}
+  {{- if not .keepsModes }}
+  fsGroup: {{ $ids.gid }}
   fsGroupChangePolicy: OnRootMismatch
+  {{- end }}
   {{- else }}
   runAsUser: 0
   {{- end }}
@@ -55,6 +59,10 @@ The pod template of any node. It takes a dict:
 {{- $restricted := eq $root.Values.podSecurity "restricted" -}}
 {{- $autoscaling := and (eq .role "head") (include "condorbox.autoscaling" $root) -}}
 {{- $settings := .settings -}}
+{{- $shared := eq .role "head" | ternary dict (include "condorbox.shared" $root | fromYaml) -}}
+{{- /* With an fsGroup, Kubernetes would change the group and the mode of every file in a shared folder. */ -}}
+{{- $keepsModes := false -}}
+{{- range $shared }}{{ $keepsModes = or $keepsModes (and $restricted (not .readOnly)) }}{{ end -}}
 {{- if and $external.host $external.ccb }}{{ $_ := set $settings "CCB_ADDRESS" $external.host }}{{ end -}}
 {{- if and $external.host (not $root.Values.existingSecret) }}{{ fail "externalPool.host needs existingSecret" }}{{ end -}}
 metadata:
@@ -66,7 +74,7 @@ metadata:
     checksum/config: {{ list $values.config $autoscaling | toJson | sha256sum }}
     {{- with $values.podAnnotations }}{{ toYaml . | nindent 4 }}{{ end }}
 spec:
-  {{- include "condorbox.podBasics" $root | nindent 2 }}
+  {{- include "condorbox.podBasics" (dict "Values" $root.Values "keepsModes" $keepsModes) | nindent 2 }}
   terminationGracePeriodSeconds: {{ .grace | default 15 }}
   {{- with .restartPolicy }}
   restartPolicy: {{ . }}
@@ -166,6 +174,9 @@ spec:
         {{- if $restricted }}
         - { name: tmp, mountPath: /tmp }
         {{- end }}
+        {{- range $key, $share := $shared }}
+        - { name: shared-{{ $key }}, mountPath: {{ quote $share.mountPath }}, readOnly: {{ $share.readOnly | default false }} }
+        {{- end }}
         {{- with $values.volumeMounts }}{{ toYaml . | nindent 8 }}{{ end }}
     {{- if $autoscaling }}
     # Only this container sees the service account's token.
@@ -201,7 +212,7 @@ spec:
     - name: secret
       secret:
         secretName: {{ include "condorbox.secret" $root | quote }}
-        defaultMode: 256
+        defaultMode: {{ $keepsModes | ternary 292 256 }} # 0400, or 0444 for a pod's one uid to read with no fsGroup
         {{- if and $external.host (eq $external.secretKind "token") }}
         items: [{ key: token, path: token }]
         {{- end }}
@@ -223,6 +234,10 @@ spec:
           - serviceAccountToken: { path: token }
           - configMap: { name: kube-root-ca.crt, items: [{ key: ca.crt, path: ca.crt }] }
           - downwardAPI: { items: [{ path: namespace, fieldRef: { fieldPath: metadata.namespace } }] }
+    {{- end }}
+    {{- range $key, $share := $shared }}
+    - name: shared-{{ $key }}
+      persistentVolumeClaim: { claimName: {{ quote $share.claim }}, readOnly: {{ $share.readOnly | default false }} }
     {{- end }}
     {{- with $values.volumes }}{{ toYaml . | nindent 4 }}{{ end }}
 {{- end }}

@@ -107,6 +107,20 @@ class Namespace:
         secret = {"apiVersion": "v1", "kind": "Secret", "metadata": {"name": name}, "stringData": keys}
         self.kubectl("replace", "--force", "-f", "-", input=json.dumps(secret))
 
+    def shared_claim(self, name, uid):
+        """A claim that many pods can mount, on a folder of this uid's. Return the folder's path on the node."""
+        volume = f"{self.name}-{name}"
+        self.cluster.run("install", "-d", "-m", "750", "-o", uid, "-g", uid, f"/mnt/{volume}")
+        anywhere = [{"matchExpressions": [{"key": "kubernetes.io/hostname", "operator": "Exists"}]}]
+        common = {"accessModes": ["ReadWriteMany"], "storageClassName": ""}
+        offer = {"capacity": {"storage": "1Gi"}, "local": {"path": f"/mnt/{volume}"}}
+        offer["nodeAffinity"] = {"required": {"nodeSelectorTerms": anywhere}}
+        request = {"volumeName": volume, "resources": {"requests": {"storage": "1Gi"}}}
+        for kind, called, spec in (("PersistentVolume", volume, offer), ("PersistentVolumeClaim", name, request)):
+            resource = {"apiVersion": "v1", "kind": kind, "metadata": {"name": called}, "spec": common | spec}
+            self.kubectl("create", "-f", "-", input=json.dumps(resource))
+        return f"/mnt/{volume}"
+
     def install(self, release, values=None, *, wait=True):
         """Install or upgrade the chart, and return its notes."""
         self.cluster.add_volume()

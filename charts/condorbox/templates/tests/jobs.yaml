@@ -10,7 +10,7 @@ metadata:
     helm.sh/hook-weight: "1"
     helm.sh/hook-delete-policy: before-hook-creation
 spec:
-  {{- include "condorbox.podBasics" . | replace "Token: false" "Token: true" | nindent 2 }}
+  {{- include "condorbox.podBasics" (dict "Values" .Values "keepsModes" false) | replace "Token: false" "Token: true" | nindent 2 }}
   serviceAccountName: {{ $name }}-test
   restartPolicy: Never
   containers:
