@@ -29,6 +29,7 @@ def write(settings: Settings, people: Accounts) -> None:
             "ANONYMOUS_SLOT_LIST": settings.auth == "password" or official_default,
             "DAEMON_IDS": f"{daemon.uid}.{daemon.gid}",
             "OWNERS": ",".join(user.identity for user in people.users),
+            "SHARES_TMP": any(str(folder).startswith("/tmp") for folder in settings.shared_dirs or ()),
             "DESCRIPTORS": limits.descriptors(),
             "NODE_ID": os.urandom(6).hex(),
         }

@@ -128,7 +128,7 @@ class Rollout:
         while jobs := self.pool.ask("condor_q", "-allusers", "-constraint", there, "-af", "ClusterId"):
             if time.monotonic() > deadline:
                 return  # a worker of theirs does not answer
-            self.pool.ask("condor_vacate_job", "-fast", *jobs)
+            self.pool.ask("condor_vacate_job", *jobs)  # a parallel job's shadow ignores -fast
             time.sleep(1)
 
     def _report_removed(self, hostnames: Sequence[str]) -> None:

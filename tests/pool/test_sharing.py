@@ -10,8 +10,9 @@ from tests.support.sharing import WHOAMI, Visitor, copy_example, give, owners_an
 from tests.support.shell import wait_for
 
 daily = pytest.mark.daily
-# Under the base's closed /root, with a space and with what HTCondor and a pattern would both expand.
-WORK = "/root/my work+$(LOG) [é]"
+# Under the base's closed /root, with a space and with what a pattern would expand.
+WORK = "/root/my work+$LOG [é]"
+MACRO = "/$(LOG) #1"
 # In Debian, uid 33 is www-data, and there is a `backup` with uid 34.
 ALICE, BACKUP = 33, 2002
 HOMES = "/var/lib/htcondor/home"
@@ -20,10 +21,11 @@ HOMES = "/var/lib/htcondor/home"
 @pytest.fixture(scope="module")
 def site():
     """The worker is told no user."""
-    with Pool(env={"SHARED_DIRS": f"{WORK}/, /ref"}) as pool:
+    with Pool(env={"SHARED_DIRS": f"{WORK}/, /ref,{MACRO}"}) as pool:
         pool.work, reference = pool.owned_folder("work", ALICE), pool.owned_folder("ref", ALICE)
         (reference / "genome").write_text("ACGT")
         pool.shares = [f"--volume={pool.work}:{WORK}", f"--volume={reference}:/ref:ro"]
+        pool.shares += [f"--volume={pool.work}:{MACRO}"]
         pool.start("head")
         pool.start("submit", options=pool.shares, env={"SUBMIT_USER": f"alice:{ALICE},backup:{BACKUP}:100,carol"})
         pool.start("worker", "worker1", options=pool.shares, env={"NUM_CPUS": "4"})
@@ -52,26 +54,24 @@ def test_ten_jobs_read_one_large_file_in_place_and_their_results_are_their_owner
 
 
 def test_the_folder_decides_and_name_home_and_passwd_entry_agree(site, alice):
-    """One cluster: in place, with getenv, in a sandbox by choice, from a home, and from there with getenv."""
-    cases = ("", "getenv = true", "should_transfer_files = YES", f"initialdir = ../../..{HOMES}/alice", "getenv = true")
-    resets = "getenv = false\nshould_transfer_files = IF_NEEDED\n"
-    queue = "".join(f"{resets}{case}\nqueue\n" for case in cases)
-    job = alice.script(WHOAMI, "output = who.$(Process)", queue=queue).wait()
+    home, getenv = f"initialdir = ../../..{HOMES}/alice\noutput = who.$(Cluster)\n", "getenv = true"
+    jobs = [alice.script(WHOAMI, case) for case in ("", getenv, "should_transfer_files = YES", home, home + getenv)]
+    in_place, with_getenv, sandboxed = (job.output() for job in jobs[:3])
     owner = f"33:33 alice alice {HOMES}/alice {HOMES}/alice"
-    in_place, with_getenv, sandboxed = job.read("who.*").splitlines()
-    assert in_place == with_getenv == f"{owner} {job.folder}"
+    assert [in_place, with_getenv] == [f"{owner} {job.folder}" for job in jobs[:2]]
     assert sandboxed.startswith(f"{owner} /var/lib/htcondor/execute/")
-    slot = r"(5\d+):\1 (slot1_\d) \2 (\S+) \3 /var/lib/htcondor/execute/\S+"
-    assert [bool(re.fullmatch(slot, line)) for line in job.read("~/who.*").splitlines()] == [True, True]
-    assert job.sh("cat err ~/err; ls ~/written") == f"{HOMES}/alice/written"  # a sandbox is still its job's home
+    for job in jobs[3:]:
+        slot = r"(5\d+):\1 (slot1_\d) \2 (\S+) \3 /var/lib/htcondor/execute/\S+"
+        assert re.fullmatch(slot, job.output(f"~/who.{job.id}"))
+    assert jobs[0].sh("cat err ~/err; ls ~/written") == f"{HOMES}/alice/written"  # a sandbox is its job's home
 
 
 def test_no_transfer_from_a_folder_that_is_not_shared_is_refused(alice):
-    assert "1 job(s) submitted" in alice.refusal("should_transfer_files = NO", "/ref")
-    for description in ("", "max_materialize = 1"):
-        assert "--share" in alice.refusal(f"should_transfer_files = NO\n{description}")
+    descriptions = [f"should_transfer_files = NO\n{more}" for more in ("", "max_materialize = 1")]
+    assert all(alice.refusal(each, "/ref") == "" for each in descriptions)
+    assert all("--share" in alice.refusal(each) for each in descriptions)
     # An admin's own FILESYSTEM_DOMAIN is not ours to judge.
-    assert "1 job(s) submitted" in alice.refusal('should_transfer_files = NO\nMY.FileSystemDomain = "lab"')
+    assert alice.refusal('should_transfer_files = NO\nMY.FileSystemDomain = "lab"') == ""
     alice.as_user("condor_rm -constraint 'JobStatus == 5'")
 
 
@@ -79,13 +79,19 @@ def test_a_job_reads_what_modes_allow_its_owner_and_can_claim_no_other(site, ali
     (site.work / "private").write_text("alice's\n")
     (site.work / "private").chmod(0o600)
     give(site.work / "private", ALICE)
-    look = "id -u; cat /root/my*/private /ref/genome; touch /ref/new; true"
+    look = f"id -u; cat '{WORK}/private' /ref/genome; touch /ref/new; true"
     forged = f'MY.SharedOwner = "alice:33:33"\nMY.RunAsOwner = true\ninitialdir = {HOMES}/backup\noutput = forged'
     jobs = [alice.script(look), backup.script(look), backup.script(look, forged)]
     assert [job.output().split() for job in jobs[:2]] == [["33", "alice's", "ACGT"], ["2002", "ACGT"]]
     uid, *seen = jobs[2].output("~/forged").split()
     assert int(uid) > 50000 and seen == ["ACGT"]
     assert "Read-only" in jobs[0].read("err")
+
+
+@daily
+def test_a_shared_path_stays_text(site):
+    job = Visitor(site["submit"], "alice", ALICE, site.work, MACRO).script("pwd")
+    assert job.output() == job.folder
 
 
 @daily
@@ -116,7 +122,7 @@ def test_cleaning_up_after_a_job_spares_its_owners_other_jobs(site, alice):
     ("description", "in_place"),
     [
         ("transfer_input_files = /ref/genome", True),
-        ("max_materialize = 1\nshould_transfer_files = NO", True),
+        ("should_transfer_files = NO", True),
         ("run_as_owner = false", True),
         ("transfer_input_files = /etc/hostname", False),
         ('transfer_output_remaps = "a = b"', False),
@@ -132,7 +138,7 @@ def test_a_job_that_needs_a_transfer_gets_a_sandbox_as_its_owner(alice, descript
 @daily
 def test_inputs_that_stay_where_they_are_draw_a_warning(alice):
     assert "stay at the paths" in alice.refusal("transfer_input_files = /ref/genome", "/ref")
-    assert "WARNING" not in alice.refusal("transfer_input_files = genome", "/ref")
+    assert alice.refusal("transfer_input_files = genome", "/ref") == ""
     alice.as_user("condor_rm -constraint 'JobStatus == 5'")
 
 
@@ -140,7 +146,7 @@ def test_inputs_that_stay_where_they_are_draw_a_warning(alice):
 def test_a_dag_and_an_mpi_job_run_in_the_folder(site, alice):
     folder = copy_example("workflows/dagman", site.work, ALICE)
     steps = "condor_submit_dag sum.dag; condor_wait -wait 120 sum.dag.dagman.log"
-    alice.as_user(f"cd /root/my*/{folder.name}; {steps}")
+    alice.as_user(f"cd '{WORK}/{folder.name}'; {steps}")
     assert ((folder / "total").read_text(), (folder / "total").stat().st_uid) == ("5050\n", ALICE)
 
     site.start("worker", "worker2", options=site.shares, env={"NUM_CPUS": "4"}).wait_until_ready()

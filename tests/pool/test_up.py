@@ -15,7 +15,6 @@ import pytest
 
 from tests.support import bases, release
 from tests.support.images import image
-from tests.support.nodes import RUNNING
 from tests.support.pools import Container
 from tests.support.shell import condorbox, docker, exclusive, run, wait_for
 
@@ -62,7 +61,9 @@ class Local:
 
 @pytest.fixture
 def local(name):
-    return Local(name)
+    """The report of a test that fails ends with the submit node's log."""
+    yield (pool := Local(name))
+    print(*pool("logs", "submit", check=False).stdout.splitlines()[-150:], sep="\n")
 
 
 def test_up_changes_only_what_is_named(local, tmp_path):
@@ -166,22 +167,19 @@ def test_an_mpi_job_that_loses_a_later_nodes_worker_to_up_runs_again(local):
         node = Container(f"{local.name}-{worker}", worker)
         wait_for("a rank", lambda node=node: node.sh("ls /tmp/ranked", check=False))
     local("up", "--env", "NUM_CPUS=1", "--env", "STAGE=2")
-    assert job.wait(timeout=90).history("ExitCode") == ["0"]
+    assert job.output(timeout=90) == ""
 
 
 def test_a_killed_workers_job_runs_again_when_up_removes_it(local):
     local.first_up()
-    job = local.submit.script(f"[ $(hostname) = worker-1 ] || {FOR_EVER}; hostname", 'rank = Machine == "worker-2"')
-    job.sh(
-        f"condor_hold {job.id}; condor_qedit {job.id} Requirements 'Machine == \"worker-2\"'; condor_release {job.id}"
-    )
-    wait_for("it to run there", lambda: job.hosts()[-1:] == ["worker-2"] and job.each("JobStatus") == [RUNNING])
-    job.sh(f"condor_qedit {job.id} Requirements true")
+    there_first = 'requirements = Machine == "worker-2"'
+    job = local.submit.script(f"[ $(hostname) = worker-1 ] || {FOR_EVER}; hostname", there_first).wait_for_start()
+    job.sh(f"condor_qedit {job.id} Requirements 'Machine == \"worker-1\"'")
     with exclusive("remove"):
         docker("kill", f"{local.name}-worker-2")
     assert f"{local.name}-worker-2 is not running" in local("status").stdout
     local("up", "--workers", "1")
-    assert job.output(timeout=90) == "worker-1"
+    assert job.output() == "worker-1"  # in half a lease
 
 
 def test_the_pool_and_its_jobs_come_back_after_a_reboot(local):
@@ -239,7 +237,7 @@ def test_status_and_logs(local, tmp_path):
         wait_for("the first picture", lambda: "No jobs" in (tmp_path / "watch").read_text())
         local.submit.script(FOR_EVER, "request_memory = 512").wait_for_start()
         local.submit.script("true", "request_cpus = 9", queue="queue 2")
-        local("shell", "--user", "bob", "condor_submit", "executable=/bin/true", "-queue", "1", "request_cpus=9")
+        local("shell", "--user", "bob", "condor_submit", "executable=/bin/true", "request_cpus=9", "-queue", "1")
         local("shell", "--user", "bob", "condor_hold", "bob", "-reason", "[bold]\033[2Jmine")
         wait_for("a later picture", lambda: "mine" in (tmp_path / "watch").read_text())
         wait_for("the job's line", lambda: re.search(r"worker-1 \| .*About to exec", (tmp_path / "logs").read_text()))

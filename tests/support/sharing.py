@@ -55,9 +55,9 @@ class Visitor(Container):
         return self.outside / Path(job.folder).name
 
     def refusal(self, description, folder="~"):
-        """What condor_submit says."""
+        """What condor_submit has against a job."""
         text = f"executable = /bin/true\nhold = true\n{textwrap.dedent(description)}\nqueue"
-        return self.as_user(f"cd {folder}; condor_submit - 2>&1", input=text, check=False)
+        return self.as_user(f"cd {folder}; condor_submit -terse - 2>&1 >/dev/null", input=text, check=False)
 
 
 def ordinary_user(uid, name, home):
