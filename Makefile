@@ -3,7 +3,7 @@ BIN := .venv/bin
 # Tests mostly wait, so it takes this many at once to keep two cores busy.
 PYTEST := $(BIN)/pytest -n 5 --dist loadgroup
 
-.PHONY: demo test test-all lint docs bench soak
+.PHONY: demo test test-all lint docs picture bench soak
 
 # Build the images, and run a batch job and a parallel job on a pool that is then removed.
 demo: $(BIN)/condorbox
@@ -27,6 +27,10 @@ lint: .venv/dev
 # Renew the tables that are made from the code.
 docs: .venv/dev
 	$(BIN)/cog -I . -P -r docs/settings.md
+
+# Renew the README's picture, from a real pool.
+picture: .venv/dev
+	$(BIN)/python -m docs.picture
 
 # For one part: make bench ARGS=scale
 bench: .venv/dev

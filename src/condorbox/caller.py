@@ -22,7 +22,7 @@ def among(users: Sequence[str]) -> str | None:
 def account(shares: Sequence[Share]) -> str | None:
     """As NAME:UID:GID. None if root shares only its own folders, and only to be read."""
     if os.getuid():
-        return _named(os.getuid(), os.getgid(), os.environ.get("USER", ""))
+        return _named(os.getuid(), _group_for(shares), os.environ.get("USER", ""))
     if uid():
         return _named(uid(), int(os.environ.get("SUDO_GID", 0)), os.environ.get("SUDO_USER", ""))
     for share in sorted(shares, key=lambda share: share.read_only):
@@ -34,6 +34,13 @@ def account(shares: Sequence[Share]) -> str | None:
             "--user NAME:UID for one who may write there"
         )
     return None
+
+
+def _group_for(shares: Sequence[Share]) -> int:
+    """An account has one group. Where a folder is someone else's, take the one through which the caller gets in."""
+    folders = (os.stat(share.source) for share in sorted(shares, key=lambda share: share.read_only))
+    through = (each.st_gid for each in folders if each.st_uid != os.getuid() and each.st_gid in os.getgroups())
+    return next(filter(None, through), os.getgid())
 
 
 def with_ids(user: str) -> str:

@@ -5,7 +5,6 @@ import signal
 import sys
 from collections.abc import Callable
 from contextlib import suppress
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -206,7 +205,7 @@ def status(name: str, as_json: bool, watch: bool) -> None:
     pool = Pool(Engine(), name)
     if watch:
         with suppress(KeyboardInterrupt):
-            dashboard.watch(partial(statuses.read, pool), as_json=as_json)
+            dashboard.watch(statuses.follow(pool), as_json=as_json)
     else:
         dashboard.show(statuses.read(pool), as_json=as_json)
 
@@ -221,7 +220,9 @@ def shell(name: str, user: str | None, command: tuple[str, ...]) -> None:
     chosen, terminal = pool.options(), sys.stdin.isatty() and sys.stdout.isatty()
     if user is not None and user not in chosen.user_names():
         raise Error(f"pool {name} has no user {user!r}. Its users are: {', '.join(chosen.user_names())}")
-    folder = chosen.inside(Path.cwd()) if chosen.share else None
+    folder = None
+    with suppress(FileNotFoundError):  # the current folder has been deleted
+        folder = chosen.inside(Path.cwd())
     if chosen.share and not folder and terminal:
         note("This folder is not shared, so you start in your home on the submit node.")
     sys.exit(pool.shell(command, terminal=terminal, user=user or caller.among(chosen.user), folder=folder))

@@ -1,9 +1,8 @@
 """A pool's state, for a person to read at a glance."""
 
 import json
-import time
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from typing import Any, NoReturn
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import Any
 
 import click
 from rich.console import Group, RenderableType
@@ -14,7 +13,6 @@ from condorbox import console
 from condorbox.engine import Machine
 from condorbox.status import RESOURCES, Status
 
-PERIOD = 2
 BAR = 8
 COLOURS = {"running": "green", "idle": "yellow", "held": "red"}
 
@@ -83,20 +81,16 @@ def show(status: Status, *, as_json: bool) -> None:
         console.show(picture(status, bars=console.screen().is_terminal))
 
 
-def watch(read: Callable[[], Status], *, as_json: bool) -> NoReturn:
-    """A terminal is redrawn in place. Anything else gets each new state once."""
-    screen, last = console.screen(), read()
-    if screen.is_terminal and not as_json:
-        with Live(picture(last, bars=True), console=screen, auto_refresh=False) as live:
-            while True:
-                time.sleep(PERIOD)
-                live.update(picture(read(), bars=True), refresh=True)
-    show(last, as_json=as_json)
-    while True:
-        time.sleep(PERIOD)
-        if (status := read()) != last:
-            click.echo("" if as_json else "\n", nl=False)
-            show(last := status, as_json=as_json)
+def watch(states: Iterable[Status], *, as_json: bool) -> None:
+    """A terminal is redrawn in place. Anything else gets one state after the other."""
+    if (screen := console.screen()).is_terminal and not as_json:
+        with Live(console=screen, auto_refresh=False) as live:
+            for status in states:
+                live.update(picture(status, bars=True), refresh=True)
+    else:
+        for status in states:
+            show(status, as_json=as_json)
+            click.echo(nl=not as_json)
 
 
 def totals(slots: Sequence[Mapping[str, Any]], machine: Machine) -> str:

@@ -1,12 +1,16 @@
 """Read a pool's state, as data that `status --json` prints as it is."""
 
+import time
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
+from condorbox.console import Error
+from condorbox.engine import explained
 from condorbox.pool import NODE, ROLE_LABEL, Pool
 
 Status = dict[str, Any]
+PERIOD = 2
 RESOURCES = {"cpus": "Cpus", "memory": "Memory", "gpus": "GPUs"}
 STATES = {"1": "idle", "2": "running", "6": "running", "7": "running", "5": "held"}
 _COLUMNS = (
@@ -64,3 +68,18 @@ def read(pool: Pool) -> Status:
         "problems": problems,
         "options": pool.options().shown(),
     }
+
+
+def follow(pool: Pool) -> Iterator[Status]:
+    """Each new state, for ever. It rides out the moments when nodes are being replaced."""
+    last = read(pool)
+    yield last
+    while True:
+        time.sleep(PERIOD)
+        try:
+            with explained():
+                now = read(pool)
+        except Error as error:
+            now = last | {"nodes": [], "slots": [], "problems": [error.message]}
+        if now != last:
+            yield (last := now)

@@ -89,6 +89,27 @@ def test_a_job_reads_what_modes_allow_its_owner_and_can_claim_no_other(site, ali
 
 
 @daily
+@pytest.mark.parametrize("description", ["environment = HOME=/tmp;A=b c", "env = HOME=/tmp;A=b c"])
+def test_a_jobs_own_environment_wins(alice, description):
+    assert alice.script('echo "$HOME $A $USER"', description).output() == "/tmp b c alice"
+
+
+@daily
+def test_an_account_that_workers_cannot_know_is_refused_in_a_shared_folder(site):
+    site["submit"].sh("/usr/sbin/useradd --create-home --uid 3456 guest")
+    submit = "condor_submit executable=/bin/true hold=true -queue 1 2>&1"
+    assert "guest is not in SUBMIT_USER" in site["submit"].sh(f"cd /ref; {submit}", user="guest", check=False)
+    assert "1 job(s) submitted" in site["submit"].sh(f"cd ~guest; {submit}; condor_rm guest", user="guest")
+
+
+@daily
+def test_dask_from_a_shared_folder(site, alice):
+    folder = copy_example("jobs/dask", site.work, ALICE)
+    assert "2 workers found 328350" in alice.as_user(f"cd '{WORK}/{folder.name}'; python3 squares.py")
+    assert {path.stat().st_uid for path in folder.glob("dask-logs/*")} == {ALICE}
+
+
+@daily
 def test_a_shared_path_stays_text(site):
     job = Visitor(site["submit"], "alice", ALICE, site.work, MACRO).script("pwd")
     assert job.output() == job.folder

@@ -98,6 +98,13 @@ def test_whose_pool_it_is(work, monkeypatch, uid, variables, account):
     assert caller.account([Share("/usr", "/ref", True), options.share(".")]) == account
 
 
+def test_a_folder_that_the_caller_enters_through_a_group_gives_that_group(work, monkeypatch):
+    os.chown(work, 4321, 777)
+    monkeypatch.setattr(os, "getuid", lambda: 4567)
+    monkeypatch.setattr(os, "getgroups", lambda: [100, 777])
+    assert caller.account([options.share(".")]).endswith(":4567:777")
+
+
 def test_an_option_reaches_only_the_nodes_that_it_concerns(work):
     def changed(**named):
         old, new = (plan.containers("p", IMAGES, Options(workers=1, **each)) for each in ({}, named))
