@@ -187,7 +187,9 @@ def up(name: str, reset: bool, debian_from: str, **options: Any) -> None:
     pool = Pool(Engine(), name)
     named = {flag: value for flag, value in options.items() if value is not None}
     chosen = ups.run(pool, named, reset=reset, debian_from=debian_from)
-    click.echo(dashboard.totals(statuses.slots(pool) or [], pool.engine.machine))
+    hosts = set(map(pool.hostname, pool.nodes()))
+    own = [slot for slot in statuses.slots(pool) or () if slot["worker"] in hosts]
+    click.echo(dashboard.totals(own, pool.engine.machine))
     if chosen.share:
         click.echo(f"Shared with {', '.join(chosen.user_names())}: {', '.join(map(str, chosen.share))}")
     if chosen.metrics:
