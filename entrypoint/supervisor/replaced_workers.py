@@ -20,14 +20,19 @@ SYMPTOM = b"locateStarter(): "  # in the shadows' log, after each attempt that f
 REMOVED = paths.RUN / "removed-workers"  # `condorbox up` adds a line of WORKER TIME for each that it has removed
 
 
+def _startd(slot: str) -> str:
+    """Its name is the host's, unless several run there."""
+    return slot.split("@", 1)[-1]
+
+
 def stranded(jobs: Iterable[str], endings: Iterable[str]) -> set[str]:
-    """From lines of `ID SLOT@WORKER CLAIM`, and of `WORKER TIME`: by then, any earlier startd of that name had ended.
+    """From lines of `ID SLOT CLAIM`, and of `[SLOT@]STARTD TIME`: by then, any earlier startd of that name had ended.
 
     A claim is `ADDRESS#TIME#...`, with the time at which its startd started.
     """
-    ended = dict(sorted((name, int(time)) for name, time in map(str.split, endings)))
-    running = ((job, slot.rpartition("@")[2], claim) for job, slot, claim in map(str.split, jobs))
-    return {job for job, worker, claim in running if ended.get(worker, 0) > int(claim.split("#")[1])}
+    ended = dict(sorted((_startd(name), int(time)) for name, time in map(str.split, endings)))
+    running = map(str.split, jobs)
+    return {job for job, slot, claim in running if ended.get(_startd(slot), 0) > int(claim.split("#")[1])}
 
 
 def watch(failures: queue.SimpleQueue[bytes]) -> NoReturn:
@@ -36,9 +41,7 @@ def watch(failures: queue.SimpleQueue[bytes]) -> NoReturn:
         shadows = dict(re.findall(r"\((\d+\.\d+)\) \((\d+)\)", b"\n".join(lines).decode(errors="replace")))
         running = "JobStatus == 2 && isString(RemoteHost) && isString(PublicClaimId)"
         jobs = tools.run("condor_q", "-allusers", "-constraint", running, "-af:j", "RemoteHost", "PublicClaimId")
-        workers = tools.run(
-            "condor_status", "-constraint", 'SlotType != "Dynamic"', "-af", "Machine", "DaemonStartTime"
-        )
+        workers = tools.run("condor_status", "-constraint", 'SlotType != "Dynamic"', "-af", "Name", "DaemonStartTime")
         endings = workers.output.splitlines() + (REMOVED.read_text().splitlines() if REMOVED.exists() else [])
         alive = set(processes.find("condor_shadow"))
         for job in sorted(stranded(jobs.output.splitlines(), endings)):

@@ -31,5 +31,7 @@ def test_an_owner_who_could_read_a_secret_is_refused(monkeypatch):
 
 
 def test_only_a_job_whose_startd_has_ended_is_stranded():
-    jobs = [f"{n}.0 slot1_1@{worker} <10.0.0.1:9618>#100#1#..." for n, worker in enumerate(("same", "new", "unlisted"))]
-    assert replaced_workers.stranded(jobs, ["same 100", "same 40", "new 160", "new 100"]) == {"1.0"}
+    startds = ("same", "new", "unlisted", "removed", "first@host")
+    jobs = [f"{n}.0 slot1_1@{startd} <10.0.0.1:9618>#100#1#..." for n, startd in enumerate(startds)]
+    endings = ["slot1@same 100", "same 40", "slot1@new 160", "removed 170", "slot1@second@host 160"]
+    assert replaced_workers.stranded(jobs, endings) == {"1.0", "3.0"}
