@@ -9,8 +9,8 @@ from entrypoint.security.credentials import Credentials, token_file
 from entrypoint.settings import other_images
 from entrypoint.settings.declarations import DEFAULT_PASSWORD_FILE, Settings
 from entrypoint.startup import accounts, shares
-from entrypoint.system import files, passwd, paths
-from entrypoint.system.files import files_in, write_private
+from entrypoint.system import passwd, paths
+from entrypoint.system.files import files_in, on_a_mount, write_private
 from entrypoint.system.messages import Problem, warn
 from entrypoint.system.passwd import Account
 
@@ -78,10 +78,8 @@ def _closable(secret: Path) -> Path | None:
 
     Changing a mounted folder would change it on the host.
     """
-    mounts = files.mounts()
     for folder in secret.parents[:-1]:
-        own = mounts.isdisjoint((folder, *folder.parents)) and os.access(folder, os.W_OK)
-        if own:
+        if not on_a_mount(folder) and os.access(folder, os.W_OK):
             only_secrets = folder in other_images.SECRET_FOLDERS or len(os.listdir(folder)) == 1
             common = len(folder.parts) == 2 and folder.name in ("tmp", "etc", "home", "mnt", "run", "var", "opt")
             return folder if only_secrets and not common and not paths.STATE.is_relative_to(folder) else None

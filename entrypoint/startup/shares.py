@@ -23,16 +23,16 @@ OURS = (
 
 def checked(settings: Settings) -> tuple[Path, ...] | None:
     """Each folder under its given path, and under its real one, which is how a job's folder is recorded."""
-    found = {}
+    found = []
     for folder in settings.shared_dirs or ():
         if not os.path.isdir(folder):
             raise Problem(f"SHARED_DIRS names {folder}, which is no folder in this container. Mount it there")
         for path in (folder, *parsing.named("SHARED_DIRS", str(folder.resolve()), parsing.folders)):
             if ours := next((our for our in OURS if our.is_relative_to(path) or path.is_relative_to(our)), None):
                 raise Problem(f"SHARED_DIRS names {folder}, which overlaps the node's own {ours}. Mount it elsewhere")
-            found[path] = len(path.parts)
+            found.append(path)
     # The innermost first, so that it is the one that a job is matched by.
-    return tuple(sorted(found, key=lambda path: -found[path])) or None
+    return tuple(sorted(dict.fromkeys(found), key=lambda path: -len(path.parts))) or None
 
 
 def holds(settings: Settings, path: Path) -> bool:
@@ -41,9 +41,8 @@ def holds(settings: Settings, path: Path) -> bool:
 
 def open_the_way(settings: Settings) -> None:
     """Let users pass through the base's own folders above a share, such as /root or /home/ubuntu."""
-    mounts = files.mounts()
     for above in {parent for folder in settings.shared_dirs or () for parent in folder.parents}:
-        if mounts.isdisjoint((above, *above.parents)) and not holds(settings, above):
+        if not files.on_a_mount(above) and not holds(settings, above):
             with suppress(OSError):  # the root file system may be read-only, or not ours
                 above.chmod(above.stat().st_mode | stat.S_IXGRP | stat.S_IXOTH)
 

@@ -16,10 +16,15 @@ def files_in(folder: Path) -> list[Path]:
 
 
 def mounts() -> set[Path]:
-    """Where something is mounted. A change there, or below, would be a change on the host."""
+    """Where something is mounted."""
     points = (line.split(b" ")[4] for line in Path("/proc/self/mountinfo").read_bytes().splitlines())
     plain = (re.sub(rb"\\([0-7]{3})", lambda code: bytes([int(code[1], 8)]), point) for point in points)
     return {Path(os.fsdecode(point)) for point in plain} - {Path("/")}
+
+
+def on_a_mount(path: Path) -> bool:
+    """Whether a change to it would be a change on the host."""
+    return not mounts().isdisjoint((path, *path.parents))
 
 
 def write_private(path: Path, content: bytes) -> None:

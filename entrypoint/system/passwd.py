@@ -78,8 +78,10 @@ def _append(table: Path, rows: Mapping[str, str]) -> None:
 
 def insist(accounts: Sequence[Account]) -> None:
     """Add these so that they win over any of the base's with the same name or uid, such as Ubuntu's uid 1000."""
+    if not accounts:
+        return
     add(accounts)
-    if accounts and os.geteuid() == 0:
+    if os.geteuid() == 0:
         _put_first(paths.RUN / "passwd", _rows(accounts))
         with suppress(OSError):  # a mounted file cannot be replaced, and is not ours to change
             _put_first(Path("/etc/passwd"), _rows(accounts))

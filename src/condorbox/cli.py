@@ -21,13 +21,14 @@ from condorbox.console import Error, note, table
 from condorbox.console import step as step  # promised here too
 from condorbox.engine import Engine, explained
 from condorbox.options import Options
-from condorbox.pool import IMAGE_OF, Pool
+from condorbox.plan import POOL_IMAGES
+from condorbox.pool import IMAGE_OF as IMAGE_OF  # promised here too
 from condorbox.pool import NODE as NODE  # promised here too
 from condorbox.pool import ROLE_LABEL as ROLE_LABEL  # promised here too
+from condorbox.pool import Pool
 from condorbox.sources import VERSIONS
 
 DEFAULT_POOL = "condorbox"
-POOL_IMAGES = tuple(IMAGE_OF.values())
 
 
 class Command(click.Command):
@@ -227,7 +228,10 @@ def shell(name: str, user: str | None, command: tuple[str, ...]) -> None:
         folder = chosen.inside(Path.cwd())
     if chosen.share and not folder and terminal:
         note("This folder is not shared, so you start in your home on the submit node.")
-    sys.exit(pool.shell(command, terminal=terminal, user=user or caller.among(chosen.user), folder=folder))
+    user = user or caller.among(chosen.user)
+    if user == chosen.user_names()[0]:
+        user = None  # it is the node's default, and an earlier release's node knows no --user
+    sys.exit(pool.shell(command, terminal=terminal, user=user, folder=folder))
 
 
 @main.command()

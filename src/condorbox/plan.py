@@ -12,6 +12,7 @@ from condorbox.options import Options, Share, address_of
 from condorbox.sources import archive
 
 IMAGE_OF = {"head": "head", "submit": "submit", "worker": "worker-gpu"}
+POOL_IMAGES = tuple(IMAGE_OF.values())
 # Docker publishes no port of an internal network. There this container, which runs no job, passes the metrics on.
 RELAY = "relay"
 METRICS_PORT = 9118

@@ -59,19 +59,17 @@ class Pool:
         self, command: Sequence[str], *, terminal: bool, user: str | None = None, folder: str | None = None
     ) -> int:
         """Like `as_user`, on the caller's own input and output. With no command, a login shell."""
-        # An earlier release's node knows neither option, and is given none unless the caller asks.
-        first = self.options().user_names()[0]
-        choices = [f"--user={user}"] * (user not in (None, first)) + [f"--chdir={folder}"] * bool(folder)
+        choices = [f"{option}={value}" for option, value in (("--user", user), ("--chdir", folder)) if value]
         return self.engine.attach(self.submit_node, [NODE, "shell", *choices, *command], terminal=terminal)
 
     def ask(self, tool: str, *arguments: str) -> list[str] | None:
         """The lines that one of HTCondor's tools prints on the submit node. None if it fails, or that is down."""
-        if not any(
-            n.labels[ROLE_LABEL] == "submit" and n.state == "running" for n in self.engine.containers(self.label)
-        ):
+        try:
+            submit = self.submit_node
+        except Error:
             return None
         quietly = [BUSYBOX, "sh", "-c", 'exec "$@" 2>/dev/null', "sh", f"{BIN}/{tool}", *arguments]
-        answer = self.engine.execute(f"{self.name}-submit", quietly)
+        answer = self.engine.execute(submit, quietly)
         return None if answer.status else answer.output.splitlines()
 
     def slots(self) -> str:

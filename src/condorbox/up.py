@@ -11,7 +11,7 @@ from condorbox import build, caller, memory, options
 from condorbox.console import Error, note
 from condorbox.engine import Machine
 from condorbox.options import Options
-from condorbox.plan import IMAGE_OF
+from condorbox.plan import POOL_IMAGES
 from condorbox.pool import Pool
 from condorbox.rollout import Rollout
 
@@ -67,6 +67,6 @@ def run(pool: Pool, named: Mapping[str, Any], *, reset: bool, debian_from: str) 
             _check_users_who_go(pool, before, chosen)
             for change in options.changes(before, chosen):
                 note(f"Changing {change}")
-        request = build.Request(chosen.base, tuple(IMAGE_OF.values()), runtime=chosen.runtime, debian_from=debian_from)
+        request = build.Request(chosen.base, POOL_IMAGES, runtime=chosen.runtime, debian_from=debian_from)
         Rollout(pool).become(build.build(pool.engine, request), chosen)
     return chosen
