@@ -88,9 +88,11 @@ def test_a_parallel_job_runs_again_when_its_worker_went_while_the_schedd_was_dow
 
 
 def test_a_stopped_worker_gives_back_the_claims_of_a_finished_parallel_job(pool):
-    submit = pool.up(1)["submit"]
+    pool.env["_CONDOR_UNUSED_CLAIM_TIMEOUT"] = "600"  # so that the schedd does not give them up first
+    submit, worker = pool.up(1)["submit"], pool["worker1"]
     submit.script("true", "universe = parallel\nmachine_count = 2").wait()
-    assert pool["worker1"].stop() == 0
+    wait_for("its starters to end", lambda: not worker.sh("pidof condor_starter", check=False))
+    assert worker.stop() == 0
     assert submit.wait_for_log("Got RELEASE_CLAIM")
 
 
