@@ -118,7 +118,6 @@ def test_dagman_the_htcondor_command_and_watch_q(site):
     assert f"Job {number}" in submit.as_user(f"htcondor job status {number} 2>&1")
 
 
-# The last on this pool, since a batch job would wait 20 s for its slots.
 def test_a_parallel_sleep_with_no_transfer_settings(site):
     description = "universe = parallel\nexecutable = /bin/sleep\narguments = 1\nmachine_count = 2\nrequest_cpus = 2\n"
     job = site["submit"].submit(description + "output = /tmp/sleep.out.$(Node)\nlog = /tmp/sleep.log")
