@@ -1,6 +1,7 @@
 """Bring the files that ranks wrote on other workers to node 0, whose sandbox alone goes back to the user."""
 
 import os
+import re
 from collections.abc import Mapping
 from contextlib import ExitStack
 from pathlib import Path
@@ -9,14 +10,19 @@ from entrypoint.mpi.link import Link
 
 CHUNK = 1024**2
 Listing = Mapping[str, tuple[int, int]]
+NOT_THE_JOBS = re.compile(
+    r"(_condor_|\.condor_).*|\.(job|machine|update|execution_overlay)\.ad(\.tmp)?|\.chirp\.config"  # HTCondor's
+    r"|\.mpi-\w{8}/invitation"  # the leader's
+    r"|(ompi|prte|prted|prterun)\.[^/]*\d/.*"  # Open MPI's session folders, since the sandbox is also TMPDIR
+)
 
 
 def listing() -> Listing:
-    """The time and size of each file in the sandbox, less HTCondor's and hidden ones."""
+    """The time and size of each file in the sandbox, less HTCondor's and MPI's own."""
     if not Path().samefile(os.environ["_CONDOR_SCRATCH_DIR"]):
         return {}  # the job runs in a shared folder, where every rank's files are in their place already
-    paths = (path for path in Path().rglob("*") if path.is_file() and not path.is_symlink())
-    stats = {str(path): path.stat() for path in paths if not str(path).startswith((".", "_condor_"))}
+    paths = (path for path in Path().rglob("*") if not NOT_THE_JOBS.fullmatch(str(path)))
+    stats = {str(path): path.stat() for path in paths if path.is_file() and not path.is_symlink()}
     return {name: (stat.st_mtime_ns, stat.st_size) for name, stat in stats.items()}
 
 

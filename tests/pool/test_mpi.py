@@ -102,6 +102,26 @@ def test_files_and_arguments_reach_every_rank_and_files_come_back(site):
 
 
 @pytest.mark.science
+def test_hidden_files_come_back_but_not_htcondors_or_mpis(site):
+    code = """
+import os, pathlib
+from mpi4py import MPI
+if MPI.COMM_WORLD.rank == 3:
+    os.mkdir(".folder")
+    for name in (".state", ".folder/.inner", "ompi.log", ".update.ad", "_condor_mine"):
+        pathlib.Path(name).write_text("from 3")
+"""
+    everything = mpi_job(site["submit"], code)
+    assert everything.output(".state") == "from 3"
+    assert set(everything.sh("ls -A").split()) == {
+        *("code.py", "data.txt", "job.sub", "out", "err", "log"),
+        *(".state", "ompi.log"),
+    }
+    # As for any job, HTCondor returns a folder only when asked.
+    assert mpi_job(site["submit"], code, extra="transfer_output_files = .folder").output(".folder/.inner") == "from 3"
+
+
+@pytest.mark.science
 def test_several_nodes_on_one_worker_and_the_jobs_own_threads(site):
     job = mpi_job(site["submit"], REPORT, nodes=4, cpus=1, extra='environment = "OMP_NUM_THREADS=3"')
     assert job.output() == '4 [[], "3", true]'
