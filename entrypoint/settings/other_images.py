@@ -11,13 +11,14 @@ from entrypoint.system.files import files_in, present
 PRP_PASSWORD = Path("/etc/wn-init/poolpasswd")
 PRP_STORED_PASSWORD = paths.STATE / "pool_password"
 PRP_CONFIG = paths.STATE / "config"
+PRP_HOOK = paths.INJECTED / "htcondor/condor_init_config.sh"
 
 OFFICIAL_SECRETS = Path("/root/secrets")
 OFFICIAL_KEYS = Path("/etc/condor/passwords-orig.d")
 OFFICIAL_TOKENS = Path("/etc/condor/tokens-orig.d")
 OFFICIAL_CONFIG = Path("/root/config")
 
-HOOKS = (paths.INJECTED / "htcondor/condor_init_config.sh", OFFICIAL_CONFIG / "pre-exec.sh")
+HOOKS = (PRP_HOOK, OFFICIAL_CONFIG / "pre-exec.sh")
 
 # These hold nothing but secrets, so they can be closed to jobs without taking anything else away.
 SECRET_FOLDERS = (Path("/run/secrets"), PRP_PASSWORD.parent, OFFICIAL_SECRETS, OFFICIAL_KEYS, OFFICIAL_TOKENS)
