@@ -4,6 +4,7 @@ An injected runtime has had no build to put these in place. Whatever cannot be w
 """
 
 import os
+import re
 import shlex
 from collections.abc import Mapping
 from contextlib import suppress
@@ -18,6 +19,8 @@ from entrypoint.system.files import write_private
 CA_BUNDLES = ("/etc/ssl/certs/ca-certificates.crt", "/etc/pki/tls/certs/ca-bundle.crt", "/etc/ssl/cert.pem")
 DASK_DEFAULTS = paths.RUNTIME / "etc/dask"
 HINT = paths.RUN / "root-hint"
+# Some shell keeps each of these read-only, or a number, and ends when it is given another value.
+SHELLS_OWN = re.compile(r"E?[UG]ID|USERNAME|GROUPS|PPID|SHELLOPTS|BASH\w+|OPTIND|S?RANDOM|SECONDS|LINENO|HISTCMD")
 
 
 def provide(settings: Settings, accounts: Accounts, container: Mapping[str, str]) -> None:
@@ -33,10 +36,21 @@ def provide(settings: Settings, accounts: Accounts, container: Mapping[str, str]
         shared = environment.for_users(container, settings.private_variables)
         if not _link(Path("/etc/dask/condorbox.yaml"), DASK_DEFAULTS / "condorbox.yaml"):
             shared.setdefault("DASK_ROOT_CONFIG", str(DASK_DEFAULTS))
-        exports = "".join(f"export {name}={shlex.quote(value)}\n" for name, value in shared.items())
-        (paths.RUN / "environment.sh").write_text(exports, errors="surrogateescape")
+        (paths.RUN / "environment.sh").write_text(exports(shared), errors="surrogateescape")
         if os.geteuid() == 0:
             _hint_to_root(accounts.users[0].name)
+
+
+def exports(variables: Mapping[str, str]) -> str:
+    """A script that sets these in any shell, as far as that shell allows."""
+    lines = []
+    for name, value in variables.items():
+        export = f"export {name}={shlex.quote(value)}"
+        if name != "IFS":  # shells do not take it from their environment, since it would break every script
+            lines.append(
+                f"if ({export}) 2>/dev/null; then {export} 2>/dev/null; fi" if SHELLS_OWN.fullmatch(name) else export
+            )
+    return "".join(f"{line}\n" for line in lines)
 
 
 def _link(link: Path, target: Path) -> bool:
