@@ -9,6 +9,7 @@ from entrypoint.condor import tools
 from entrypoint.security.credentials import METHODS
 from entrypoint.settings import environment, other_images, parsing, quoting, setting
 from entrypoint.settings.declarations import Settings
+from entrypoint.startup import user_config
 from entrypoint.startup.accounts import Accounts
 from entrypoint.system import files, limits, paths
 from entrypoint.system.messages import Problem
@@ -58,9 +59,10 @@ def complete(settings: Settings, container: Mapping[str, str]) -> Effective:
     # Users' tools read the config too, and cannot look into /root.
     for path in files.files_in(other_images.OFFICIAL_CONFIG):
         if path.suffix == ".conf":
-            shutil.copyfile(path, paths.RUN / "config.d" / path.name)
+            shutil.copyfile(path, user_config.COPIES / path.name)
     if settings.serves("worker"):
         _add({"JOB_ENVIRONMENT": quoting.variables(environment.for_jobs(container, settings.private_variables))})
+    user_config.check(list(filter(settings.serves, ("head", "submit", "worker"))), environment.for_daemons(container))
     return _verify(settings, container)
 
 
@@ -70,7 +72,7 @@ def _verify(settings: Settings, container: Mapping[str, str]) -> Effective:
     if "Not defined: COLLECTOR_HOST" in reply.errors:
         raise Problem("CONDOR_HOST is not set, so this node cannot find the head. Set it to the head's name")
     if not reply.ok:
-        cause = " ".join(reply.errors.replace(str(paths.RUN / "config.d"), str(other_images.OFFICIAL_CONFIG)).split())
+        cause = " ".join(user_config.as_the_user_knows(reply.errors).split())
         raise Problem(f"HTCondor cannot read its config: {cause}. Fix that file")
     collectors, domain, cpus = reply.output.splitlines()
     try:
