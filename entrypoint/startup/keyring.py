@@ -33,7 +33,7 @@ def guard(settings: Settings, held: Credentials, others: Sequence[Account]) -> l
     # A shared folder may happen to be mounted on the home of one of the base's accounts.
     named = {user.name for user in settings.users}
     _hand_to_users(held, [user for user in users if user.name in named or not shares.holds(settings, user.home)])
-    return _shield(mounted.find(settings), [*users, *others])
+    return _shield(settings, [*users, *others])
 
 
 def _hand_to_users(held: Credentials, users: Sequence[Account]) -> None:
@@ -49,10 +49,10 @@ def _hand_to_users(held: Credentials, users: Sequence[Account]) -> None:
             warn(f"condor_status will not work for {user.name}: cannot write {folder}: {error.strerror}")
 
 
-def _shield(secrets: mounted.Secrets, others: Sequence[Account]) -> list[Path]:
+def _shield(settings: Settings, others: Sequence[Account]) -> list[Path]:
     """Make sure that none of these accounts can read a mounted secret, used or not."""
     left_open = []
-    for secret in {path.resolve() for path in _secret_files(secrets) if path.is_file()}:
+    for secret in {path.resolve() for path in secret_files(settings) if path.is_file()}:
         if folder := _closable(secret):
             os.chown(folder, 0, 0)
             folder.chmod(0o700)
@@ -66,7 +66,8 @@ def _shield(secrets: mounted.Secrets, others: Sequence[Account]) -> list[Path]:
     return left_open
 
 
-def _secret_files(secrets: mounted.Secrets) -> Iterator[Path]:
+def secret_files(settings: Settings) -> Iterator[Path]:
+    secrets = mounted.find(settings)
     yield from (DEFAULT_PASSWORD_FILE, other_images.PRP_PASSWORD, other_images.PRP_STORED_PASSWORD)
     yield from filter(None, (secrets.password, secrets.old_password))
     yield from (*secrets.stored_keys.values(), *secrets.tokens)

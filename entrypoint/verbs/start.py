@@ -7,7 +7,7 @@ from functools import partial
 from typing import NoReturn
 
 from entrypoint.settings import parsing
-from entrypoint.startup import accounts, checks, config, folders, handover, hooks, keyring, shares, user_setup
+from entrypoint.startup import accounts, checks, config, folders, handover, homes, hooks, keyring, shares, user_setup
 from entrypoint.system import processes
 
 ROLES = ("head", "submit", "worker", "mini")
@@ -28,6 +28,7 @@ def start(role: str, head: str | None = None, *, rehearsal: bool = False) -> NoR
     container = hooks.run(container)
 
     # A hook may have added config, accounts and variables, so what depends on those comes after it.
+    homes.move_to_the_volume(settings, people)
     user_setup.provide(settings, people, container)
     effective = config.complete(settings, container)
     jobs = accounts.create_for_jobs(settings, people, effective.cpus)
