@@ -10,8 +10,9 @@ from dataclasses import dataclass
 from entrypoint.startup import typography
 
 
-def _names(*patterns: str) -> re.Pattern[str]:
-    return re.compile("|".join(patterns), re.IGNORECASE)
+def _names(*patterns: str) -> str:
+    """Not compiled, since most starts have no knob to check."""
+    return "|".join(patterns)
 
 
 # HTCondor's table of knobs gives the type of most numbers and flags. These lists have what it does not say.
@@ -37,7 +38,7 @@ GIVES_TEXT = _names(r"\w+_REASON|DEDICATEDSCHEDULER")
 NEVER_QUOTED = _names(
     r"(CONDOR|COLLECTOR|NEGOTIATOR|SCHEDD)_HOST|(UID|FILESYSTEM)_DOMAIN|NETWORK_INTERFACE|CCB_ADDRESS|DAEMON_LIST",
     r"(ALLOW|DENY)_(READ|WRITE|ADMINISTRATOR|CONFIG|DAEMON|NEGOTIATOR|ADVERTISE_\w+)|QUEUE_SUPER_USERS",
-    ADVERTISING.pattern,
+    ADVERTISING,
     r"SLOT_TYPE_\d+|SEC_\w+_(METHODS|AUTHENTICATION|ENCRYPTION|INTEGRITY)",
     r"(JOB_TRANSFORM|SUBMIT_REQUIREMENT|SYSTEM_PERIODIC_\w+|GROUP)_NAMES|(MASTER|SCHEDD|STARTD)_NAME",
     r"(SCHEDD|STARTD)_CRON_(JOBLIST|\w+_(EXECUTABLE|MODE|PERIOD))|USER_JOB_WRAPPER|JOB_DEFAULT_REQUEST\w+|MAX_\w+_LOG",
@@ -63,9 +64,9 @@ class Knob:
     type: str = ""  # as that table has it
     limits: tuple[float, float] | None = None
 
-    def matches(self, names: re.Pattern[str]) -> bool:
+    def matches(self, names: str) -> bool:
         """With or without a daemon's name before it."""
-        return bool(names.fullmatch(self.name.rpartition(".")[2]))
+        return bool(re.fullmatch(names, self.name.rpartition(".")[2], re.IGNORECASE))
 
 
 def kind(knob: Knob, roles: Collection[str], advertised: Collection[str]) -> str | None:
@@ -124,7 +125,7 @@ def _misread(knob: Knob, kind: str) -> str | None:
     if result == "invalid" or (value.isidentifier() and not knob.matches(PER_JOB)):
         if kind == "flag":
             return "is neither true nor false. Write one of those"
-        unit = ", in MiB" if knob.matches(_names("MEMORY|RESERVED_(DISK|MEMORY)")) else ""
+        unit = ", in MiB" if knob.matches("MEMORY|RESERVED_(DISK|MEMORY)") else ""
         return f"is not a number. Write one with no unit{unit}"
     return None
 
