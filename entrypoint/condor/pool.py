@@ -39,6 +39,15 @@ def parse_ad(text: str) -> Ad:
     return classad2.parseOne(text)
 
 
+def quoted(text: str) -> str:
+    """As a ClassAd string that no config file would find a macro in."""
+    return str(classad2.quote(text)).replace("$", "\\044")
+
+
+def send(daemon: Ad, command: int, argument: str) -> None:
+    htcondor2.send_command(daemon, command, argument)
+
+
 def slots() -> list[Ad]:
     return list(htcondor2.Collector().query(htcondor2.AdType.Slot))
 

@@ -9,11 +9,9 @@ from typing import Any
 from entrypoint.condor import tools
 from entrypoint.mpi import flavours, link, outputs
 from entrypoint.mpi.job import Job
-from entrypoint.mpi.leader import GATHER_SECONDS
+from entrypoint.mpi.leader import GATHER_SECONDS, GRACE_SECONDS
 from entrypoint.system import paths
 from entrypoint.system.messages import Problem
-
-GRACE_SECONDS = 10
 
 
 def join(hello: dict[str, Any]) -> link.Link:

@@ -6,6 +6,7 @@ import socket
 import subprocess
 import tempfile
 import threading
+import time
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -18,6 +19,7 @@ from entrypoint.mpi.job import Job
 from entrypoint.system.messages import Problem
 
 GATHER_SECONDS = 1800  # long, since a node starts only once its input files have arrived
+GRACE_SECONDS = 10  # after a node is lost. If HTCondor is stopping the job to run it again, it does so by then
 Arrivals = queue.Queue[tuple[dict[str, Any], link.Link]]
 
 
@@ -87,6 +89,7 @@ def _watch(mpirun: subprocess.Popen[bytes], workers: dict[str, list[Member]], ar
                 status = sender.receive()["status"]
             except link.LOST:
                 mpirun.kill()
+                time.sleep(GRACE_SECONDS)
                 raise Problem(f"lost node {member.number} on the worker at {member.address}") from None
             with suppress(*link.LOST):
                 agents[member.address].send(status)

@@ -144,6 +144,13 @@ class Settings:
         roles=("head",),
         macro=str,
     )
+    pods_service: str | None = setting(
+        "PODS_SERVICE",
+        parsing.domain,
+        "On the head: a headless Service that lists all of the pool's pods, ready or not. A worker that leaves it is "
+        "[gone for good](operations.md#lost-workers). The chart sets this.",
+        roles=("head",),
+    )
     ccb: Address | None = setting(
         "CCB_ADDRESS",
         parsing.address,

@@ -37,6 +37,9 @@ class Node:
     submit_name: str
     drain_seconds: int
     gpus_given: str | None
+    execute: str  # where sandboxes are
+    shared_dirs: list[str]
+    pods_service: str | None
     admission: Admission | None  # None if it has no user to learn of
 
     def serves(self, role: str) -> bool:

@@ -60,8 +60,6 @@ def _state_folder(settings: Settings) -> None:
     nearest = next(path for path in (paths.STATE, *paths.STATE.parents) if os.path.exists(path))
     if not nearest.is_dir() or not os.access(nearest, os.W_OK):
         raise Problem(f"uid {os.geteuid()} cannot write to {paths.STATE}. Mount a volume there that it can write")
-    if nearest == paths.STATE and limits.volume_is_full():
-        raise Problem(f"the volume at {paths.STATE} is full. Free some space, or make it larger")
     scratch = paths.EXECUTE if os.path.exists(paths.EXECUTE) else nearest
     if settings.serves("worker") and os.statvfs(scratch).f_flag & os.ST_NOEXEC:
         raise Problem(f"{scratch} is mounted noexec, so no job could start. Mount it with the exec option")

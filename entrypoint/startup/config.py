@@ -11,7 +11,7 @@ from entrypoint.settings import environment, other_images, parsing, quoting, set
 from entrypoint.settings.declarations import Settings
 from entrypoint.startup import user_config
 from entrypoint.startup.accounts import Accounts
-from entrypoint.system import files, limits, paths
+from entrypoint.system import cgroups, files, limits, paths
 from entrypoint.system.messages import Problem
 
 
@@ -32,6 +32,8 @@ def write(settings: Settings, people: Accounts) -> None:
             "OWNERS": ",".join(user.identity for user in people.users),
             "SHARES_TMP": any(str(folder).startswith("/tmp") for folder in settings.shared_dirs or ()),
             "DESCRIPTORS": limits.descriptors(),
+            "BASE_CGROUP": cgroups.for_jobs() if settings.serves("worker") else "",
+            "RECORD_SEPARATOR": "\x1e",  # between the lines of a transform that a job carries
             "NODE_ID": os.urandom(6).hex(),
         }
     )
@@ -52,6 +54,7 @@ class Effective:
     head: parsing.Address | None
     domain: str
     cpus: int
+    execute: str
 
 
 def complete(settings: Settings, container: Mapping[str, str]) -> Effective:
@@ -67,16 +70,16 @@ def complete(settings: Settings, container: Mapping[str, str]) -> Effective:
 
 
 def _verify(settings: Settings, container: Mapping[str, str]) -> Effective:
-    knobs = ("COLLECTOR_HOST", "TRUST_DOMAIN", "CONDORBOX_JOB_ACCOUNTS")
+    knobs = ("COLLECTOR_HOST", "TRUST_DOMAIN", "CONDORBOX_JOB_ACCOUNTS", "EXECUTE")
     reply = tools.run("condor_config_val", *knobs, environment=environment.for_daemons(container))
     if "Not defined: COLLECTOR_HOST" in reply.errors:
         raise Problem("CONDOR_HOST is not set, so this node cannot find the head. Set it to the head's name")
     if not reply.ok:
         cause = " ".join(user_config.as_the_user_knows(reply.errors).split())
         raise Problem(f"HTCondor cannot read its config: {cause}. Fix that file")
-    collectors, domain, cpus = reply.output.splitlines()
+    collectors, domain, cpus, execute = reply.output.splitlines()
     try:
         head = parsing.address(parsing.items(collectors)[0].partition("?")[0])
-        return Effective(None if settings.serves("head") else head, domain, parsing.cpus(cpus))
+        return Effective(None if settings.serves("head") else head, domain, parsing.cpus(cpus), execute)
     except ValueError as error:
         raise Problem(f"the config's COLLECTOR_HOST ({collectors}) or NUM_CPUS ({cpus}) {error}") from None

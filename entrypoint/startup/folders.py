@@ -10,7 +10,7 @@ from pathlib import Path
 from entrypoint.settings import other_images
 from entrypoint.settings.declarations import Settings
 from entrypoint.startup.accounts import Accounts
-from entrypoint.system import owned, passwd, paths
+from entrypoint.system import files, limits, owned, passwd, paths
 from entrypoint.system.messages import Problem
 
 # The layout of the state folder. A release that changes it raises this number, and migrates.
@@ -37,6 +37,19 @@ def claim() -> None:
         shutil.rmtree(entry) if entry.is_dir() and not entry.is_symlink() else entry.unlink()
     if os.geteuid() == 0:
         _close_shared_volumes()
+    if limits.volume_is_full():
+        _make_space()
+
+
+def _make_space() -> None:
+    """Jobs that went down with this node may have filled it."""
+    from entrypoint.guard import jobs, leftovers, sweeper
+
+    if paths.EXECUTE.exists():
+        sweeper.after_a_crash(paths.EXECUTE)
+        leftovers.remove(leftovers.usual(()), jobs.slot_uids(), (), files.mounts(), careful=False)
+    if limits.volume_is_full():
+        raise Problem(f"the volume at {paths.STATE} is full. Free some space, or make it larger")
 
 
 def _close_shared_volumes() -> None:

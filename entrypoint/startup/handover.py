@@ -38,6 +38,9 @@ def to_supervisor(
         submit_name=settings.submit_name,
         drain_seconds=settings.drain_seconds,
         gpus_given=gpus.given(container) if is_worker else None,
+        execute=effective.execute,
+        shared_dirs=list(map(str, settings.shared_dirs or ())),
+        pods_service=settings.pods_service,
         admission=admission,
     ).save()
     offer = f", offering {settings.cpus} CPUs and {settings.memory} MiB" if is_worker else ""

@@ -5,23 +5,30 @@ import signal
 import sys
 from collections.abc import Iterator
 from functools import partial
+from pathlib import Path
 
+from entrypoint.guard import watch
 from entrypoint.settings import node
 from entrypoint.settings.parsing import Address
 from entrypoint.supervisor import (
     ccb_relay,
+    dead_claims,
+    deleted_pods,
     full_volume,
+    handback,
     head_watch,
+    lost_workers,
     negotiation_pace,
     owners,
     parallel_claims,
-    replaced_workers,
     stale_ads,
     stuck_schedd,
     tasks,
+    worker_killers,
 )
 from entrypoint.supervisor.logs import Logs
 from entrypoint.supervisor.master import SIGNALS, Master
+from entrypoint.supervisor.shadows import Shadows
 from entrypoint.supervisor.tasks import Task
 from entrypoint.system import paths
 from entrypoint.system.messages import say
@@ -40,18 +47,34 @@ def tasks_of(this: node.Node, master: Master, logs: Logs) -> Iterator[Task]:
         yield Task("forgetting silent nodes", stale_ads.sweep)
         yield Task("pacing the negotiator", negotiation_pace.Pace(master.reconfigure).adjust)
         yield Task("waking the negotiator", partial(late_timers.wake, *late_timers.NEGOTIATOR))
+    if this.pods_service:
+        yield Task("watching for deleted pods", partial(deleted_pods.watch, this.pods_service))
     if this.admission:
         yield Task("learning the users", partial(owners.follow, this.admission, master.reconfigure))
     if this.serves("submit"):
         yield Task("waking the schedd", partial(late_timers.wake, *late_timers.SCHEDD))
-        ended, failures = logs.alarm(parallel_claims.JOB_ENDED), queue.SimpleQueue[bytes]()
-        yield Task("releasing parallel claims", partial(parallel_claims.release, ended))
-        logs.watch("ShadowLog", replaced_workers.SYMPTOM, failures.put)
-        yield Task("watching for replaced workers", partial(replaced_workers.watch, failures))
+        yield from _for_the_queue(this, logs)
+    if this.serves("worker"):
+        guard = watch.Guard(Path(this.execute), list(map(Path, this.shared_dirs)), has_users=this.role == "mini")
+        yield Task("guarding the jobs", guard.run)
+        yield Task("clearing up after jobs", guard.sweep)
+
+
+def _for_the_queue(this: node.Node, logs: Logs) -> Iterator[Task]:
+    shadows, refused = Shadows(), queue.SimpleQueue[bytes]()
+    logs.watch("ShadowLog", b"", shadows.hear)
+    logs.watch("SchedLog", lost_claims.SYMPTOM, refused.put)
+    yield Task("reserving for parallel jobs", partial(parallel_claims.reserve, logs.alarm(parallel_claims.JOB_WAITS)))
+    yield Task("releasing parallel claims", partial(parallel_claims.release, logs.alarm(parallel_claims.JOB_ENDED)))
+    yield Task("watching for dead claims", partial(dead_claims.watch, shadows.ending, refused))
+    yield Task("watching for lost workers", partial(lost_workers.watch, shadows))
+    yield Task("counting lost workers", partial(worker_killers.watch, shadows.expired))
     if this.role == "submit":
-        for fault in (lost_claims, lost_slots):
-            seen = logs.alarm(fault.SYMPTOM)
-            yield Task("watching the schedd", partial(stuck_schedd.watch, seen, fault.is_stuck, this.submit_name))
+        for symptom, is_stuck in (
+            (lost_claims.SYMPTOM, lost_claims.Recurrence()),
+            (lost_slots.SYMPTOM, lost_slots.is_stuck),
+        ):
+            yield Task("watching the schedd", partial(stuck_schedd.watch, logs.alarm(symptom), is_stuck, shadows))
 
 
 def main() -> int:
@@ -60,7 +83,10 @@ def main() -> int:
     wanted = list(tasks_of(this, master, logs))
     master.start()
     tasks.start(wanted)
-    status, last_words = master.supervise(this.drain_seconds if this.role == "worker" else 0)
+    if this.role == "worker":
+        status, last_words = master.supervise(this.drain_seconds, partial(handback.of_jobs, Path(this.execute)))
+    else:
+        status, last_words = master.supervise(0)
     logs.finish()
     say(last_words)
     return status

@@ -20,6 +20,9 @@ ROUTINE = re.compile(
     rb"|potential dedicated resources|About to update statistics|^\w+ = |Can't receive command request"
     rb"|Negotiating for Submitter|Negotiation ended|Finished negotiating|Waiting for \S+ to appear"
     rb"|unregister_family.*No family"  # the job's processes have all gone already
+    rb"|setup as transform rule|^\t([A-Z]{3,} |if |endif)"  # at each reconfig
+    rb"|Job P(re|ost)Cmd: |About to exec P(re|ost) script"
+    rb"|locateStarter\(\): (ClaimId|No starter)"  # it holds the claim's secret, and the next line says the rest
     rb"|ERROR in transform \w+ : $"  # logged, with no error, for every transform that works
 )
 # Bookkeeping, not events.
@@ -75,11 +78,12 @@ class Logs:
                         file.close()
 
     def _copy(self, name: str, file: BinaryIO) -> None:
-        lines = [line for line in file.read().splitlines() if not ROUTINE.search(line)]
+        lines = file.read().splitlines()
         for log, text, take in self.watchers:
             for line in lines if log == name else ():
                 if text in line:
                     take(line)
+        lines = [line for line in lines if not ROUTINE.search(line)]
         if name in CHATTY:
             lines = [line for line in lines if NOTEWORTHY.search(line)]
         if lines:

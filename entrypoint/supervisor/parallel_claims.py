@@ -1,6 +1,7 @@
-"""Give a finished parallel job's slots back at once, if no other waits for them. config.d/55-parallel.conf says how."""
+"""Get slots for a parallel job that waits, and give them back when none does. config.d/55-parallel.conf says how."""
 
 import signal
+import subprocess
 import threading
 import time
 from typing import NoReturn
@@ -8,10 +9,18 @@ from typing import NoReturn
 from entrypoint.condor import tools
 from entrypoint.system import paths, processes
 
-JOB_ENDED = b"In DedicatedScheduler::reaper"  # in the schedd's log
+JOB_WAITS, JOB_ENDED = b"potential dedicated resources", b"In DedicatedScheduler::reaper"  # in the schedd's log
 WAITING = "JobUniverse == 11 && JobStatus == 1"
 FILE = paths.RUN / "release-claims.conf"
+RESERVATION = paths.RUN / "reservation.conf"
 SECONDS = 2  # for a claim to count as unused, and be released
+
+
+def reserve(job_waits: threading.Event) -> NoReturn:
+    while True:
+        job_waits.wait()
+        subprocess.run([paths.LIBEXEC / "run-module", "entrypoint.supervisor.reservation"], check=True)
+        job_waits.clear()
 
 
 def release(job_ended: threading.Event) -> NoReturn:

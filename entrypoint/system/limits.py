@@ -2,30 +2,21 @@
 
 import os
 import resource
-import shutil
 from collections.abc import Iterator
 from pathlib import Path
 
-from entrypoint.system import paths
+from entrypoint.system import cgroups, paths
 
-CGROUPS = Path("/sys/fs/cgroup")
 MIB = 1024**2
 MOST_DESCRIPTORS = 65536
-LEAST_FREE_BYTES = 4 * MIB
+LEAST_FREE_BYTES, LEAST_FREE_FILES = 4 * MIB, 32
 
 
 def _readings(root: Path, membership: str, controller: str, *names: str) -> Iterator[list[str]]:
-    """The words in these files, for our cgroup and for each visible one above it.
-
-    The controller is "" for cgroup v2.
-    """
-    for line in membership.splitlines():
-        _, controllers, path = line.split(":", 2)
-        if controller in controllers.split(","):
-            group = Path(path.lstrip("/"))
-            for folder in (root / controller / part for part in (group, *group.parents)):
-                if all(os.path.exists(folder / name) for name in names):
-                    yield [word for name in names for word in (folder / name).read_text().split()]
+    """The words in these files, for each cgroup that has them all."""
+    for folder in cgroups.folders(root, membership, controller):
+        if all(os.path.exists(folder / name) for name in names):
+            yield [word for name in names for word in (folder / name).read_text().split()]
 
 
 def cpus(root: Path, membership: str, allowed: int) -> int:
@@ -50,10 +41,13 @@ def memory(root: Path, membership: str, installed: int) -> int:
     return for_jobs(min([installed, *(int(limit) for (limit,) in limits if limit.isdigit())]))
 
 
+def installed_memory() -> int:
+    return os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
+
+
 def detect() -> tuple[int, int]:
-    membership = Path("/proc/self/cgroup").read_text()
-    installed = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
-    return cpus(CGROUPS, membership, len(os.sched_getaffinity(0))), memory(CGROUPS, membership, installed)
+    root, membership = cgroups.ROOT, cgroups.membership()
+    return cpus(root, membership, len(os.sched_getaffinity(0))), memory(root, membership, installed_memory())
 
 
 def descriptors() -> int:
@@ -61,5 +55,6 @@ def descriptors() -> int:
     return min(resource.getrlimit(resource.RLIMIT_NOFILE)[1], MOST_DESCRIPTORS)
 
 
-def volume_is_full() -> bool:
-    return shutil.disk_usage(paths.STATE).free < LEAST_FREE_BYTES
+def volume_is_full(folder: Path = paths.STATE) -> bool:
+    disk = os.statvfs(folder)
+    return disk.f_bavail * disk.f_frsize < LEAST_FREE_BYTES or disk.f_favail < min(disk.f_files, LEAST_FREE_FILES)

@@ -17,7 +17,7 @@ class Verb:
 
     def takes(self, count: int) -> bool:
         words = self.usage.split()
-        required = self.usage.partition("[")[0].split()
+        required = self.usage.partition("[")[0].removesuffix("...").split()
         return len(required) <= count and (count <= len(words) or "..." in self.usage)
 
     def run(self, arguments: Sequence[str]) -> int:

@@ -22,7 +22,6 @@ VACATE_SECONDS = 15
 LONGEST_DRAIN = 540  # for a pool that sets DRAIN_SECONDS
 # With this file, which a start removes, a worker takes no new job.
 CLOSED = "/var/lib/htcondor/run/config.d/closed.conf"
-REMOVED = "/var/lib/htcondor/run/removed-workers"
 
 
 class Rollout:
@@ -43,7 +42,7 @@ class Rollout:
         self._announce(going, coming, found)
 
         with step(f"Starting pool {self.name}") as progress:
-            patience = self._patience()
+            patience, gone = self._patience(), self._gone(found, going)
             memory.keep(self.engine, self.name, chosen)
             self._remove([found[name] for name in going], patience, progress)
             if new_network:
@@ -52,13 +51,17 @@ class Rollout:
                 self.engine.create_network(self.name, {POOL_LABEL: self.name}, internal=chosen.internal)
             if set(found) <= set(going):
                 self._issue_credentials(plans["head"])
-            for name in coming:
+            for name in plans:
+                if name == "submit" and gone:  # the head is there, and no new worker has one of these names yet
+                    self._wait_until_ready(f"{self.name}-head")
+                    self.engine.execute(f"{self.name}-head", [NODE, "gone", *gone])
+                if name not in coming:
+                    continue
                 progress(f"starting {name}")
                 self._start(name, plans[name], {PLAN_LABEL: digests[name], OPTIONS_LABEL: chosen.dump()})
             for node in self.pool.nodes():
                 progress(f"waiting for {node.name}")
                 self._wait_until_ready(node.name)
-            self._report_removed([name for name in going if name not in plans])
 
     def down(self, *, delete: bool) -> bool:
         """Stop the pool, and say whether there was anything to remove."""
@@ -131,11 +134,10 @@ class Rollout:
             self.pool.ask("condor_vacate_job", *jobs)  # a parallel job's shadow ignores -fast
             time.sleep(1)
 
-    def _report_removed(self, hostnames: Sequence[str]) -> None:
-        """So that no job stays on these in the queue. The submit node sees for itself when a worker is replaced."""
-        if hostnames:
-            script = f'for name; do echo "$name $({BUSYBOX} date +%s)"; done >>{REMOVED}'
-            self.engine.execute(f"{self.name}-submit", [BUSYBOX, "sh", "-c", script, "sh", *hostnames])
+    def _gone(self, found: Mapping[str, Container], going: Sequence[str]) -> list[str]:
+        """The workers that are to be removed, and those that someone else has removed. No job should wait for them."""
+        had = {f"worker-{n + 1}" for n in range(self.pool.options().workers)} if found else set()
+        return sorted({name for name in going if found[name].labels[ROLE_LABEL] == "worker"} | had.difference(found))
 
     def _volume(self, suffix: str) -> str:
         name = f"{self.name}-{suffix}"

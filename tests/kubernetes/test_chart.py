@@ -7,7 +7,7 @@ import pytest
 
 from tests.support import bases, science
 from tests.support.kube import Pod
-from tests.support.nodes import RUNNING, SHORT_LEASE, UNTIL_GO
+from tests.support.nodes import RUNNING, UNTIL_GO
 from tests.support.shell import wait_for
 
 pytestmark = pytest.mark.kubernetes
@@ -92,14 +92,24 @@ def test_a_shared_claim_and_a_group_that_grows_from_zero(namespace, security):
     assert found.splitlines() == ["1500 1500 750", "1500 1500 644"]
 
 
+def test_the_job_of_a_pod_that_is_gone_runs_again(namespace):
+    namespace.install("pool", {"workers": {"default": {"replicas": 1}}})
+    job = Pod(namespace, "pool-submit-0").script(UNTIL_GO).wait_for_start()
+    (doomed,) = component(namespace, "worker")
+    doomed.freeze_supervisor()  # so that it can leave no word
+    namespace.kubectl("delete", "pod", doomed.name, "--grace-period=1")
+    (successor,) = component(namespace, "worker")
+    successor.wait_until_ready().sh("touch /tmp/go")
+    assert job.output(timeout=120) == successor.name  # far sooner than its lease
+    assert f"the pod of {doomed.name} has gone" in component(namespace, "head")[0].logs()
+
+
 def test_rotation_under_running_jobs(namespace):
     values = {"workers": {"default": {"replicas": 1, "drainSeconds": 2}}}
     namespace.install("pool", values)
     old, new = password(namespace), "the second password of this pool"
     submit = Pod(namespace, "pool-submit-0")
-    jobs = submit.script(
-        "sleep 8; echo $1", SHORT_LEASE + "arguments = $(Process)\noutput = out.$(Process)", queue="queue 6"
-    )
+    jobs = submit.script("sleep 8; echo $1", "arguments = $(Process)\noutput = out.$(Process)", queue="queue 6")
 
     for keys in ({"poolpasswd": new, "poolpasswd.old": old}, {"poolpasswd": new}):
         namespace.secret("pool-password", **keys)

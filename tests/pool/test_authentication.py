@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from tests.support.nodes import SHORT_LEASE, parallel_hosts
+from tests.support.nodes import parallel_hosts
 from tests.support.pools import NON_ROOT
 
 
@@ -89,7 +89,7 @@ def test_rotation_under_running_jobs(pool):
     pool.start("submit", options=state["submit"], secret=pool.credentials("submit"))
     pool.up(role_credentials=True, env={"DRAIN_SECONDS": "0"})
     jobs = pool["submit"].script(
-        "sleep 6; echo $1", SHORT_LEASE + "arguments = $(Process)\noutput = out.$(Process)", queue="queue 12"
+        "sleep 6; echo $1", "arguments = $(Process)\noutput = out.$(Process)", queue="queue 12"
     )
 
     for passwords in ({"password": new, "old": old}, {"password": new}):

@@ -4,12 +4,10 @@ import re
 
 import pytest
 
-from tests.support.nodes import HELD, NODE
+from tests.support.nodes import NODE
 from tests.support.parts import in_part
 from tests.support.pools import NON_ROOT
 from tests.support.shell import docker
-
-HOG = "#!/usr/bin/python3\nimport time\nblock = b'x' * ({} << 20)\ntime.sleep({})\n"
 
 
 @pytest.mark.parametrize(
@@ -23,19 +21,6 @@ HOG = "#!/usr/bin/python3\nimport time\nblock = b'x' * ({} << 20)\ntime.sleep({}
 )
 def test_a_worker_offers_what_it_has(pool, options, env, offer):
     assert pool.start("mini", options=options, env=env).wait_until_ready().sh("condor_status -af Cpus Memory") == offer
-
-
-def test_jobs_over_their_memory_are_held_with_a_reason(pool):
-    pool.env["_CONDOR_STARTER_UPDATE_INTERVAL"] = "2"
-    node = pool.start("mini", options=["--memory=700m", "--memory-swap=700m"]).wait_until_ready()
-
-    def hog(megabytes, seconds, request=128):
-        return node.submit(f"executable = hog\nrequest_memory = {request}", {"hog": HOG.format(megabytes, seconds)})
-
-    assert hog(100, 6).output() == ""
-    assert "far more memory than its request_memory" in hog(400, 300).wait_for_status(HELD).each("HoldReason")[0]
-    # With this request, the container's limit comes before the point at which the job would be held.
-    assert "ran out of memory" in hog(2000, 300, request=512).wait_for_status(HELD).each("HoldReason")[0]
 
 
 @pytest.mark.parametrize(

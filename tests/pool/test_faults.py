@@ -3,7 +3,7 @@
 import pytest
 
 from tests.support import soak
-from tests.support.nodes import IDLE, NODE, SHORT_LEASE, UNTIL_GO
+from tests.support.nodes import IDLE, NODE, UNTIL_GO
 from tests.support.shell import docker, wait_for
 
 PARALLEL = """
@@ -143,7 +143,7 @@ def test_a_dag_outlives_a_killed_schedd(pool):
 def test_the_queues_volume_fills_up_and_is_freed(pool):
     submit = pool.start("submit", options=[soak.small_volume(pool, "queue")])
     # If the schedd dies just as it holds a job, that job's starter keeps its slot for a lease: docs/operations.md.
-    jobs = pool.up(1)["submit"].script(UNTIL_GO, SHORT_LEASE + "output = out.$(Process)", queue="queue 3")
+    jobs = pool.up(1)["submit"].script(UNTIL_GO, "job_lease_duration = 90\noutput = out.$(Process)", queue="queue 3")
     jobs.wait_for_start(2)
     soak.fill(submit)
     pool["worker1"].sh("touch /tmp/go")

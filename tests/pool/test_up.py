@@ -170,24 +170,26 @@ def test_an_mpi_job_that_loses_a_later_nodes_worker_to_up_runs_again(local):
     assert job.output(timeout=90) == ""
 
 
-def test_a_killed_workers_job_runs_again_when_up_removes_it(local):
+@pytest.mark.parametrize("fault", [["kill"], ["rm", "-f"]], ids=" ".join)
+def test_a_killed_workers_job_runs_again_when_up_removes_it(local, fault):
     local.first_up()
     there_first = 'requirements = Machine == "worker-2"'
     job = local.submit.script(f"[ $(hostname) = worker-1 ] || {FOR_EVER}; hostname", there_first).wait_for_start()
     job.sh(f"condor_qedit {job.id} Requirements 'Machine == \"worker-1\"'")
     with exclusive("remove"):
-        docker("kill", f"{local.name}-worker-2")
-    assert f"{local.name}-worker-2 is not running" in local("status").stdout
+        docker(*fault, f"{local.name}-worker-2")
+    assert (f"{local.name}-worker-2 is not running" in local("status").stdout) == (fault == ["kill"])
     local("up", "--workers", "1")
-    assert job.output() == "worker-1"  # in half a lease
+    assert job.output(timeout=90) == "worker-1"  # far sooner than its lease
 
 
 def test_the_pool_and_its_jobs_come_back_after_a_reboot(local):
     """The engine itself is not ours to restart. It starts what has this policy, in no order."""
     local.first_up("--workers", "1")
     assert {each["HostConfig"]["RestartPolicy"]["Name"] for each in local.inspect().values()} == {"unless-stopped"}
-    job = local.submit.script(f"[ -e /tmp/ran ] || {{ touch /tmp/ran; {FOR_EVER}; }}; echo again").wait_for_start()
-    wait_for("its file", lambda: Container(f"{local.name}-worker-1", "worker").sh("ls /tmp/ran", check=False))
+    job = local.submit.script(f"[ -e /tmp/go ] || {{ touch /tmp/ran; {FOR_EVER}; }}; echo again")
+    worker = Container(f"{local.name}-worker-1", "worker")
+    wait_for("its file", lambda: worker.sh("ls /tmp/ran && touch /tmp/go", check=False))
     for host in ("submit", "worker-1", "head"):
         with exclusive("remove"):
             docker("kill", f"{local.name}-{host}")

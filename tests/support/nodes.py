@@ -10,9 +10,6 @@ NODE = "/opt/htcondor/bin/condorbox-node"
 SH = "/opt/htcondor/libexec/sh"  # there on any base
 IDLE, RUNNING, REMOVED, COMPLETED, HELD = "12345"
 UNTIL_GO = "while [ ! -e /tmp/go ]; do sleep 0.3; done; hostname"  # a job that ends when the test lets it
-# For a test that stops workers at any moment. A job that has only just started may then have to wait out its lease
-# (docs/operations.md), and the default one is longer than Job.wait's patience.
-SHORT_LEASE = "job_lease_duration = 90\n"
 
 
 class Node:
@@ -42,6 +39,9 @@ class Node:
         """Wait until doctor says so, and return that line."""
         return wait_for(pattern, lambda: re.search(f".*{pattern}.*", self.doctor()), 60)[0]
 
+    def freeze_supervisor(self):
+        self.sh("kill -STOP $(awk '/^PPid/ {print $2}' /proc/$(pidof condor_master)/status)")
+
     def workers(self):
         return sorted(set(self.sh("condor_status -af Machine", check=False).split()))
 
@@ -64,6 +64,10 @@ class Node:
             {"job.sh": f"#!/bin/sh\n{textwrap.dedent(body)}\n"},
             **options,
         )
+
+    def python(self, code, description="", **options):
+        program = {"job.py": f"#!/usr/bin/python3\nimport os, time\n{textwrap.dedent(code)}\n"}
+        return self.submit(f"executable = job.py\n{textwrap.dedent(description)}", program, **options)
 
     def example_folder(self, name):
         return self.folder({path.name: path.read_text() for path in (REPO / "examples/jobs" / name).glob("*.*")})
@@ -107,7 +111,7 @@ class Job:
     def wait(self, timeout=240):
         def ended():
             answer = self.node.run("/opt/htcondor/bin/condor_q", self.id, "-af", "JobStatus", "HoldReason")
-            assert not re.search(f"^{HELD} (?!.*No space left)", answer.stdout, re.MULTILINE), answer.stdout + self.sh(
+            assert not re.search(f"^{HELD} ", answer.stdout, re.MULTILINE), answer.stdout + self.sh(
                 "cat *err", check=False
             )
             return answer.returncode == 0 and not answer.stdout.strip()
@@ -119,6 +123,10 @@ class Job:
         """Wait for it to succeed, and return a file of its."""
         assert set(self.wait(timeout).history("ExitCode")) == {"0"}, self.sh("tail -n 40 *err *log", check=False)
         return self.read(name)
+
+    def hold_reason(self):
+        """Wait for it to be held."""
+        return self.wait_for_status(HELD).each("HoldReason")[0]
 
     def remove(self):
         self.sh(f"condor_rm {self.id}")

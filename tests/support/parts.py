@@ -2,7 +2,7 @@
 
 import pytest
 
-PARTS = ("kubernetes", "science", "bases", "outages", "daily", "packaging")
+PARTS = ("kubernetes", "science", "bases", "outages", "neighbours", "daily", "packaging")
 
 
 def in_part(part, *values):

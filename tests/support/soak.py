@@ -3,6 +3,7 @@
 import random
 import time
 
+from tests.support.images import image
 from tests.support.shell import docker
 
 # Short, so that a lost worker's jobs run again soon.
@@ -15,6 +16,20 @@ def small_volume(pool, name):
     size = ["--opt=type=tmpfs", "--opt=device=tmpfs", "--opt=o=size=64m,mode=755"]
     docker("volume", "create", f"--label={pool.label}", *size, f"{pool.id}-{name}")
     return pool.volume(name)
+
+
+def keep_mounted(pool, volume):
+    docker(
+        "run",
+        "-d",
+        f"--label={pool.label}",
+        "--network=none",
+        "--no-healthcheck",
+        volume,
+        image("head"),
+        "sleep",
+        "99999",
+    )
 
 
 def fill(node):

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from entrypoint.settings.node import Admission
-from entrypoint.supervisor import owners, replaced_workers
+from entrypoint.supervisor import lost_workers, owners
 
 RULES = Admission(given=["alice:1000:1000"], names=None, own_names=["jobs"], own_ids=[40000, 50001], open_secrets=[])
 
@@ -31,7 +31,11 @@ def test_an_owner_who_could_read_a_secret_is_refused(monkeypatch):
 
 
 def test_only_a_job_whose_startd_has_ended_is_stranded():
-    startds = ("same", "new", "unlisted", "removed", "first@host")
-    jobs = [f"{n}.0 slot1_1@{startd} <10.0.0.1:9618>#100#1#..." for n, startd in enumerate(startds)]
-    endings = ["slot1@same 100", "same 40", "slot1@new 160", "removed 170", "slot1@second@host 160"]
-    assert replaced_workers.stranded(jobs, endings) == {"1.0", "3.0"}
+    startds = ("same", "new", "unlisted", "first@Removed", "first@host", "stopped", "stopped")
+    lines = [
+        f"{n}.0 slot1_1@{name} <10.0.0.{n}:9618?alias=x&sock=startd_1>#100#1#..." for n, name in enumerate(startds)
+    ]
+    lines.append("9.0 slot1@same,slot1@new <10.0.0.0:9618>#100#2#...,<10.0.0.1:9618>#100#2#...")
+    endings = {"same": 100, "@same": 40, "new": 160, "@removed": 170, "host": 160, "10.0.0.5:9618/startd_1": 101}
+    stranded = [claim.job for claim in lost_workers.claims(lines) if claim.outlived(endings)]
+    assert stranded == ["1.0", "3.0", "5.0", "9.0"]

@@ -1,5 +1,6 @@
 {{- if not .Values.externalPool.host }}
 {{- $settings := .Values.metrics.enabled | ternary (dict "METRICS_PORT" (int .Values.metrics.port)) dict }}
+{{- $_ := set $settings "PODS_SERVICE" (printf "%s-pods" (include "condorbox.name" .)) }}
 {{- include "condorbox.configMap" (list . "head" "head" .Values.head.config) }}
 ---
 apiVersion: apps/v1

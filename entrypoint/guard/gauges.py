@@ -1,0 +1,96 @@
+"""How near the worker as a whole is to running out of memory, disk or processes. A reading is cheap."""
+
+import os
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+from entrypoint.system import cgroups, limits
+from entrypoint.system.limits import MIB
+
+# The most that a job can take in a second.
+FASTEST_BYTES, FASTEST_TASKS = 4096 * MIB, 5000
+
+
+@dataclass(frozen=True)
+class Gauge:
+    free: int
+    margin: int  # with less than this free, the worker is short
+
+    @property
+    def is_short(self) -> bool:
+        return self.free < self.margin
+
+
+@dataclass(frozen=True)
+class Reading:
+    memory: Gauge
+    disk: Gauge
+    tasks: Gauge  # processes and threads
+    memory_held: int  # by the whole container, without what the kernel can take back
+    bytes_per_file: int  # what any file counts for, when it is files that the disk runs out of
+    tasks_running: int
+    oom_kills: int
+    refused_forks: int
+
+    def safe_seconds(self) -> float:
+        """How long it takes, at the least, until something is short."""
+        rates = ((self.memory, FASTEST_BYTES), (self.disk, FASTEST_BYTES), (self.tasks, FASTEST_TASKS))
+        return min((gauge.free - gauge.margin) / rate for gauge, rate in rates)
+
+
+def number(text: str, *names: str) -> int:
+    """The sum of these entries of one of the kernel's tables."""
+    return sum(map(int, re.findall(rf"^(?:{'|'.join(names)}):?\s+(\d+)", text, re.MULTILINE)))
+
+
+def _text(path: Path | None) -> str:
+    return path.read_text() if path else ""
+
+
+def _tightest(controller: str, machine: int, *names: str) -> tuple[int, Path | None]:
+    """The lowest limit, and the cgroup that has it. With none under the machine's, that and the container's."""
+    found = [(path.read_text().strip(), path.parent) for path in cgroups.having(controller, *names)]
+    bounds = [(min(machine, int(text)) if text.isdigit() else machine, folder) for text, folder in found]
+    return min(bounds, key=lambda bound: bound[0], default=(machine, None))
+
+
+class Gauges:
+    def __init__(self, execute: Path) -> None:
+        self.execute = execute
+        self.find_limits()
+
+    def find_limits(self) -> None:
+        """An engine can change them under a running container."""
+        installed = limits.installed_memory()
+        self.memory_limit, group = _tightest("memory", installed, "memory.max", "memory.limit_in_bytes")
+        self.has_own_limit = self.memory_limit < installed
+        self.memory_stat = group and group / "memory.stat"
+        self.memory_events = next(cgroups.having("memory", "memory.events", "memory.oom_control"), None)
+        # Half of the machine's, which has other things to run.
+        machine = min(int(Path("/proc/sys/kernel", name).read_text()) for name in ("pid_max", "threads-max")) // 2
+        self.task_limit, group = _tightest("pids", machine, "pids.max")
+        self.task_count = group and group / "pids.current"
+        self.task_events = next(cgroups.having("pids", "pids.events"), None)
+
+    def read(self) -> Reading:
+        stat, available = _text(self.memory_stat), 1024 * number(Path("/proc/meminfo").read_text(), "MemAvailable")
+        held = number(stat, "total_rss", "total_shmem") or number(stat, "anon", "shmem")
+        held = held or self.memory_limit - available
+        tasks = int(_text(self.task_count) or Path("/proc/loadavg").read_text().split()[3].partition("/")[2])
+        disk = os.statvfs(self.execute)
+        size, free = disk.f_blocks * disk.f_frsize, disk.f_bavail * disk.f_frsize
+        per_file = size // disk.f_files if disk.f_files else 0
+        few_files = bool(per_file) and disk.f_favail * per_file < free
+        # Half of what the worker does not offer, so that jobs that keep to their requests never make it short.
+        memory_margin = (self.memory_limit - limits.for_jobs(self.memory_limit) * MIB) // 2
+        return Reading(
+            memory=Gauge(min(self.memory_limit - held, available), memory_margin),
+            disk=Gauge(disk.f_favail * per_file if few_files else free, min(256 * MIB, size // 10)),
+            tasks=Gauge(self.task_limit - tasks, 1),
+            memory_held=held,
+            bytes_per_file=per_file if few_files else 0,
+            tasks_running=tasks,
+            oom_kills=number(_text(self.memory_events), "oom_kill"),
+            refused_forks=number(_text(self.task_events), "max"),
+        )

@@ -1,0 +1,155 @@
+"""Look at the worker as often as its headroom calls for, and stop the job that is the cause of a shortage."""
+
+import os
+import signal
+import time
+from collections.abc import Collection
+from contextlib import suppress
+from pathlib import Path
+from typing import NoReturn
+
+from entrypoint.guard import hook, jobs, leftovers, procfs, reports, usage, verdicts
+from entrypoint.guard.gauges import Gauges, Reading
+from entrypoint.guard.jobs import Job
+from entrypoint.guard.procfs import Process
+from entrypoint.guard.sweeper import Sweeper
+from entrypoint.guard.verdicts import Verdict
+from entrypoint.system.limits import MIB
+from entrypoint.system.messages import say
+
+SHORTEST_PAUSE, LONGEST_PAUSE, IDLE_PAUSE = 0.01, 0.5, 2
+SURVEY_SECONDS, SURVEY_GROWTH = 2, 32 * MIB  # jobs are measured this often, and when the worker has grown this much
+AFTERMATH_SECONDS = 10  # a job that fails this soon after a shortage may have failed of it
+Families = dict[Job, list[Process]]
+
+
+class Guard:
+    def __init__(self, execute: Path, shared: Collection[Path], *, has_users: bool) -> None:
+        self.execute, self.gauges = execute, Gauges(execute)
+        self.calls, self.reports, self.sweeper = hook.Calls(), reports.Reports(), Sweeper(shared, has_users=has_users)
+        self.jobs: list[Job] = []
+        self.held: dict[Job, int] = {}  # the memory that each had at the last survey, or at most had
+        self.passed: dict[Verdict, int] = {}  # each with its time, until its job has left
+        self.shortage_at = self.oom_at = -float("inf")
+        self.survey_at = self.rested_at = 0.0
+        self.surveyed_memory = 0
+
+    def sweep(self) -> NoReturn:
+        self.sweeper.run(self.execute, lambda: self.jobs)
+
+    def run(self) -> NoReturn:
+        before = self.gauges.read()
+        while True:
+            pause = min(LONGEST_PAUSE, max(SHORTEST_PAUSE, before.safe_seconds())) if self.jobs else IDLE_PAUSE
+            calls = self.calls.wait(pause)
+            self._refresh()
+            now = self.gauges.read()
+            self._look(before, now, thoroughly=any(not call.is_starting for call in calls))
+            for call in calls:
+                self._answer(call)
+            self.reports.send(self.passed, reports.trouble(self.execute))
+            before = now
+
+    def _refresh(self) -> None:
+        ended = set(self.jobs).difference(found := jobs.current(self.execute, self.jobs))
+        self.jobs = found
+        if ended:
+            self.passed = {verdict: at for verdict, at in self.passed.items() if verdict.job not in ended}
+            self.sweeper.calls.put({job.uid for job in ended})
+
+    def _look(self, before: Reading, now: Reading, *, thoroughly: bool) -> None:
+        started = time.monotonic()
+        if now.oom_kills > before.oom_kills:
+            self.oom_at = started
+        out_of_tasks = now.tasks.is_short or now.refused_forks > before.refused_forks
+        short = now.memory.is_short or now.disk.is_short
+        urgent = (short or now.memory_held > self.surveyed_memory + SURVEY_GROWTH) and started > self.rested_at
+        if not self.jobs or not (urgent or out_of_tasks or (short and thoroughly) or started > self.survey_at):
+            self.surveyed_memory = min(self.surveyed_memory, now.memory_held)
+            return
+        families = jobs.processes(self.jobs, self.sweeper.slots)
+        threads = {job: sum(process.threads for process in family) for job, family in families.items()}
+        verdict = verdicts.on_tasks(threads, now.tasks_running) if out_of_tasks else None
+        verdict = verdict or verdicts.on_memory(self._memory(families, now), now.memory)
+        if not verdict and now.disk.is_short:
+            verdict = verdicts.on_disk({job: self._disk(job, families[job], now) for job in families}, now.disk)
+        if verdict:
+            self.shortage_at = started if short or out_of_tasks else self.shortage_at
+            self._stop(verdict)
+        else:
+            cost = time.monotonic() - started
+            self.rested_at, self.survey_at = started + 3 * cost, started + max(SURVEY_SECONDS, 30 * cost)
+            self.surveyed_memory = now.memory_held
+            if not urgent:
+                self.gauges.find_limits()
+
+    def _is_alone_in_its_account(self, job: Job) -> bool:
+        return sum(each.uid == job.uid for each in self.jobs) == 1
+
+    def _memory(self, families: Families, now: Reading) -> dict[Job, int]:
+        held = {}
+        for job, family in families.items():
+            files = self.sweeper.in_memory(job) if self._is_alone_in_its_account(job) else 0
+            bound = (
+                verdicts.share(job, families, "memory") if now.memory.is_short else verdicts.most_memory(job, families)
+            )
+            held[job] = usage.memory_at_most(family, files)
+            # Twice, since a fork or an exit while we count shifts pages between those counted and those to come.
+            for _ in range(2):
+                if held[job] > bound:
+                    held[job] = min(held[job], usage.memory(family, files))
+        self.held = {job: held[job] or self.held.get(job, 0) for job in held}
+        return held
+
+    def _disk(self, job: Job, family: list[Process], now: Reading) -> int:
+        nameless = [file for process in family for file in procfs.nameless_files(process)]
+        outside = self.sweeper.on_disk(job) if self._is_alone_in_its_account(job) else []
+        return usage.size([*leftovers.tree(job.scratch.parent), *nameless, *outside], now.bytes_per_file)
+
+    def _stop(self, verdict: Verdict) -> None:
+        """Take back what it holds at once. Its starter then waits in our hook, until the startd holds the job."""
+        job = verdict.job
+        if all(each.job != job for each in self.passed):
+            self.passed[verdict] = int(time.time())
+            say(f"stopping job {job.id}: {verdict.reason}")
+        jobs.kill([job], self.sweeper.slots)
+        if verdict.code == verdicts.DISK:
+            sandbox = [leftovers.Place(job.scratch.with_name(name), None) for name in ("scratch", "user")]
+            leftovers.remove(sandbox, [job.uid], (), (), careful=False)
+        if self._is_alone_in_its_account(job):
+            self.sweeper.remove([job.uid], careful=True)
+
+    def _answer(self, call: hook.Call) -> None:
+        job = next((job for job in self.jobs if job.starter == call.starter), None)
+        if call.is_starting:
+            self.sweeper.calls.put(call)
+        elif not job or (not self._is_stopped(job) and self._has_ended_by_itself(job, call)):
+            hook.release(call)
+
+    def _is_stopped(self, job: Job) -> bool:
+        return any(verdict.job == job for verdict in self.passed)
+
+    def _has_ended_by_itself(self, job: Job, call: hook.Call) -> bool:
+        """If a shortage may have made it fail instead, it is stopped or run again."""
+        recently = time.monotonic() - AFTERMATH_SECONDS
+        status = call.status() if max(self.shortage_at, self.oom_at) > recently else 0
+        if status and self.shortage_at > recently:
+            _run_again(job)
+        elif status == 128 + signal.SIGKILL:
+            # The kernel was quicker than we were. It picks the largest process, whoever is to blame.
+            alone, held = len(self.jobs) == 1 and self.gauges.has_own_limit, self.held.get(job, 0)
+            if alone or held > verdicts.share(job, self.jobs, "memory"):
+                self._stop(verdicts.out_of_memory(job, self.gauges.memory_limit if alone else held))
+            else:
+                _run_again(job)
+            self.oom_at = -float("inf")  # it accounts for that kill
+        else:
+            return True
+        return False
+
+
+def _run_again(job: Job) -> None:
+    """Its shadow finds the starter gone, and puts the job back in the queue."""
+    say(f"handing back job {job.id}, which may have failed because this worker ran short")
+    with suppress(ProcessLookupError):
+        os.kill(job.starter, signal.SIGKILL)

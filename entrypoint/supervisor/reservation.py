@@ -1,0 +1,118 @@
+"""Keep batch jobs off the room that the next parallel job needs, so that it gets that as running jobs end.
+
+Left alone, each slot that falls free goes to a batch job, and all that the parallel job needs are never free at once.
+This runs as a process of its own, and only while a parallel job waits, since the bindings take much memory.
+"""
+
+import signal
+import time
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Mapping, Sequence
+
+from entrypoint.condor import pool
+from entrypoint.condor.pool import RESOURCES, Ad
+from entrypoint.settings import node
+from entrypoint.supervisor.parallel_claims import RESERVATION, WAITING
+from entrypoint.system import processes
+from entrypoint.system.messages import say
+
+PERIOD = 2
+# A job that has had its room this long is waiting for something else. It is passed over for a while.
+PATIENCE_SECONDS, PASSED_OVER_SECONDS = 60, 600
+Room = Mapping[str, tuple[int, ...]]  # by worker: how much of each of RESOURCES
+
+
+def _busy(slots: Sequence[Ad]) -> dict[str, list[int]]:
+    """What running jobs have of each worker."""
+    used: dict[str, list[int]] = defaultdict(lambda: [0] * len(RESOURCES))
+    for slot in slots:
+        if not slot.get("PartitionableSlot") and slot["Activity"] != "Idle":
+            host = slot["Machine"]
+            used[host] = [so_far + pool.number(slot, name) for so_far, name in zip(used[host], RESOURCES, strict=True)]
+    return used
+
+
+def _amounts(slots: Sequence[Ad], host: str) -> list[int]:
+    return [sum(pool.number(slot, name) for slot in slots if slot["Machine"] == host) for name in RESOURCES]
+
+
+def room_for(parts: Sequence[Ad], slots: Sequence[Ad], before: Collection[str]) -> Room | None:
+    """On the workers that were kept for it, or else have least to finish. None if it could never fit."""
+    usable = [slot for slot in slots if not slot.get("Draining") and not isinstance(slot.get("WorkerTrouble"), str)]
+    whole, left, busy = pool.emptied(usable), pool.emptied(usable), _busy(slots)
+    left.sort(key=lambda slot: (slot["Machine"] not in before, busy[slot["Machine"]][0] / max(1, slot["Cpus"])))
+    hosts = set()
+    for part in parts:
+        wanted = pool.nodes(part)
+        for slot in left:
+            while wanted and pool.take(part, slot):
+                wanted -= 1
+                hosts.add(slot["Machine"])
+        if wanted:
+            return None
+    return {h: tuple(a - b for a, b in zip(_amounts(whole, h), _amounts(left, h), strict=True)) for h in hosts}
+
+
+def is_free(room: Room, slots: Sequence[Ad]) -> bool:
+    whole, busy = pool.emptied(slots), _busy(slots)
+    rows = (zip(need, _amounts(whole, host), busy[host], strict=True) for host, need in room.items())
+    return all(need <= total - used for row in rows for need, total, used in row)
+
+
+def policy(room: Room) -> str:
+    """A batch job may still have what is left over on those workers, but may not take over another's slot there."""
+    clauses = []
+    for need in sorted(set(room.values())):
+        hosts = ", ".join(pool.quoted(host) for host in sorted(room) if room[host] == need)
+        spare = (
+            f"(JOB.Request{name} ?: 0) <= max({{0, (SLOT.{name} ?: 0) - {amount}}})"
+            for name, amount in zip(RESOURCES, need, strict=True)
+        )
+        clauses.append(
+            f"(!member(SLOT.Machine, {{{hosts}}}) || SLOT.PartitionableSlot =?= true && {' && '.join(spare)})"
+        )
+    return f"CONDORBOX_UNRESERVED = {' && '.join(clauses)}\n" if clauses else ""
+
+
+def _queue() -> Iterator[list[Ad]]:
+    """Each waiting job's parts, in the order in which the dedicated scheduler takes them."""
+    name, parts = f"{node.load().submit_name}@", defaultdict(list)
+    for schedd in (each for each in pool.schedds() if each["Name"] == name):
+        for ad in pool.jobs(schedd, WAITING, 1000):
+            parts[-pool.number(ad, "JobPrio"), ad["ClusterId"]].append(ad)
+    return (parts[key] for key in sorted(parts))
+
+
+def _apply(room: Room) -> None:
+    if policy(room) != (RESERVATION.read_text() if RESERVATION.exists() else ""):
+        draft = RESERVATION.with_suffix(".new")
+        draft.write_text(policy(room))
+        draft.replace(RESERVATION)
+        processes.send(signal.SIGHUP, "condor_schedd")
+
+
+def main() -> None:
+    room: Room = {}
+    passed_over: dict[int, float] = {}
+    due, free_since = 0, 0.0
+    try:
+        while waiting := list(_queue()):
+            started, slots = time.monotonic(), pool.slots()
+            candidates = (parts for parts in waiting if passed_over.get(parts[0]["ClusterId"], 0) < started)
+            rooms = ((parts[0]["ClusterId"], room_for(parts, slots, room)) for parts in candidates)
+            job, room = next(((cluster, found) for cluster, found in rooms if found), (0, {}))
+            if job != due or not is_free(room, slots):
+                due, free_since = job, started
+            if job and started > free_since + PATIENCE_SECONDS:
+                say(f"parallel job {job}.0 has room and does not start, so batch jobs may have that for now")
+                passed_over[job] = started + PASSED_OVER_SECONDS
+            _apply(room)
+            time.sleep(max(PERIOD, 20 * (time.monotonic() - started)))
+    except pool.Unavailable:
+        time.sleep(PERIOD)  # the head or the schedd is away. We are called again when the job is looked at
+    finally:
+        _apply({})
+
+
+if __name__ == "__main__":
+    main()

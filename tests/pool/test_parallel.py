@@ -1,0 +1,100 @@
+"""Parallel jobs get their turn, and no fault elsewhere disturbs them."""
+
+import pytest
+
+from tests.support.nodes import IDLE, UNTIL_GO
+from tests.support.shell import docker, wait_for
+
+pytestmark = pytest.mark.outages
+
+
+def nodes(count, cpus=1):
+    policy = '+ParallelShutdownPolicy = "WAIT_FOR_ALL"'
+    return f"universe = parallel\nmachine_count = {count}\nrequest_cpus = {cpus}\noutput = out.$(Node)\n{policy}\n"
+
+
+def reserved(submit):
+    return "SLOT.Machine" in submit.sh("condor_config_val START_VANILLA_UNIVERSE", check=False)
+
+
+def test_a_parallel_job_starts_once_the_jobs_before_it_have_ended(pool):
+    submit = pool.up()["submit"]
+    never = submit.script("true", nodes(3, cpus=2))
+    first = submit.script(UNTIL_GO).wait_for_start()  # so one that can never fit keeps nothing idle
+    stream = submit.script("sleep $((2 + $1 % 3))", "arguments = $(Process)", queue="queue 300").wait_for_start(3)
+    parallel = submit.script("hostname", nodes(4))
+    wait_for("the others to end", lambda: reserved(submit) and set(stream.each("JobStatus")) == {IDLE})
+    started = len(stream.hosts())
+    for name in ("worker1", "worker2"):
+        pool[name].sh("touch /tmp/go")
+    assert sorted(parallel.output("out.*").split()) == ["worker1", "worker1", "worker2", "worker2"]
+    (began,) = parallel.history("JobStartDate")
+    assert (
+        len(stream.sh(f"condor_history {stream.id} -constraint 'JobStartDate < {began}' -af ProcId").split()) == started
+    )
+    stream.wait_for_start(started + 4)
+    assert first.wait().hosts() and never.each("JobStatus") == [IDLE]
+
+
+def test_batch_jobs_have_what_the_parallel_job_does_not_need(pool):
+    pool.start("worker", "large", env={"NUM_CPUS": "4", "MEMORY": "1024"})
+    submit = pool.up(0)["submit"]
+    submit.script(UNTIL_GO, "request_memory = 512").wait_for_start()
+    pool.start("worker", "small", env={"MEMORY": "512"}).wait_until_ready()
+    parallel = submit.script("hostname", nodes(1) + "request_memory = 1024")
+    wait_for("its reservation", lambda: reserved(submit))
+    there = submit.script("hostname", 'requirements = Machine == "large"')
+    assert submit.script("hostname").output() == "small" and there.each("JobStatus") == [IDLE]
+    pool["large"].sh("touch /tmp/go")
+    assert parallel.output("out.0") == there.output() == "large"
+    assert int(parallel.history("JobStartDate")[0]) <= int(there.history("JobStartDate")[0])
+
+
+def healthy_and_doomed(pool, doomed_body):
+    """Two parallel jobs, each with a worker of its own."""
+    submit = pool.up()["submit"]
+    healthy = submit.script(UNTIL_GO, nodes(2) + 'requirements = Machine == "worker1"').wait_for_start(2)
+    doomed = submit.script(doomed_body, nodes(2) + "job_lease_duration = 20").wait_for_start(2)
+    return submit, healthy, doomed
+
+
+def assert_undisturbed(pool, healthy):
+    pool["worker1"].sh("touch /tmp/go")
+    assert healthy.output("out.*").split() == healthy.hosts() == ["worker1", "worker1"]
+    assert "restarting the schedd" not in pool["submit"].logs()
+
+
+def test_the_queue_answers_when_a_worker_with_a_parallel_claim_is_killed(pool):
+    """The schedd logs each call that it waits in vain for, and answers nobody meanwhile."""
+    submit, healthy, doomed = healthy_and_doomed(pool, UNTIL_GO)
+    pool.remove("worker2")
+    pool.start("worker", "worker3").sh("touch /tmp/go")
+    assert doomed.output("out.*").split() == ["worker3", "worker3"]
+    assert not submit.sh("grep 'ERROR in .*Claim()' /var/lib/htcondor/log/SchedLog", check=False)
+    assert_undisturbed(pool, healthy)
+
+
+def test_a_parallel_job_carries_on_when_the_head_restarts_beside_a_lost_claim(pool):
+    pool.env["_CONDOR_UNUSED_CLAIM_TIMEOUT"] = "15"  # so that the claims are still held when their worker goes
+    submit, healthy, finished = healthy_and_doomed(pool, "true")
+    finished.wait()
+    pool.remove("worker2")
+    submit.wait_for_log("Got RELEASE_CLAIM")
+    docker("restart", "--time=0", pool["head"].container)
+    # What the schedd says of a claim that it cannot give back, or of a slot that the new head does not list yet.
+    symptom = "Dedicated Scheduler:: couldn't find machine slot1_1@worker1 to reconnect to"
+    submit.sh(f'echo "{symptom}" >>/var/lib/htcondor/log/SchedLog')
+    pool.wait().start("worker", "worker3")
+    assert submit.script("hostname", nodes(2)).output("out.*").split() == ["worker3", "worker3"]
+    assert_undisturbed(pool, healthy)
+
+
+def test_a_parallel_job_runs_again_when_a_later_nodes_worker_is_stopped(pool):
+    job = pool.up()["submit"].script(UNTIL_GO, nodes(2, cpus=2)).wait_for_start(2)
+    first, later = (slot.partition("@")[2] for slot in job.each("RemoteHosts")[0].split(","))
+    assert pool[later].stop() == 0
+    pool.start("worker", "worker3")
+    job.wait_for_start(4)
+    for name in (first, "worker3"):
+        pool[name].sh("touch /tmp/go")
+    assert sorted(job.output("out.*").split()) == [first, "worker3"]
