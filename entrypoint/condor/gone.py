@@ -38,7 +38,7 @@ def announce(whats: Iterable[str], timeout: float = 10) -> tools.Reply:
 def forget(hosts: Iterable[str]) -> tools.Reply:
     """For the head: drop their slots, so that no job is sent to them, and tell the submit nodes."""
     whats = list(map(of_host, hosts))
-    theirs = f'stringListIMember(strcat("@", TARGET.Machine), "{",".join(whats)}")'
+    theirs = f'stringListIMember(strcat("@", Machine), "{",".join(whats)}")'
     _advertise("INVALIDATE_STARTD_ADS", [f'MyType = "Query"\nTargetType = "Machine"\nRequirements = {theirs}\n'], 10)
     return announce(whats)
 

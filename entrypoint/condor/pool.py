@@ -93,6 +93,7 @@ def emptied(all_slots: Iterable[Ad]) -> list[Ad]:
         slot["Requirements"] = expression(
             f"{'START' if 'START' in slot else 'true'} && (WithinResourceLimits ?: ({WITHIN}))"
         )
+        slot["Imagined"] = True  # so that it fits a parallel job that is deferred: see config.d/55-parallel.conf
         slot["AvailableGPUs"] = expression(f"{{{', '.join(cards)}}}")
     return whole
 

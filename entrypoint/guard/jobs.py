@@ -35,6 +35,7 @@ class Job:
     memory_margin: float
     worker_memory: int
     disk: int
+    lease: int  # in seconds, or 0 if it has none
 
 
 def _ad(path: Path) -> dict[str, str]:
@@ -60,6 +61,7 @@ def _describe(starter: int, scratch: Path) -> Job:
         memory_margin=float(slot.get("MemoryMargin", "inf")),
         worker_memory=int(slot["TotalMemory"]) * MIB,
         disk=int(slot["Disk"]) * 1024,
+        lease=int(lease) if (lease := job.get("JobLeaseDuration", "")).isdigit() else 0,
     )
 
 
@@ -111,6 +113,13 @@ def send(family: Iterable[Process], number: int) -> None:
     for group in {process.group for process in family} - {0, os.getpgrp()}:
         with suppress(OSError):
             os.killpg(group, number)
+
+
+def kill_starters(pids: Iterable[int]) -> None:
+    """A shadow that finds its starter gone puts the job back in the queue."""
+    for pid in pids:
+        with suppress(ProcessLookupError):
+            os.kill(pid, signal.SIGKILL)
 
 
 def kill(jobs: Collection[Job], own_uids: Collection[int]) -> None:

@@ -1,10 +1,8 @@
 """Look at the worker as often as its headroom calls for, and stop the job that is the cause of a shortage."""
 
-import os
 import signal
 import time
 from collections.abc import Collection
-from contextlib import suppress
 from pathlib import Path
 from typing import NoReturn
 
@@ -149,7 +147,5 @@ class Guard:
 
 
 def _run_again(job: Job) -> None:
-    """Its shadow finds the starter gone, and puts the job back in the queue."""
     say(f"handing back job {job.id}, which may have failed because this worker ran short")
-    with suppress(ProcessLookupError):
-        os.kill(job.starter, signal.SIGKILL)
+    jobs.kill_starters([job.starter])

@@ -79,6 +79,7 @@ def guess(group: Mapping[str, Any], default_image: str) -> Room:
             "FileSystemDomain": group["name"],
             "UidDomain": f"users.{settings['domain'] or DEFAULT_DOMAIN}",
             "SharedDirs": ",".join(map(str, settings["shared_dirs"] or ())),
+            "Imagined": True,
             "HasFileTransfer": True,
             "HasPerFileEncryption": True,
             "HasJobDeferral": True,

@@ -32,7 +32,7 @@ from entrypoint.supervisor.shadows import Shadows
 from entrypoint.supervisor.tasks import Task
 from entrypoint.system import paths
 from entrypoint.system.messages import say
-from entrypoint.workarounds import late_timers, lost_claims, lost_slots
+from entrypoint.workarounds import late_timers, lost_claims, lost_slots, stuck_starters
 
 
 def tasks_of(this: node.Node, master: Master, logs: Logs) -> Iterator[Task]:
@@ -58,6 +58,7 @@ def tasks_of(this: node.Node, master: Master, logs: Logs) -> Iterator[Task]:
         guard = watch.Guard(Path(this.execute), list(map(Path, this.shared_dirs)), has_users=this.role == "mini")
         yield Task("guarding the jobs", guard.run)
         yield Task("clearing up after jobs", guard.sweep)
+        yield Task("watching our address", partial(stuck_starters.watch, lambda: guard.jobs, guard.sweeper.slots))
 
 
 def _for_the_queue(this: node.Node, logs: Logs) -> Iterator[Task]:
@@ -68,7 +69,7 @@ def _for_the_queue(this: node.Node, logs: Logs) -> Iterator[Task]:
     yield Task("releasing parallel claims", partial(parallel_claims.release, logs.alarm(parallel_claims.JOB_ENDED)))
     yield Task("watching for dead claims", partial(dead_claims.watch, shadows.ending, refused))
     yield Task("watching for lost workers", partial(lost_workers.watch, shadows))
-    yield Task("counting lost workers", partial(worker_killers.watch, shadows.expired))
+    yield Task("counting lost workers", partial(worker_killers.watch, shadows.lost))
     if this.role == "submit":
         for symptom, is_stuck in (
             (lost_claims.SYMPTOM, lost_claims.Recurrence()),

@@ -1,7 +1,6 @@
 """Find the claims that a parallel job leaves on a worker that does not answer, before the schedd stalls on them."""
 
 import queue
-import re
 import time
 from collections import Counter
 from contextlib import suppress
@@ -21,8 +20,8 @@ def _address(claim: str) -> str:
 
 def _answers(address: str) -> bool:
     """One that is reached through a broker cannot be asked. The schedd's own failure then tells."""
-    direct = re.match(r"<\[?(.*?)\]?:(\d+)[?>]", address)
-    return not direct or "CCBID" in address or network.listens({direct[1]}, int(direct[2]))
+    direct = network.endpoint(address)
+    return not direct or "CCBID" in address or network.listens({direct[0]}, direct[1])
 
 
 def watch(ending: queue.SimpleQueue[str], refused: queue.SimpleQueue[bytes]) -> NoReturn:

@@ -1,19 +1,12 @@
 """The end of a worker's stop: see that no job runs on, and say so, however little time the startd gets."""
 
-import os
 import signal
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
 
 from entrypoint.condor import gone, tools
 from entrypoint.guard import jobs
-
-
-def _kill_starters(pids: set[int]) -> None:
-    for pid in pids:
-        with suppress(ProcessLookupError):
-            os.kill(pid, signal.SIGKILL)
 
 
 @contextmanager
@@ -24,10 +17,10 @@ def of_jobs(execute: Path) -> Iterator[None]:
     for family in jobs.processes(running, own_uids).values():
         jobs.send(family, signal.SIGSTOP)  # which leaves the CPUs to the daemons
     # A parallel job would take a node that is handed back for one that has finished, and end without its work.
-    _kill_starters({job.starter for job in running if job.is_parallel})
+    jobs.kill_starters({job.starter for job in running if job.is_parallel})
     yield
     if had_jobs and startd:
         running = jobs.current(execute)
-        _kill_starters(jobs.starters(execute))
+        jobs.kill_starters(jobs.starters(execute))
         jobs.kill(running, own_uids)
         gone.announce([gone.of_startd(startd)], timeout=2)

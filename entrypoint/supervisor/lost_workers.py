@@ -14,7 +14,6 @@ from dataclasses import dataclass
 from typing import NoReturn
 
 from entrypoint.condor import gone, tools
-from entrypoint.supervisor import worker_killers
 from entrypoint.supervisor.shadows import Shadows
 from entrypoint.system.messages import say
 from entrypoint.workarounds import lost_claims
@@ -55,7 +54,7 @@ def in_use() -> list[Claim]:
     )
 
 
-def _restarts() -> dict[str, int]:
+def restarts() -> dict[str, int]:
     slots = tools.run("condor_status", "-constraint", 'SlotType != "Dynamic"', "-af", "Name", "DaemonStartTime")
     return dict(sorted((_startd(name), int(at)) for name, at in map(str.split, slots.output.splitlines())))
 
@@ -72,13 +71,14 @@ def watch(shadows: Shadows) -> NoReturn:
         news = heard.items() - before.items() or (heard and any(each.is_disconnected for each in alive.values()))
         if not (failed or news):
             continue
-        restarts, held = _restarts() if failed else {}, [claim for claim in in_use() if claim.job in alive]
-        told = [claim for claim in held if claim.outlived(heard)]
-        crashed = [claim for claim in held if claim.job in failed and claim.outlived(restarts) and claim not in told]
-        worker_killers.count({claim.job for claim in crashed})
-        lost_claims.release([claim.id for claim in (*told, *crashed)])  # or the job would be sent there again
+        started = restarts() if failed else {}
+        stranded = [
+            c for c in in_use() if c.job in alive and (c.outlived(heard) or (c.job in failed and c.outlived(started)))
+        ]
+        lost_claims.release([claim.id for claim in stranded])  # or the job would be sent there again
         still = shadows.alive()
-        for job in sorted({claim.job for claim in (*told, *crashed) if still.get(claim.job) is alive[claim.job]}):
+        for job in sorted({claim.job for claim in stranded if still.get(claim.job) is alive[claim.job]}):
             say(f"handing back job {job}: the worker that ran it has gone, or has started again")
             with suppress(ProcessLookupError):
                 os.kill(alive[job].pid, signal.SIGKILL)
+            shadows.lost.put(job)

@@ -23,17 +23,21 @@ def reserve(job_waits: threading.Event) -> NoReturn:
         job_waits.clear()
 
 
+def release_unused() -> None:
+    waiting = tools.run("condor_q", "-allusers", "-constraint", f"{WAITING} && Deferred =!= true", "-af", "ClusterId")
+    if waiting.ok and not waiting.output:
+        try:
+            FILE.write_text("UNUSED_CLAIM_TIMEOUT = 1\n")
+            processes.send(signal.SIGHUP, "condor_schedd")
+            time.sleep(SECONDS)
+        finally:
+            FILE.write_text("")
+            processes.send(signal.SIGHUP, "condor_schedd")
+
+
 def release(job_ended: threading.Event) -> NoReturn:
     while True:
         job_ended.wait()
         job_ended.clear()
         time.sleep(1)  # the schedd counts whole seconds, and sets no timer for a claim that has been unused for none
-        waiting = tools.run("condor_q", "-allusers", "-constraint", WAITING, "-af", "ClusterId")
-        if waiting.ok and not waiting.output:
-            try:
-                FILE.write_text("UNUSED_CLAIM_TIMEOUT = 1\n")
-                processes.send(signal.SIGHUP, "condor_schedd")
-                time.sleep(SECONDS)
-            finally:
-                FILE.write_text("")
-                processes.send(signal.SIGHUP, "condor_schedd")
+        release_unused()

@@ -1,6 +1,7 @@
 """Keep batch jobs off the room that the next parallel job needs, so that it gets that as running jobs end.
 
 Left alone, each slot that falls free goes to a batch job, and all that the parallel job needs are never free at once.
+And one that can never fit would claim what it can, over and over, so that is deferred until it could.
 This runs as a process of its own, and only while a parallel job waits, since the bindings take much memory.
 """
 
@@ -9,15 +10,16 @@ import time
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
 
-from entrypoint.condor import pool
+from entrypoint.condor import pool, tools
 from entrypoint.condor.pool import RESOURCES, Ad
 from entrypoint.settings import node
-from entrypoint.supervisor.parallel_claims import RESERVATION, WAITING
+from entrypoint.supervisor.parallel_claims import RESERVATION, WAITING, release_unused
 from entrypoint.system import processes
 from entrypoint.system.messages import say
 
-PERIOD = 2
-# A job that has had its room this long is waiting for something else. It is passed over for a while.
+PERIOD, MOST_JOBS = 2, 200
+# A job that has had its room this long is waiting for something else, and is passed over for a while. For one that
+# has lacked it this long, later parallel jobs wait too.
 PATIENCE_SECONDS, PASSED_OVER_SECONDS = 60, 600
 Room = Mapping[str, tuple[int, ...]]  # by worker: how much of each of RESOURCES
 
@@ -78,7 +80,7 @@ def _queue() -> Iterator[list[Ad]]:
     """Each waiting job's parts, in the order in which the dedicated scheduler takes them."""
     name, parts = f"{node.load().submit_name}@", defaultdict(list)
     for schedd in (each for each in pool.schedds() if each["Name"] == name):
-        for ad in pool.jobs(schedd, WAITING, 1000):
+        for ad in pool.jobs(schedd, WAITING, MOST_JOBS):
             parts[-pool.number(ad, "JobPrio"), ad["ClusterId"]].append(ad)
     return (parts[key] for key in sorted(parts))
 
@@ -91,23 +93,36 @@ def _apply(room: Room) -> None:
         processes.send(signal.SIGHUP, "condor_schedd")
 
 
+def _defer(waiting: Sequence[Sequence[Ad]], deferred: Collection[int]) -> None:
+    for value in (True, False):
+        clusters = (parts[0]["ClusterId"] for parts in waiting if parts[0].get("Deferred", False) != value)
+        if changed := [str(cluster) for cluster in clusters if (cluster in deferred) == value]:
+            tools.run("condor_qedit", *changed, "Deferred", str(value))
+            if value:
+                release_unused()
+
+
 def main() -> None:
     room: Room = {}
     passed_over: dict[int, float] = {}
-    due, free_since = 0, 0.0
+    state, since = (0, False), 0.0
     try:
         while waiting := list(_queue()):
             started, slots = time.monotonic(), pool.slots()
-            candidates = (parts for parts in waiting if passed_over.get(parts[0]["ClusterId"], 0) < started)
-            rooms = ((parts[0]["ClusterId"], room_for(parts, slots, room)) for parts in candidates)
-            job, room = next(((cluster, found) for cluster, found in rooms if found), (0, {}))
-            if job != due or not is_free(room, slots):
-                due, free_since = job, started
-            if job and started > free_since + PATIENCE_SECONDS:
-                say(f"parallel job {job}.0 has room and does not start, so batch jobs may have that for now")
-                passed_over[job] = started + PASSED_OVER_SECONDS
+            rooms = {parts[0]["ClusterId"]: room_for(parts, slots, room) for parts in waiting}
+            line = [job for job, found in rooms.items() if found and passed_over.get(job, 0) < started]
+            room = (rooms[line[0]] or {}) if line else {}
+            if (now := (line[0] if line else 0, is_free(room, slots))) != state:
+                state, since = now, started
+            (due, has_room), overdue = state, started > since + PATIENCE_SECONDS
+            if due and has_room and overdue:
+                say(f"parallel job {due}.0 has room and does not start, so other jobs may have that for now")
+                passed_over[due] = started + PASSED_OVER_SECONDS
             _apply(room)
-            time.sleep(max(PERIOD, 20 * (time.monotonic() - started)))
+            pause = max(PERIOD, 20 * (time.monotonic() - started))
+            unfit = [job for job, found in rooms.items() if not found]
+            _defer(waiting, [*unfit, *line[1:]] if overdue and not has_room else unfit)
+            time.sleep(pause)
     except pool.Unavailable:
         time.sleep(PERIOD)  # the head or the schedd is away. We are called again when the job is looked at
     finally:

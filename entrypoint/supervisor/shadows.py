@@ -23,7 +23,7 @@ class Shadows:
         self.by_pid: dict[int, Shadow] = {}
         self.parallel: set[str] = set()
         self.lock = threading.Lock()
-        self.expired = queue.SimpleQueue[str]()  # jobs whose lease has ended
+        self.lost = queue.SimpleQueue[str]()  # jobs that have lost their worker
         self.ending = queue.SimpleQueue[str]()  # parallel jobs that are being taken off their workers
 
     def hear(self, raw: bytes) -> None:
@@ -38,8 +38,8 @@ class Shadows:
                 shadow = self.by_pid[pid] = Shadow(job, pid)
         shadow.is_disconnected |= text.startswith("Attempting to locate disconnected starter")
         shadow.has_failed |= text.startswith("locateStarter(): ")
-        if text.startswith("Reconnect FAILED: Job disconnected too long"):
-            self.expired.put(job)
+        if text.startswith("Reconnect FAILED"):
+            self.lost.put(job)
         if job in self.parallel and text.startswith("Sending DEACTIVATE_CLAIM"):
             self.parallel.discard(job)
             self.ending.put(job)

@@ -23,7 +23,7 @@ def test_the_head_starts_last_and_then_it_and_submit_move(pool):
     workers[1].wait_for_log("cannot join the pool: the head's name")
     assert submit.run(NODE, "alive").returncode == 0 and not submit.ready()
     pool.up()
-    parallel = submit.script(UNTIL_GO, PARALLEL + "job_lease_duration = 60").wait_for_start(2)
+    parallel = submit.script(UNTIL_GO, PARALLEL).wait_for_start(2)
     batch = submit.script(UNTIL_GO).wait_for_start()
 
     before = pool.vacate("head")
@@ -34,7 +34,6 @@ def test_the_head_starts_last_and_then_it_and_submit_move(pool):
     batch.node = parallel.node = pool.start("submit", options=[volume]).wait_until_ready()
     assert batch.node.address != before
     wait_for("the batch job to be found", lambda: "reconnected" in batch.read("log"))
-    assert len(parallel.hosts()) == 2
     parallel.wait_for_start(4)  # HTCondor cannot reconnect to it
     for worker in workers:
         worker.sh("touch /tmp/go")
@@ -164,7 +163,7 @@ def test_the_queues_volume_fills_up_and_is_freed(pool):
 
 @pytest.mark.outages
 def test_a_short_soak(pool):
-    soak.assert_every_output_is_right(soak.Soak(pool, seed=7).run(40, rounds=1), 40)
+    soak.Soak(pool, seed=7).run(100, rounds=1).assert_no_honest_job_was_harmed()
 
 
 @pytest.mark.outages

@@ -43,14 +43,18 @@ def test_a_job_that_comes_just_after_another_has_started_is_not_missed(site):
     first.remove()
 
 
-def test_a_job_of_several_nodes_gets_a_short_lease_unless_it_names_its_own(site):
+def test_a_job_of_several_nodes_has_no_lease(site):
     def lease(description):
         job = site["submit"].script("true", f"hold = true\nuniverse = parallel\n{description}")
         (seconds,) = job.each("JobLeaseDuration")
         job.remove()
-        return int(seconds)
+        return seconds
 
-    assert [lease(f"machine_count = {more}") for more in ("1", "2", "2\njob_lease_duration = 900")] == [480, 120, 900]
+    assert [lease(f"machine_count = {more}") for more in ("1", "2", "2\njob_lease_duration = 900")] == [
+        "480",
+        "undefined",
+        "undefined",
+    ]
 
 
 def test_jobs_that_fit_no_slot_do_not_hold_up_later_ones(site):

@@ -4,7 +4,7 @@ import pytest
 
 from tests.support.nodes import HELD, IDLE, NODE, RUNNING, UNTIL_GO
 from tests.support.pools import NON_ROOT
-from tests.support.shell import docker
+from tests.support.shell import docker, wait_for
 
 pytestmark = pytest.mark.outages
 
@@ -42,10 +42,17 @@ def test_a_worker_that_is_gone_is_not_waited_for_and_one_that_is_cut_off_is(pool
     assert cut_off.each("JobStatus", "NumShadowStarts") == [f"{RUNNING} 1"]
 
 
+def test_a_worker_that_is_cut_off_ends_each_job_by_its_lease(pool):
+    submit, worker = pool.up(1)["submit"], pool["worker1"]
+    for lease in (30, 480):
+        submit.script(f"exec sleep 9{lease}", f"job_lease_duration = {lease}").wait_for_start()
+    docker("network", "disconnect", pool.network, worker.container)
+    wait_for("the short lease's job to end", lambda: worker.sh("pgrep -a sleep | cut -d ' ' -f 3") == "9480", 90)
+
+
 @pytest.mark.timeout(600)
 def test_a_job_that_keeps_taking_its_worker_down_is_held_and_its_neighbour_is_not(pool):
     """A worker that is not root has one uid, so a job there can kill the daemons."""
-    pool.env["JOB_LEASE_SECONDS"] = "20"
     worker = pool.start("worker", options=[*NON_ROOT, "--tmpfs=/tmp", "--restart=always"])
     submit = pool.up(0)["submit"]
     neighbour = submit.script("sleep 15; echo done").wait_for_start()

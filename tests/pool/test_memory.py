@@ -115,8 +115,9 @@ def test_a_job_that_the_kernel_picks_runs_again_unblamed(pool):
 def test_the_kernel_enforces_it_where_we_may_write_to_the_cgroup(pool):
     """The command opens the container's own cgroups, as an engine does for a privileged container."""
     opening = """
-        for folder in /sys/fs/cgroup /sys/fs/cgroup/*/; do /opt/htcondor/libexec/busybox mount -o remount,bind,rw $folder; done
-        [ -e /sys/fs/cgroup/cgroup.procs ] || [ -e /sys/fs/cgroup/cpu,cpuacct ] || ln -s cpu /sys/fs/cgroup/cpu,cpuacct
+        cd /sys/fs/cgroup
+        for folder in $PWD $PWD/*/; do /opt/htcondor/libexec/busybox mount -o remount,bind,rw $folder; done
+        [ -e cgroup.procs ] || [ -e cpu,cpuacct ] || ln -s cpu cpu,cpuacct
         exec /opt/htcondor/bin/condorbox-node mini
         """
     options = [*LIMIT, "--cap-add=SYS_ADMIN", "--security-opt=apparmor=unconfined"]

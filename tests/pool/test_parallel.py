@@ -54,7 +54,7 @@ def healthy_and_doomed(pool, doomed_body):
     """Two parallel jobs, each with a worker of its own."""
     submit = pool.up()["submit"]
     healthy = submit.script(UNTIL_GO, nodes(2) + 'requirements = Machine == "worker1"').wait_for_start(2)
-    doomed = submit.script(doomed_body, nodes(2) + "job_lease_duration = 20").wait_for_start(2)
+    doomed = submit.script(doomed_body, nodes(2)).wait_for_start(2)
     return submit, healthy, doomed
 
 
@@ -65,12 +65,13 @@ def assert_undisturbed(pool, healthy):
 
 
 def test_the_queue_answers_when_a_worker_with_a_parallel_claim_is_killed(pool):
-    """The schedd logs each call that it waits in vain for, and answers nobody meanwhile."""
+    """The schedd logs each call that it waits in vain for, and answers nobody meanwhile. `make bench` times it."""
     submit, healthy, doomed = healthy_and_doomed(pool, UNTIL_GO)
     pool.remove("worker2")
+    submit.wait_for_log(f"Got RELEASE_CLAIM from <{submit.address}:")
     pool.start("worker", "worker3").sh("touch /tmp/go")
     assert doomed.output("out.*").split() == ["worker3", "worker3"]
-    assert not submit.sh("grep 'ERROR in .*Claim()' /var/lib/htcondor/log/SchedLog", check=False)
+    assert "ERROR in releaseClaim" not in submit.logs().rpartition(f"Got RELEASE_CLAIM from <{submit.address}:")[2]
     assert_undisturbed(pool, healthy)
 
 

@@ -2,22 +2,19 @@
 
 import os
 import time
-from collections import Counter
 
 import pytest
 
 from tests.support.nodes import UNTIL_GO
 from tests.support.shell import wait_for
-from tests.support.soak import Soak, assert_every_output_is_right
+from tests.support.soak import Soak
 
-pytestmark = pytest.mark.timeout(3000)
+pytestmark = pytest.mark.timeout(4000)
 
 
 @pytest.mark.parametrize("seed", os.environ.get("SEEDS", "1").split(","))
-def test_no_job_is_lost(pool, seed):
-    jobs = Soak(pool, seed).run(500, rounds=6)
-    assert_every_output_is_right(jobs, 500)
-    print("jobs in the history, by their number of starts:", Counter(jobs.history("NumJobStarts")))
+def test_no_honest_job_is_harmed(pool, seed):
+    Soak(pool, seed).run(5000, rounds=10).assert_no_honest_job_was_harmed()
 
 
 def test_a_job_outlives_a_submit_outage_of_five_minutes(pool):
