@@ -28,6 +28,7 @@ class Guard:
         self.jobs: list[Job] = []
         self.held: dict[Job, int] = {}  # the memory that each had at the last survey, or at most had
         self.passed: dict[Verdict, int] = {}  # each with its time, until its job has left
+        self.leaving: set[Job] = set()  # they have ended, and are sending their output
         self.shortage_at = self.oom_at = -float("inf")
         self.survey_at = self.rested_at = 0.0
         self.surveyed_memory = 0
@@ -52,6 +53,7 @@ class Guard:
         ended = set(self.jobs).difference(found := jobs.current(self.execute, self.jobs))
         self.jobs = found
         if ended:
+            self.leaving -= ended
             self.passed = {verdict: at for verdict, at in self.passed.items() if verdict.job not in ended}
             self.sweeper.calls.put({job.uid for job in ended})
 
@@ -70,7 +72,8 @@ class Guard:
         verdict = verdicts.on_tasks(threads, now.tasks_running) if out_of_tasks else None
         verdict = verdict or verdicts.on_memory(self._memory(families, now), now.memory)
         if not verdict and now.disk.is_short:
-            verdict = verdicts.on_disk({job: self._disk(job, families[job], now) for job in families}, now.disk)
+            uses = {job: 0 if job in self.leaving else self._disk(job, families[job], now) for job in families}
+            verdict = verdicts.on_disk(uses, now.disk)
         if verdict:
             self.shortage_at = started if short or out_of_tasks else self.shortage_at
             self._stop(verdict)
@@ -122,6 +125,7 @@ class Guard:
         if call.is_starting:
             self.sweeper.calls.put(call)
         elif not job or (not self._is_stopped(job) and self._has_ended_by_itself(job, call)):
+            self.leaving |= {job} if job else set()
             hook.release(call)
 
     def _is_stopped(self, job: Job) -> bool:

@@ -132,7 +132,7 @@ class Settings:
     job_lease: int = setting(
         "JOB_LEASE_SECONDS",
         parsing.seconds(20),
-        "On the submit node: see [lost workers](operations.md#what-happens-when). At least 20.",
+        "On the submit node: see [lost workers](operations.md#lost-workers). At least 20.",
         default="480",
         macro=str,
     )
