@@ -7,6 +7,8 @@ from dataclasses import dataclass
 
 from entrypoint.system import paths
 
+PATIENCE = 20  # seconds, after which a daemon counts as hung and not as busy
+
 
 @dataclass(frozen=True)
 class Reply:
@@ -39,6 +41,6 @@ def local_address(daemon: str) -> str | None:
         return None
 
 
-def answers(daemon: str) -> bool:
+def answers(daemon: str, timeout: float = PATIENCE) -> bool:
     address = local_address(daemon)
-    return address is not None and run("condor_ping", "-address", address, "-quiet", "READ").ok
+    return address is not None and run("condor_ping", "-address", address, "-quiet", "READ", timeout=timeout).ok

@@ -1,19 +1,28 @@
 """`ready` and `alive`. Each ends with what is lacking, if anything is."""
 
-from entrypoint.condor import tools
+import time
+
+from entrypoint.condor import addresses, tools
 from entrypoint.settings import node
 from entrypoint.system.messages import Problem
 
+SECONDS = 40  # for all of a probe's questions. The image's health check and the chart's probe allow 45
 
-def _advertised(daemon: str, extra: str = "true") -> bool:
-    """Whether the head lists this very daemon, and not one that had its name before."""
+
+def _listed(daemon: str, deadline: float, extra: str = "true") -> list[str]:
+    """Any trouble in each ad that the head has of this very daemon, and not of one that had its name before."""
+
+    def patience() -> float:
+        return max(0, min(tools.PATIENCE, deadline - time.monotonic()))
+
     address = tools.local_address(daemon)
-    if not address:
-        return False
-    own = f'stringListMember("{address.rpartition("sock=")[2].rstrip(">")}", MyAddress, "=&>")'
-    own += f' && stringListMember("{address[1:].partition("?")[0]}", MyAddress, "<?")'
-    reply = tools.run("condor_status", f"-{daemon}", "-constraint", f"{own} && {extra}", "-af", "Name")
-    return reply.ok and bool(reply.output)
+    if not address or not (daemon == "negotiator" or tools.answers(daemon, patience())):
+        return []
+    own = f'stringListMember("{addresses.daemon(address)}", MyAddress, "=&>")'
+    own += f' && stringListMember("{addresses.endpoint(address)}", MyAddress, "<?")'
+    question = (f"-{daemon}", "-constraint", f"{own} && {extra}", "-af", 'strcat(":", WorkerTrouble ?: "")')
+    reply = tools.run("condor_status", *question, timeout=patience())
+    return [line[1:] for line in reply.output.splitlines()] if reply.ok else []
 
 
 def alive() -> None:
@@ -23,12 +32,15 @@ def alive() -> None:
 
 
 def ready() -> None:
-    this = node.load()
+    this, deadline = node.load(), time.monotonic() + SECONDS
     if node.STOPPING.exists():
         raise Problem("not ready: this node is stopping")
-    if this.serves("head") and not _advertised("negotiator"):
+    if this.serves("head") and not _listed("negotiator", deadline):
         raise Problem("not ready: the collector and the negotiator are not both up")
-    if this.serves("submit") and not (tools.answers("schedd") and _advertised("schedd")):
+    if this.serves("submit") and not _listed("schedd", deadline):
         raise Problem("not ready: the schedd is not up, or the head does not list it")
-    if this.serves("worker") and not (tools.answers("startd") and _advertised("startd", "Draining =!= true")):
-        raise Problem("not ready: the head lists no slot of this worker that takes jobs")
+    if this.serves("worker"):
+        if not (troubles := _listed("startd", deadline, "Draining =!= true")):
+            raise Problem("not ready: the head lists no slot of this worker that takes jobs")
+        if any(troubles):
+            raise Problem(f"not ready: {max(troubles)}")

@@ -84,7 +84,7 @@ spec:
             limits: { cpu: 1, memory: 1Gi } # the worker offers these
           readinessProbe:
             exec: { command: [/opt/htcondor/bin/condorbox-node, ready] }
-            timeoutSeconds: 25
+            timeoutSeconds: 45
           volumeMounts: # (+)
             - { name: runtime, mountPath: /opt/htcondor, subPath: htcondor, readOnly: true }
             - { name: password, mountPath: /run/secrets/poolpasswd, subPath: poolpasswd }

@@ -141,18 +141,19 @@ spec:
       startupProbe:
         exec: { command: [/opt/htcondor/bin/condorbox-node, alive] }
         periodSeconds: 2
-        timeoutSeconds: 15
+        timeoutSeconds: 25
         failureThreshold: 150
       livenessProbe:
         exec: { command: [/opt/htcondor/bin/condorbox-node, alive] }
         periodSeconds: 60
-        timeoutSeconds: 15
+        timeoutSeconds: 25
         failureThreshold: 5
-      # The autoscaler counts on a drained worker failing this within 15 s.
+      # The autoscaler counts on a drained worker failing this within 15 s. Only a node that is slow to answer
+      # takes longer to judge: 20 s for each of two questions.
       readinessProbe:
         exec: { command: [/opt/htcondor/bin/condorbox-node, ready] }
         periodSeconds: 10
-        timeoutSeconds: 25
+        timeoutSeconds: 45
         failureThreshold: 1
       volumeMounts:
         - { name: state, mountPath: /var/lib/htcondor }

@@ -28,7 +28,8 @@ def diagnose(this: Node, head: parsing.Address) -> str | None:
     knobs = {"_CONDOR_TOOL_DEBUG": "D_SECURITY:2"}
     if level != "READ":
         knobs["_CONDOR_SEC_CLIENT_AUTHENTICATION_METHODS"] = credentials.METHODS[this.auth]
-    ping = tools.run("condor_ping", "-type", "collector", "-debug", "-verbose", level, environment=os.environ | knobs)
+    question = ("-type", "collector", "-debug", "-verbose", level)
+    ping = tools.run("condor_ping", *question, environment=os.environ | knobs, timeout=tools.PATIENCE)
     return None if ping.ok else explain(this, head, f"{ping.errors}\n{ping.output}")
 
 

@@ -1,0 +1,69 @@
+"""HTCondor's addresses, such as <10.0.0.2:9618?addrs=10.0.0.2-9618&sock=startd_9_c071>, and what listens at them."""
+
+import errno
+import re
+import selectors
+import socket
+import time
+from collections.abc import Iterable, Sequence
+from contextlib import ExitStack
+
+Endpoint = tuple[str, int]
+SECONDS = 2  # the kernel answers however busy a node is, and sends a lost packet again after 1 s
+AT_ONCE = 500  # of the 1,024 files that a process may usually open
+# Any other error is a shortage on this side.
+NO_WAY = (errno.ECONNREFUSED, errno.EHOSTUNREACH, errno.ENETUNREACH, errno.EADDRNOTAVAIL, errno.EPERM, errno.EACCES)
+
+
+def endpoint(address: str) -> str:
+    """As IP:PORT."""
+    return address.strip("<>").partition("?")[0]
+
+
+def daemon(address: str) -> str:
+    """Which of those behind that port it is."""
+    return found[1] if (found := re.search(r"[?&]sock=([^&>]+)", address)) else ""
+
+
+def is_brokered(address: str) -> bool:
+    """Whether it is asked to call back, and may take no connection."""
+    return "CCBID=" in address
+
+
+def _endpoints(address: str) -> list[Endpoint]:
+    """One for each protocol. None if HTCondor might take another way."""
+    listed = re.search(r"[?&]addrs=([^&>]+)", address)
+    if not listed or is_brokered(address) or "PrivAddr=" in address:
+        return []
+    pairs = re.findall(r"([\d.]+|\[[\da-f-]+\])-(\d{1,5})", listed[1])
+    return [(host.strip("[]").replace("-", ":"), int(port) % 65536) for host, port in pairs]
+
+
+def _closed(endpoints: Sequence[Endpoint]) -> set[Endpoint]:
+    closed = set()
+    with ExitStack() as stack, selectors.DefaultSelector() as waiting:
+        for each in endpoints:
+            try:
+                call = stack.enter_context(socket.socket(socket.AF_INET6 if ":" in each[0] else socket.AF_INET))
+                call.setblocking(False)
+                call.connect(each)
+            except BlockingIOError:
+                waiting.register(call, selectors.EVENT_WRITE, (call, each))
+            except OSError as error:
+                if error.errno in (*NO_WAY, errno.EAFNOSUPPORT):
+                    closed.add(each)
+        deadline = time.monotonic() + SECONDS
+        while waiting.get_map() and (answers := waiting.select(deadline - time.monotonic())):
+            for call, each in (key.data for key, _ in answers):
+                waiting.unregister(call)
+                if call.getsockopt(socket.SOL_SOCKET, socket.SO_ERROR) in NO_WAY:
+                    closed.add(each)
+        return closed | {key.data[1] for key in waiting.get_map().values()}
+
+
+def unreachable(addresses: Iterable[str]) -> set[str]:
+    """Those that should take a connection from here, and refuse it or do not answer. All are tried together."""
+    ways = {address: set(_endpoints(address)) for address in addresses}
+    endpoints = sorted(set().union(*ways.values()))
+    closed = set().union(*(_closed(endpoints[n : n + AT_ONCE]) for n in range(0, len(endpoints), AT_ONCE)))
+    return {address for address, own in ways.items() if own and own <= closed}
