@@ -18,12 +18,13 @@ from entrypoint.supervisor import (
     handback,
     head_watch,
     lost_workers,
-    negotiation_pace,
     owners,
+    pace,
     parallel_claims,
     stale_ads,
     stuck_schedd,
     tasks,
+    unreachable_workers,
     worker_killers,
 )
 from entrypoint.supervisor.logs import Logs
@@ -45,7 +46,7 @@ def tasks_of(this: node.Node, master: Master, logs: Logs) -> Iterator[Task]:
         yield Task("watching the head", partial(head_watch.watch, this.head, master.reconfigure))
     else:
         yield Task("forgetting silent nodes", stale_ads.sweep)
-        yield Task("pacing the negotiator", negotiation_pace.Pace(master.reconfigure).adjust)
+        yield Task("pacing the negotiator", partial(pace.NEGOTIATION.adjust, master.reconfigure))
         yield Task("waking the negotiator", partial(late_timers.wake, *late_timers.NEGOTIATOR))
     if this.pods_service:
         yield Task("watching for deleted pods", partial(deleted_pods.watch, this.pods_service))
@@ -53,7 +54,7 @@ def tasks_of(this: node.Node, master: Master, logs: Logs) -> Iterator[Task]:
         yield Task("learning the users", partial(owners.follow, this.admission, master.reconfigure))
     if this.serves("submit"):
         yield Task("waking the schedd", partial(late_timers.wake, *late_timers.SCHEDD))
-        yield from _for_the_queue(this, logs)
+        yield from _for_the_queue(this, master, logs)
     if this.serves("worker"):
         guard = watch.Guard(Path(this.execute), list(map(Path, this.shared_dirs)), has_users=this.role == "mini")
         yield Task("guarding the jobs", guard.run)
@@ -61,10 +62,14 @@ def tasks_of(this: node.Node, master: Master, logs: Logs) -> Iterator[Task]:
         yield Task("watching our address", partial(stuck_starters.watch, lambda: guard.jobs, guard.sweeper.slots))
 
 
-def _for_the_queue(this: node.Node, logs: Logs) -> Iterator[Task]:
+def _for_the_queue(this: node.Node, master: Master, logs: Logs) -> Iterator[Task]:
     shadows, refused = Shadows(), queue.SimpleQueue[bytes]()
     logs.watch("ShadowLog", b"", shadows.hear)
     logs.watch("SchedLog", lost_claims.SYMPTOM, refused.put)
+    failed_claims = queue.SimpleQueue[bytes]()
+    logs.watch("SchedLog", unreachable_workers.SYMPTOM, failed_claims.put)
+    yield Task("watching for unreachable workers", unreachable_workers.Watch(failed_claims, master.reconfigure).run)
+    yield Task("pacing the schedd", partial(pace.COUNTING.adjust, master.reconfigure))
     yield Task("reserving for parallel jobs", partial(parallel_claims.reserve, logs.alarm(parallel_claims.JOB_WAITS)))
     yield Task("releasing parallel claims", partial(parallel_claims.release, logs.alarm(parallel_claims.JOB_ENDED)))
     yield Task("watching for dead claims", partial(dead_claims.watch, shadows.ending, refused))

@@ -24,6 +24,7 @@ ROUTINE = re.compile(
     rb"|Job P(re|ost)Cmd: |About to exec P(re|ost) script"
     rb"|locateStarter\(\): (ClaimId|No starter)"  # it holds the claim's secret, and the next line says the rest
     rb"|ERROR in transform \w+ : $"  # logged, with no error, for every transform that works
+    rb"|job_transforms for "  # for every job, however many are submitted
 )
 # Bookkeeping, not events.
 SILENT = ("ProcLog", "XferStatsLog", "MatchLog")
