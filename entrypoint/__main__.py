@@ -14,7 +14,7 @@ VERBS = {
     "credentials": Verb("credentials.run", "ROLE DIR", "write what head, submit or worker may hold"),
     "ready": Verb("probes.ready", "", "exit 0 if this node has joined and can do its job"),
     "alive": Verb("probes.alive", "", "exit 0 if this node's HTCondor answers"),
-    "doctor": Verb("doctor.run", "", "find what is wrong, and say how to fix it"),
+    "doctor": Verb("doctor.run", "[JOB]", "find what is wrong, or why one job waits, and say how to fix it"),
     "gone": Verb("gone.run", "HOST ...", "on the head: run again at once the jobs of workers that have been removed"),
     "shell": Verb("shell.run", "[COMMAND ...]", "a shell or a command as a user. It takes --user NAME, --chdir DIR"),
     "selftest": Verb("selftest.run", "", "run a batch job and a parallel job"),

@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Iterable
+from functools import cache
 from typing import Any
 
 from entrypoint.system import paths
@@ -48,8 +49,8 @@ def send(daemon: Ad, command: int, argument: str) -> None:
     htcondor2.send_command(daemon, command, argument)
 
 
-def slots() -> list[Ad]:
-    return list(htcondor2.Collector().query(htcondor2.AdType.Slot))
+def slots(constraint: str = "true") -> list[Ad]:
+    return list(htcondor2.Collector().query(htcondor2.AdType.Slot, constraint))
 
 
 def schedds() -> list[Ad]:
@@ -69,6 +70,14 @@ def jobs(schedd: Ad, constraint: str, limit: int = -1) -> list[Ad]:
     return list(htcondor2.Schedd(schedd).query(constraint=constraint, limit=limit))
 
 
+def kinds(schedd: Ad, constraint: str, attributes: Iterable[str]) -> list[Ad]:
+    """An ad for each set of jobs that agree in these attributes, and in all that they refer to.
+
+    It has their JobCount, and JobIds that begin with the first. The constraint may use only these attributes.
+    """
+    return list(htcondor2.Schedd(schedd).query(constraint, sorted(set(attributes)), opts=htcondor2.QueryOpt.GroupBy))
+
+
 def running_on(schedd: Ad) -> set[str]:
     """The machines that run its jobs."""
     running = htcondor2.Schedd(schedd).query("JobStatus == 2", ["RemoteHost", "RemoteHosts"])
@@ -82,11 +91,35 @@ def number(ad: Ad, name: str) -> int:
     return int(value) if type(value) in (int, float) else 0
 
 
+def text(ad: Ad, name: str) -> str:
+    """The attribute's value, or nothing if that is no string."""
+    value = ad.eval(name) if name in ad else ""
+    return value if isinstance(value, str) else ""
+
+
+def written(ad: Ad, name: str) -> str:
+    """The attribute's expression."""
+    return repr(ad.lookup(name))
+
+
+_parsed = cache(expression)
+
+
+def holds(clause: str, my: Ad, target: Ad) -> bool:
+    value = _parsed(clause).eval(my, target)
+    return type(value) in (bool, int, float) and bool(value)
+
+
+def asked_of_jobs(slot: Ad) -> set[str]:
+    """The attributes of a job that the slot's requirements refer to."""
+    return {name.rpartition(".")[2] for name in slot.externalRefs(slot.lookup("Requirements")) if name}
+
+
 def emptied(all_slots: Iterable[Ad]) -> list[Ad]:
     """Each worker's slots as they would be with no job running."""
     whole = [new_ad(repr(slot)) for slot in all_slots if slot.get("SlotType") != "Dynamic"]
     for slot in whole:
-        for resource in RESOURCES:
+        for resource in {*RESOURCES, *text(slot, "MachineResources").split()} - {"Swap"}:
             slot[resource] = number(slot, f"TotalSlot{resource}")
         cards = [name for name in slot if name.startswith("GPUs_") and isinstance(slot[name], classad2.ClassAd)]
         # A draining or stopping slot says that it takes nothing, and leaves out the parts of its usual answer.

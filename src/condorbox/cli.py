@@ -247,10 +247,11 @@ def logs(name: str, node: str | None, follow: bool) -> None:
 
 @main.command()
 @name_option
-def doctor(name: str) -> None:
-    """Find what is wrong with a pool, and say how to fix it."""
-    healthy = True
-    for report in doctors.examine(Pool(Engine(), name)):
+@click.argument("job", required=False)
+def doctor(name: str, job: str | None = None) -> None:
+    """Find what is wrong with a pool, or why one JOB waits, and say how to fix it."""
+    pool, healthy = Pool(Engine(), name), True
+    for report in doctors.examine(pool) if job is None else [doctors.explain(pool, job)]:
         healthy = healthy and report.healthy
         for line in report.lines:
             click.echo(f"{report.node}: {line}")

@@ -24,7 +24,12 @@ def examine(pool: Pool) -> Iterator[Report]:
             )
             continue
         result = pool.engine.execute(node.name, [NODE, "doctor"])
-        # The head and the submit node both see a job's trouble.
+        # The head and the submit node both see a job's trouble, and a worker's.
         lines = [line for line in result.output.splitlines() if line not in seen]
-        seen |= {line for line in lines if line.startswith("Problem: job ")}
+        seen |= {line for line in lines if line.startswith(("Problem: job ", "Problem: worker "))}
         yield Report(node.name, not result.status, lines)
+
+
+def explain(pool: Pool, job: str) -> Report:
+    result = pool.engine.execute(pool.submit_node, [NODE, "doctor", job])
+    return Report(pool.submit_node, not result.status, result.output.splitlines())

@@ -23,6 +23,7 @@ def test_a_pools_life(name):
     assert "slot1@worker-2" in command("status").stdout
     assert command("shell", "sh", "-c", "exit 3", check=False).returncode == 3
     assert command("doctor", check=False).stdout.count("Problem: job 1.0 is held") == 1
+    assert command("doctor", "1", check=False).stdout.startswith(f"{name}-submit: Problem: job 1.0 is held")
     (worker,) = json.loads(docker("inspect", f"{name}-worker-1"))
     assert not worker["HostConfig"]["PortBindings"]
     assert docker("exec", f"{name}-worker-1", "ls", "/var/lib/htcondor/run/keys").startswith("WORKER-")

@@ -30,8 +30,8 @@ class Node:
     def ready(self):
         return self.run(NODE, "ready").returncode == 0
 
-    def doctor(self):
-        done = self.run(NODE, "doctor")
+    def doctor(self, *job):
+        done = self.run(NODE, "doctor", *job)
         assert done.returncode == ("Problem: " in done.stdout or "no node has started" in done.stderr), done
         return done.stdout.strip()
 

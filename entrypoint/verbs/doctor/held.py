@@ -1,0 +1,53 @@
+"""Why a job is held, and how to get it going."""
+
+import errno
+import re
+
+from entrypoint.condor.pool import Ad
+
+SPOOLING = 16  # a hold that ends by itself
+ATTRIBUTES = ("HoldReason", "HoldReasonCode", "HoldReasonSubCode")
+RELEASE = "then condor_release"
+# By HoldReasonCode and the error number, or None for any.
+FIXES = {
+    (1, None): "Let it run with condor_release",
+    (15, None): "Let it run with condor_release",
+    (6, errno.ENOENT): "The worker lacks that program, or the interpreter that it names. Submit one that its image has",
+    (6, errno.ENOEXEC): f"Start a script with a #! line, or build the program for the worker's CPU, {RELEASE}",
+    (6, errno.EACCES): f"Make it executable with chmod +x, {RELEASE}",
+    (7, None): f"Make that file's folder, and let the job's owner write there, {RELEASE}",
+    (8, None): f"Put that file there, and let the job's owner read it, {RELEASE}",
+    (14, None): f"Make that folder, and let the job's owner enter it, {RELEASE}",
+    (22, None): f"Make the log's folder, and let the job's owner write there, {RELEASE}",
+    (32, None): f"Raise MaxTransferInputMB with condor_qedit, {RELEASE}",
+    (33, None): f"Raise MaxTransferOutputMB with condor_qedit, {RELEASE}",
+    (46, None): f"Raise AllowedJobDuration with condor_qedit, {RELEASE}",
+    (47, None): f"Raise AllowedExecuteDuration with condor_qedit, {RELEASE}",
+}
+# What to say instead of HTCondor's account of a transfer, or after its account of a policy.
+REWORDINGS = {
+    r"(.*No space left on device.*)": rf"\1. Free some space there, {RELEASE}",
+    r"Transfer input .*reading from file (.+?): \(errno 2\).*": rf"its input \1 is missing. Put it there, {RELEASE}",
+    r"Transfer input .*reading from file (.+?): \(errno 13\).*": (
+        rf"its owner may not read its input \1. Change that with chmod, {RELEASE}"
+    ),
+    r"Transfer output .*reading from file (?:\S*?/scratch/)?(.+?): \(errno 2\).*": (
+        r"it ended without writing its output \1. See its error file for why, or take that out of "
+        r"transfer_output_files, and submit it again"
+    ),
+    r"Transfer output .*writing to file (.+?): \(errno (?:2|13)\) ([\w ]*\w).*": (
+        rf"its output \1 cannot be saved (\2). Make that folder, and let its owner write there, {RELEASE}"
+    ),
+    r"(The job attribute (\w+) expression .*)": rf"\1. Change \2 with condor_qedit, {RELEASE}",
+}
+
+
+def why(job: Ad) -> str:
+    reason = " ".join(str(job.get("HoldReason", "no reason was given")).split()).rstrip(". ")
+    if reason.endswith(RELEASE):  # our own holds come with their fix
+        return f"is held: {reason}"
+    for pattern, wording in REWORDINGS.items():
+        if found := re.fullmatch(pattern, reason):
+            return f"is held: {found.expand(wording)}"
+    code, number = job.get("HoldReasonCode"), job.get("HoldReasonSubCode")
+    return f"is held: {reason}. {FIXES.get((code, number)) or FIXES.get((code, None)) or f'Fix that, {RELEASE}'}"
