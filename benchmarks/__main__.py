@@ -1,8 +1,8 @@
 import click
 
-from benchmarks import delivery, footprint, latency, scale, sharing
+from benchmarks import delivery, footprint, latency, long_queue, scale, sharing
 
-PARTS = ["latency", "throughput", "sharing", "footprint", "delivery", "scale"]
+PARTS = ["latency", "throughput", "sharing", "footprint", "delivery", "scale", "queue"]
 
 
 @click.command()
@@ -20,6 +20,8 @@ def main(parts: tuple[str, ...], rounds: int, alone: bool) -> None:
             rows = sharing.measure(rounds)
         elif part == "scale":
             rows = scale.measure()
+        elif part == "queue":
+            rows = long_queue.measure(rounds)
         else:
             rows = latency.compare(latency.LATENCY if part == "latency" else latency.THROUGHPUT, rounds, alone)
         for row in (rows[0], ["---"] * len(rows[0]), *rows[1:]):
