@@ -1,8 +1,8 @@
 import click
 
-from benchmarks import delivery, footprint, latency, long_queue, scale, sharing
+from benchmarks import delivery, faults, footprint, latency, long_queue, scale, sharing
 
-PARTS = ["latency", "throughput", "sharing", "footprint", "delivery", "scale", "queue"]
+PARTS = ["latency", "throughput", "sharing", "footprint", "delivery", "scale", "queue", "faults"]
 
 
 @click.command()
@@ -20,6 +20,8 @@ def main(parts: tuple[str, ...], rounds: int, alone: bool) -> None:
             rows = sharing.measure(rounds)
         elif part == "scale":
             rows = scale.measure()
+        elif part == "faults":
+            rows = faults.measure(rounds)
         elif part == "queue":
             rows = long_queue.measure(rounds)
         else:

@@ -8,7 +8,7 @@ import tempfile
 import time
 from collections.abc import Iterable
 
-from entrypoint.condor import tools
+from entrypoint.condor import addresses, tools
 from entrypoint.system import paths
 
 LIFETIME = 900  # longer than the default lease
@@ -20,7 +20,7 @@ def of_host(name: str) -> str:
 
 def of_startd(address: str) -> str:
     """The parts of its address that stay the same while it runs."""
-    return "/".join(re.findall(r"(?:^<|[?&]sock=)([\w.:\[\]-]+)", address))
+    return f"{addresses.endpoint(address)}/{addresses.daemon(address)}"
 
 
 def _advertise(command: str, ads: Iterable[str], timeout: float) -> tools.Reply:

@@ -5,22 +5,12 @@ import os
 import time
 from collections.abc import Mapping
 from contextlib import suppress
-from pathlib import Path
 
 from entrypoint.guard import hook
 from entrypoint.guard.verdicts import Verdict
-from entrypoint.system import limits, paths
+from entrypoint.system import paths
 
 REPEAT_SECONDS = 5  # for a startd that has started again
-
-
-def trouble(execute: Path) -> str | None:
-    """Why no job could run here."""
-    if limits.volume_is_full(execute):
-        return f"the volume at {execute} is full. Free some space; the worker then carries on"
-    if os.statvfs(execute).f_flag & os.ST_RDONLY:
-        return f"the volume at {execute} has become read-only. Check its disk; the worker then carries on"
-    return None
 
 
 class Reports:

@@ -12,6 +12,7 @@ from entrypoint.guard.jobs import Job
 from entrypoint.guard.procfs import Process
 from entrypoint.guard.sweeper import Sweeper
 from entrypoint.guard.verdicts import Verdict
+from entrypoint.system import limits
 from entrypoint.system.limits import MIB
 from entrypoint.system.messages import say
 
@@ -46,7 +47,7 @@ class Guard:
             self._look(before, now, thoroughly=any(not call.is_starting for call in calls))
             for call in calls:
                 self._answer(call)
-            self.reports.send(self.passed, reports.trouble(self.execute))
+            self.reports.send(self.passed, limits.trouble(self.execute))
             before = now
 
     def _refresh(self) -> None:

@@ -6,8 +6,8 @@ from collections import Counter
 from contextlib import suppress
 from typing import NoReturn
 
+from entrypoint.condor import addresses
 from entrypoint.supervisor import lost_workers
-from entrypoint.system import network
 from entrypoint.workarounds import lost_claims
 
 WATCH_SECONDS = 60  # longer than a job takes to leave its workers, and its claims to be given back unused
@@ -18,21 +18,15 @@ def _address(claim: str) -> str:
     return claim.partition("#")[0]
 
 
-def _answers(address: str) -> bool:
-    """One that is reached through a broker cannot be asked. The schedd's own failure then tells."""
-    direct = network.endpoint(address)
-    return not direct or "CCBID" in address or network.listens({direct[0]}, direct[1])
-
-
 def watch(ending: queue.SimpleQueue[str], refused: queue.SimpleQueue[bytes]) -> NoReturn:
-    """`refused` has the schedd's complaints, each of which ends with an address."""
+    """`refused` has the schedd's complaints, which end with an address. Only they tell of a brokered worker."""
     left: dict[str, tuple[str, float]] = {}  # each claim's last job, and when that began to end
     misses = Counter[str]()
     while True:
         with suppress(queue.Empty):
             job = ending.get(timeout=1 if left else None)
             left |= dict.fromkeys(lost_claims.of_job(job), (job, time.monotonic()))
-        misses = Counter({each: misses[each] + 1 for each in set(map(_address, left)) if not _answers(each)})
+        misses = Counter({each: misses[each] + 1 for each in addresses.unreachable(set(map(_address, left)))})
         dead = {address for address in misses if misses[address] >= MISSES}
         dead |= {refused.get().split()[-1].decode() for _ in range(refused.qsize())}
         if lost := {claim for claim in left if _address(claim) in dead}:

@@ -16,8 +16,10 @@ def of_jobs(execute: Path) -> Iterator[None]:
     had_jobs = bool(jobs.starters(execute))
     for family in jobs.processes(running, own_uids).values():
         jobs.send(family, signal.SIGSTOP)  # which leaves the CPUs to the daemons
-    # A parallel job would take a node that is handed back for one that has finished, and end without its work.
-    jobs.kill_starters({job.starter for job in running if job.is_parallel})
+    # These would be taken for finished, without their output: one node of a parallel job, and a job whose starter is
+    # in our hook. With its starter gone, a job runs again.
+    left = jobs.processes(running, own_uids)
+    jobs.kill_starters({job.starter for job in running if job.is_parallel or not left[job]})
     yield
     if had_jobs and startd:
         running = jobs.current(execute)

@@ -58,3 +58,12 @@ def descriptors() -> int:
 def volume_is_full(folder: Path = paths.STATE) -> bool:
     disk = os.statvfs(folder)
     return disk.f_bavail * disk.f_frsize < LEAST_FREE_BYTES or disk.f_favail < min(disk.f_files, LEAST_FREE_FILES)
+
+
+def trouble(execute: Path) -> str | None:
+    """Why no job could run with its sandbox there."""
+    if volume_is_full(execute):
+        return f"the volume at {execute} is full. Free some space; the worker then carries on"
+    if os.statvfs(execute).f_flag & os.ST_RDONLY:
+        return f"the volume at {execute} has become read-only. Check its disk; the worker then carries on"
+    return None

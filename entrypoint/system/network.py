@@ -1,15 +1,8 @@
 """Whether the head can be reached, at the level of names and TCP."""
 
-import re
 import socket
 import struct
 from pathlib import Path
-
-
-def endpoint(address: str) -> tuple[str, int] | None:
-    """The IP address and the port in one of HTCondor's addresses, such as <10.0.0.2:9618?sock=startd>."""
-    found = re.match(r"<\[?(.*?)\]?:(\d+)[?>]", address)
-    return (found[1], int(found[2])) if found else None
 
 
 def resolve(host: str, port: int) -> set[str]:

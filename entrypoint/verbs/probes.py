@@ -1,9 +1,11 @@
 """`ready` and `alive`. Each ends with what is lacking, if anything is."""
 
 import time
+from pathlib import Path
 
 from entrypoint.condor import addresses, tools
 from entrypoint.settings import node
+from entrypoint.system import limits, processes
 from entrypoint.system.messages import Problem
 
 SECONDS = 40  # for all of a probe's questions. The image's health check and the chart's probe allow 45
@@ -29,6 +31,10 @@ def alive() -> None:
     # Without the head, the master may be busy looking for it. Were it dead, the container would have ended.
     if not (node.HEADLESS.exists() or tools.answers("master")):
         raise Problem("not alive: condor_master does not answer")
+    # Starting such a worker again may help, and with no job running it harms nobody.
+    is_idle_worker = (this := node.load()).role == "worker" and not any(processes.find("condor_starter"))
+    if is_idle_worker and (trouble := limits.trouble(Path(this.execute))):
+        raise Problem(f"not alive: {trouble}")
 
 
 def ready() -> None:

@@ -12,10 +12,9 @@ import time
 from collections.abc import Callable, Collection, Sequence
 from typing import NoReturn
 
-from entrypoint.condor import tools
+from entrypoint.condor import addresses, tools
 from entrypoint.guard import jobs
 from entrypoint.guard.jobs import Job
-from entrypoint.system import network
 from entrypoint.system.messages import say
 
 PERIOD = 2
@@ -36,11 +35,12 @@ def watch(running: Callable[[], Sequence[Job]], own_uids: Collection[int]) -> No
     seen_at, was_ours = time.monotonic(), set[str]()  # an address may also be one that is forwarded to us
     while True:
         time.sleep(PERIOD)
-        if not running() or not (address := network.endpoint(tools.local_address("startd") or "")):
+        address = tools.local_address("startd") if running() else None
+        if not (host := addresses.endpoint(address or "").rpartition(":")[0].strip("[]")):
             seen_at = time.monotonic()
-        elif _is_ours(address[0]):
-            seen_at, was_ours = time.monotonic(), {address[0]}
-        elif address[0] in was_ours:
+        elif _is_ours(host):
+            seen_at, was_ours = time.monotonic(), {host}
+        elif host in was_ours:
             away = time.monotonic() - seen_at
             for job in (job for job in running() if away > max(LEAST_SECONDS, job.lease - EARLY_SECONDS)):
                 say(f"ending job {job.id}: this worker has lost its address, and the job will run again elsewhere")

@@ -17,6 +17,14 @@ def test_a_stopped_worker_hands_back_sixty_four_busy_jobs(pool):
     jobs.wait_for_status(*[IDLE] * 64, timeout=60)
 
 
+def test_a_job_that_the_guard_has_stopped_is_not_lost_when_its_worker_stops_too(pool):
+    worker = pool.start("worker", env={"DRAIN_SECONDS": "0", "_CONDOR_PREEMPT": "false"})
+    job = pool.up(0)["submit"].python("block = b'x' * (400 << 20); time.sleep(300)", "request_memory = 128")
+    worker.wait_for_log("stopping job")
+    assert worker.stop() == 0
+    job.wait_for_status(IDLE, timeout=60)
+
+
 def test_a_worker_that_stops_while_the_submit_node_is_away_leaves_word(pool):
     volume = pool.volume("queue")
     pool.start("submit", options=[volume])
