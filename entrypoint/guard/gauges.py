@@ -10,6 +10,8 @@ from entrypoint.system.limits import MIB
 
 # The most that a job can take in a second.
 FASTEST_BYTES, FASTEST_TASKS = 4096 * MIB, 5000
+# In cgroup v2's memory.stat. The kernel's part grows with each process, and a few hundred would use up our margin.
+HELD = ("anon", "shmem", "kernel_stack", "pagetables", "slab_unreclaimable")
 
 
 @dataclass(frozen=True)
@@ -66,7 +68,8 @@ class Gauges:
         self.memory_limit, group = _tightest("memory", installed, "memory.max", "memory.limit_in_bytes")
         self.has_own_limit = self.memory_limit < installed
         self.memory_stat = group and group / "memory.stat"
-        self.memory_events = next(cgroups.having("memory", "memory.events", "memory.oom_control"), None)
+        # Without the kills in a job's own cgroup, which are for HTCondor to judge.
+        self.memory_events = next(cgroups.having("memory", "memory.events.local", "memory.oom_control"), None)
         # Half of the machine's, which has other things to run.
         machine = min(int(Path("/proc/sys/kernel", name).read_text()) for name in ("pid_max", "threads-max")) // 2
         self.task_limit, group = _tightest("pids", machine, "pids.max")
@@ -75,7 +78,7 @@ class Gauges:
 
     def read(self) -> Reading:
         stat, available = _text(self.memory_stat), 1024 * number(Path("/proc/meminfo").read_text(), "MemAvailable")
-        held = number(stat, "total_rss", "total_shmem") or number(stat, "anon", "shmem")
+        held = number(stat, "total_rss", "total_shmem") or number(stat, *HELD)
         held = held or self.memory_limit - available
         tasks = int(_text(self.task_count) or Path("/proc/loadavg").read_text().split()[3].partition("/")[2])
         disk = os.statvfs(self.execute)

@@ -7,6 +7,7 @@ from pathlib import Path
 
 ROOT = Path("/sys/fs/cgroup")
 LEAF = "daemons"
+CONTROLLERS = ("memory", "pids")  # HTCondor asks for the two at once, and gets neither if one is missing
 
 
 def membership() -> str:
@@ -49,14 +50,15 @@ def _in_v2() -> str:
     A cgroup that also holds other processes is not ours to divide.
     """
     own = next(folders(ROOT, membership(), ""))
-    inside = (own / "cgroup.procs").read_text().split()
-    if "memory" not in (own / "cgroup.controllers").read_text().split() or not _is_the_container(inside):
+    lists = filter(Path.exists, (own / "cgroup.procs", own / LEAF / "cgroup.procs"))  # we may have started before
+    inside = [pid for path in lists for pid in path.read_text().split()]
+    if set(CONTROLLERS).difference((own / "cgroup.controllers").read_text().split()) or not _is_the_container(inside):
         return ""
     (own / LEAF).mkdir(exist_ok=True)
     for pid in inside:
         with suppress(ProcessLookupError):
             (own / LEAF / "cgroup.procs").write_text(pid)
-    (own / "cgroup.subtree_control").write_text("+memory")
+    (own / "cgroup.subtree_control").write_text(" ".join(f"+{name}" for name in CONTROLLERS))
     return "htcondor"
 
 
