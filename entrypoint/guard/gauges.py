@@ -12,6 +12,7 @@ from entrypoint.system.limits import MIB
 FASTEST_BYTES, FASTEST_TASKS = 4096 * MIB, 5000
 # In cgroup v2's memory.stat. The kernel's part grows with each process, and a few hundred would use up our margin.
 HELD = ("anon", "shmem", "kernel_stack", "pagetables", "slab_unreclaimable")
+AVAILABLE = ("MemAvailable", "SwapFree")  # of the machine's
 
 
 @dataclass(frozen=True)
@@ -71,15 +72,16 @@ class Gauges:
         # Without the kills in a job's own cgroup, which are for HTCondor to judge.
         self.memory_events = next(cgroups.having("memory", "memory.events.local", "memory.oom_control"), None)
         # Half of the machine's, which has other things to run.
-        machine = min(int(Path("/proc/sys/kernel", name).read_text()) for name in ("pid_max", "threads-max")) // 2
+        bounds = filter(Path.exists, (Path("/proc/sys/kernel", name) for name in ("pid_max", "threads-max")))
+        machine = min((int(path.read_text()) for path in bounds), default=2**22) // 2
         self.task_limit, group = _tightest("pids", machine, "pids.max")
         self.task_count = group and group / "pids.current"
         self.task_events = next(cgroups.having("pids", "pids.events"), None)
 
     def read(self) -> Reading:
-        stat, available = _text(self.memory_stat), 1024 * number(Path("/proc/meminfo").read_text(), "MemAvailable")
+        stat, available = _text(self.memory_stat), 1024 * number(Path("/proc/meminfo").read_text(), *AVAILABLE)
         held = number(stat, "total_rss", "total_shmem") or number(stat, *HELD)
-        held = held or self.memory_limit - available
+        held = held or max(0, self.memory_limit - available)
         tasks = int(_text(self.task_count) or Path("/proc/loadavg").read_text().split()[3].partition("/")[2])
         disk = os.statvfs(self.execute)
         size, free = disk.f_blocks * disk.f_frsize, disk.f_bavail * disk.f_frsize

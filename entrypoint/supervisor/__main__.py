@@ -1,6 +1,5 @@
 """Run condor_master, and this node's tasks beside it, until it ends or we are told to stop."""
 
-import queue
 import signal
 import sys
 from collections.abc import Iterator
@@ -33,7 +32,7 @@ from entrypoint.supervisor.shadows import Shadows
 from entrypoint.supervisor.tasks import Task
 from entrypoint.system import paths
 from entrypoint.system.messages import say
-from entrypoint.workarounds import late_timers, lost_claims, lost_slots, stuck_starters
+from entrypoint.workarounds import dropped_matches, late_timers, lost_claims, lost_slots, stuck_starters
 
 
 def tasks_of(this: node.Node, master: Master, logs: Logs) -> Iterator[Task]:
@@ -63,16 +62,14 @@ def tasks_of(this: node.Node, master: Master, logs: Logs) -> Iterator[Task]:
 
 
 def _for_the_queue(this: node.Node, master: Master, logs: Logs) -> Iterator[Task]:
-    shadows, refused = Shadows(), queue.SimpleQueue[bytes]()
+    shadows, failed_claims = Shadows(), logs.lines(unreachable_workers.SYMPTOM)
     logs.watch("ShadowLog", b"", shadows.hear)
-    logs.watch("SchedLog", lost_claims.SYMPTOM, refused.put)
-    failed_claims = queue.SimpleQueue[bytes]()
-    logs.watch("SchedLog", unreachable_workers.SYMPTOM, failed_claims.put)
     yield Task("watching for unreachable workers", unreachable_workers.Watch(failed_claims, master.reconfigure).run)
     yield Task("pacing the schedd", partial(pace.COUNTING.adjust, master.reconfigure))
     yield Task("reserving for parallel jobs", partial(parallel_claims.reserve, logs.alarm(parallel_claims.JOB_WAITS)))
     yield Task("releasing parallel claims", partial(parallel_claims.release, logs.alarm(parallel_claims.JOB_ENDED)))
-    yield Task("watching for dead claims", partial(dead_claims.watch, shadows.ending, refused))
+    yield Task("watching for dead claims", partial(dead_claims.watch, shadows.ending, logs.lines(lost_claims.SYMPTOM)))
+    yield Task("watching for dropped matches", partial(dropped_matches.watch, logs.lines(dropped_matches.SYMPTOM)))
     yield Task("watching for lost workers", partial(lost_workers.watch, shadows))
     yield Task("counting lost workers", partial(worker_killers.watch, shadows.lost))
     if this.role == "submit":

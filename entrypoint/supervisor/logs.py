@@ -1,6 +1,7 @@
 """Copy what the daemons log to the container's output."""
 
 import os
+import queue
 import re
 import sys
 import threading
@@ -45,6 +46,12 @@ class Logs:
         event = threading.Event()
         self.watch("SchedLog", text, lambda _: event.set())
         return event
+
+    def lines(self, text: bytes) -> queue.SimpleQueue[bytes]:
+        """Each line that the schedd logs with this text."""
+        found = queue.SimpleQueue[bytes]()
+        self.watch("SchedLog", text, found.put)
+        return found
 
     def watch(self, log: str, text: bytes, take: Callable[[bytes], None]) -> None:
         """Pass on each line of that log that has this text."""
