@@ -30,10 +30,10 @@ def most_memory(job: Job, jobs: Collection[Job]) -> float:
 
 
 def _overdrawn(uses: Uses, resource: str, gauge: Gauge) -> Job | None:
-    """The job that is furthest past its request, if the worker would not be short without that."""
+    """The job that is furthest past its request, if the worker would not be short had all kept to theirs."""
     excess = {job: used - share(job, uses, resource) for job, used in uses.items()}
-    worst = max(excess, key=excess.__getitem__, default=None)
-    return worst if worst and excess[worst] >= gauge.margin else None
+    together = sum(max(0, each) for each in excess.values())
+    return max(excess, key=excess.__getitem__) if together and together >= gauge.margin else None
 
 
 def out_of_memory(job: Job, used: int) -> Verdict:

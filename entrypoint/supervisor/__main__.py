@@ -87,7 +87,7 @@ def main() -> int:
     master.start()
     tasks.start(wanted)
     if this.role == "worker":
-        status, last_words = master.supervise(this.drain_seconds, partial(handback.of_jobs, Path(this.execute)))
+        status, last_words = master.supervise(this.drain_seconds, partial(handback.hand_back, Path(this.execute)))
     else:
         status, last_words = master.supervise(0)
     logs.finish()

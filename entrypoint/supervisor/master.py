@@ -4,7 +4,7 @@ import os
 import signal
 import time
 from collections.abc import Callable
-from contextlib import AbstractContextManager, nullcontext, suppress
+from contextlib import suppress
 
 from entrypoint.condor import tools
 from entrypoint.settings import node
@@ -15,7 +15,7 @@ from entrypoint.workarounds import idle_claims
 STOP_SIGNALS = {signal.SIGTERM, signal.SIGINT, signal.SIGQUIT}
 SIGNALS = STOP_SIGNALS | {signal.SIGHUP, signal.SIGCHLD}
 TICK = 0.5
-LAST_WAIT = 2  # twice, for a fast shutdown; with the default drain, that fits Docker's 10 s
+LAST_WAIT = 4  # for a fast shutdown; with the default drain, that fits Docker's 10 s
 # The master's exit codes after `condor_off -master` or HTCONDOR_AUTO_SHUTDOWN.
 ASKED_TO_EXIT = (0, 99)
 # How their process names begin.
@@ -37,20 +37,17 @@ class Master:
         """Say whether it could be told."""
         return self._send(signal.SIGHUP)
 
-    def supervise(
-        self, drain_seconds: int, handing_back: Callable[[], AbstractContextManager[None]] = nullcontext
-    ) -> tuple[int, str]:
+    def supervise(self, drain_seconds: int, hand_back: Callable[[], object] = bool) -> tuple[int, str]:
         """Return the container's exit status, and the reason for it."""
         waiting_for_space = False
         while True:
             number = self._tick()
             if number in STOP_SIGNALS:
                 self._drain(0 if number == signal.SIGQUIT else drain_seconds)
-                # A fast shutdown hands a worker's jobs back, and leaves a submit node's running for its return.
-                with handing_back():
-                    patience = LAST_WAIT if self._send(signal.SIGQUIT) else 0
-                    self._wait(patience)
-                self._wait(patience)
+                hand_back()
+                # A fast shutdown ends a worker's jobs, and leaves a submit node's running for its return.
+                if self._send(signal.SIGQUIT):
+                    self._wait(LAST_WAIT)
                 return 0, "stopped"
             if number == signal.SIGHUP:
                 self.reconfigure()

@@ -204,10 +204,9 @@ def test_a_worker_that_is_cut_off_ends_the_job_with_a_reason(pool, victim):
         assert "lost node 1 on the worker at" in job.read("err")
     assert_nothing_is_left(pool, other)
     if victim == "follower":
-        # The schedd meets the dead claim by a timer, or else only when the next parallel job comes.
         again = wait_for("the schedd to take a job", lambda: try_to_submit(pool["submit"]))
         assert again.output().startswith("2 ")
-        pool["submit"].wait_for_log("restarting the schedd", timeout=180)
+        assert "restarting the schedd" not in pool["submit"].logs()
 
 
 @pytest.mark.science

@@ -186,12 +186,14 @@ class Soak:
         return self
 
     def assert_no_honest_job_was_harmed(self):
-        assert self.queue_of("alice") == []
+        assert not (left := self.queue_of("alice")), left
         log = (self.work / "log").read_text()
-        assert re.findall(r".*Job was held.*\n.*|.*\n.*(?:Abnormal termination|return value [1-9]).*", log) == []
+        harmed = re.findall(r".*Job was held.*\n.*|.*\n.*(?:Abnormal termination|return value [1-9]).*", log)
+        assert not harmed, harmed
         outputs = {path.name: path.read_text().strip() for path in (self.work / "out").iterdir()}
         assert "twice" not in outputs, outputs["twice"]
-        assert [name for name in self.expected if outputs.get(name) != name] == []
+        wrong = {name: outputs.get(name) for name in self.expected if outputs.get(name) != name}
+        assert not wrong, wrong
         reasons = self.queue_of("eve")
         causes = [len([line for line in reasons if word in line]) for word in ("memory", "disk", "processes")]
         assert causes == [self.hostile // 3] * 3, reasons

@@ -31,6 +31,7 @@ def test_memory_is_judged_against_a_request_that_somebody_chose():
 def test_a_shortage_is_laid_on_the_job_furthest_past_its_request_or_on_none():
     assert blamed(verdicts.on_memory, SHORT, (job("large", 640), 680), (job("greedy", 256), 320)) == "greedy"
     assert blamed(verdicts.on_memory, SHORT, (job("large", 640), 650), (job("small", 256), 256)) is None
+    assert blamed(verdicts.on_memory, SHORT, (job("a", 128), 150), (job("b", 128), 148)) == "a"
     assert blamed(verdicts.on_disk, SHORT, (job("a", 1), 110), (job("b", 1), 90)) is None
     assert blamed(verdicts.on_disk, SHORT, (job("a", 1), 110), (job("b", 1), 140)) == "b"
 
