@@ -9,6 +9,7 @@ from tests.support.shell import wait_for
 LIMIT = ["--memory=1g", "--memory-swap=1g"]  # of which jobs are offered 960 MiB
 HOLD = "block = b'x' * ({} << 20)\n"
 WAIT = "open('/tmp/holding', 'w')\nwhile not os.path.exists('/tmp/go'): time.sleep(0.1)\n"
+MEET = "open(f'/tmp/met-{os.getpid()}', 'w')\nwhile not os.path.exists('/tmp/part'): time.sleep(0.1)\n"
 SURVEYS = "time.sleep(5)\n"  # long enough to be measured twice
 
 
@@ -74,7 +75,11 @@ def test_a_parallel_job_is_held_too(site):
         'universe = parallel\nmachine_count = 2\nrequest_memory = 128\n+ParallelShutdownPolicy = "WAIT_FOR_ALL"'
     )
     second = "if os.environ['_CONDOR_PROCNO'] == '1': " + HOLD
-    assert ran_once_and_unheld(site.python(second.format(250) + SURVEYS, description))
+    # It may use what the first node asked for, while that is there.
+    honest = site.python(second.format(250).strip() + "; time.sleep(5); del block\n" + MEET, description)
+    wait_for("both nodes", lambda: len(site.sh("ls /tmp | grep met-", check=False).split()) == 2)
+    site.sh("touch /tmp/part")
+    assert ran_once_and_unheld(honest)
     job = site.python(second.format(500) + "time.sleep(300)", description)
     assert "far more memory" in job.hold_reason()
 

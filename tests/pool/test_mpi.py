@@ -78,7 +78,7 @@ def spinning(pool):
 
 def try_to_submit(submit):
     with suppress(AssertionError):
-        return mpi_job(submit, REPORT, cpus=1, extra="job_lease_duration = 40")
+        return mpi_job(submit, REPORT, cpus=1)
 
 
 def job_processes(worker):

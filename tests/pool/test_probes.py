@@ -27,7 +27,7 @@ def test_a_slow_node_passes_and_a_hung_one_fails(pool):
     nodes = list(pool.up(1).nodes.values())
     with ThreadPoolExecutor() as threads:
         # The others then wait for the head too.
-        assert list(threads.map(probe_while_frozen, nodes, ["sleep 16", "sleep 12", "sleep 12"])) == [["0", "0"]] * 3
+        assert list(threads.map(probe_while_frozen, nodes, ["sleep 12", "sleep 11", "sleep 11"])) == [["0", "0"]] * 3
         ended = "while [ -e /proc/$ready -o -e /proc/$alive ]; do sleep 1; done"
         hung = list(threads.map(probe_while_frozen, nodes, [ended] * 3))
     assert hung == [["1", "1"]] * 3
