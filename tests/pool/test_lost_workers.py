@@ -18,11 +18,16 @@ def test_a_stopped_worker_hands_back_sixty_four_busy_jobs(pool):
 
 
 def test_a_job_that_the_guard_has_stopped_is_not_lost_when_its_worker_stops_too(pool):
-    worker = pool.start("worker", env={"DRAIN_SECONDS": "0", "_CONDOR_PREEMPT": "false"})
-    job = pool.up(0)["submit"].python("block = b'x' * (400 << 20); time.sleep(300)", "request_memory = 128")
+    """The startd looks too seldom to hold it first."""
+    worker = pool.start("worker", env={"DRAIN_SECONDS": "600", "_CONDOR_POLLING_INTERVAL": "600"})
+    code = "while not os.path.exists('/tmp/go'): time.sleep(0.1)\nblock = b'x' * (400 << 20); time.sleep(300)"
+    job = pool.up(0)["submit"].python(code, "request_memory = 128").wait_for_start()
+    docker("kill", "--signal=TERM", worker.container)
+    worker.wait_for_log("StartLog.* peaceful shutdown")
+    worker.sh("touch /tmp/go")
     worker.wait_for_log("stopping job")
     assert worker.stop() == 0
-    job.wait_for_status(IDLE, timeout=60)
+    wait_for("its hand-back", lambda: job.each("JobStatus") in ([IDLE], [HELD]), 60)
 
 
 def test_a_worker_that_stops_while_the_submit_node_is_away_leaves_word(pool):

@@ -7,16 +7,16 @@ import pytest
 from tests.support.nodes import NODE
 
 pytestmark = pytest.mark.outages
-DAEMONS = "$(pidof condor_master condor_collector condor_schedd condor_startd)"
+DAEMONS = "$(pidof condor_master condor_collector condor_schedd condor_startd)"  # and any fork that is about to end
 
 
 def probe_while_frozen(node, until):
     """The exit codes of both probes, with the daemons frozen until that command ends."""
     script = f"""
-        kill -STOP {DAEMONS}
+        kill -STOP {DAEMONS} || true
         {NODE} ready & ready=$!
         {NODE} alive & alive=$!
-        ({until}; kill -CONT {DAEMONS}) &
+        ({until}; kill -CONT {DAEMONS} || true) &
         for probe in $ready $alive; do wait $probe && echo 0 || echo $?; done
         """
     return node.sh(script.strip()).split()
