@@ -6,7 +6,6 @@ import time
 from contextlib import suppress
 from typing import Any
 
-from entrypoint.condor import tools
 from entrypoint.mpi import flavours, link, outputs
 from entrypoint.mpi.job import Job
 from entrypoint.mpi.leader import GATHER_SECONDS, GRACE_SECONDS
@@ -56,8 +55,7 @@ def run(job: Job) -> int:
         _serve(job, leader)
     except link.LOST:
         # If HTCondor is stopping the job, or node 0 ended with an error, we are stopped before this is over.
-        time.sleep(GRACE_SECONDS)
-        tools.run("condor_chirp", "set_job_attr", "MpiFailure", '"condor_mpirun lost node 0 and its worker"')
+        # If not, our ranks end with us, and so before the job runs again.
         time.sleep(GRACE_SECONDS)
         return 1
     if not job.waits_for_all:

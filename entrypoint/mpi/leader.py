@@ -12,14 +12,16 @@ from contextlib import suppress
 from dataclasses import dataclass
 from multiprocessing.connection import wait
 from pathlib import Path
-from typing import Any
+from typing import Any, NoReturn
 
 from entrypoint.mpi import flavours, link, outputs
 from entrypoint.mpi.job import Job
 from entrypoint.system.messages import Problem
 
 GATHER_SECONDS = 1800  # long, since a node starts only once its input files have arrived
-GRACE_SECONDS = 10  # after a node is lost. If HTCondor is stopping the job to run it again, it does so by then
+# If a node went with its worker, HTCondor stops the job to run it again. It does so within these times.
+GRACE_SECONDS = 10  # of a node's end
+SILENT_GRACE_SECONDS = 180  # of its falling silent, or of another worker taking its address
 Arrivals = queue.Queue[tuple[dict[str, Any], link.Link]]
 
 
@@ -72,6 +74,11 @@ def _gpus(on_one_worker: Sequence[Member]) -> dict[str, str]:
     return {"CUDA_VISIBLE_DEVICES": ids} if ids else {}
 
 
+def _give_up(member: Member, error: Exception) -> NoReturn:
+    time.sleep(GRACE_SECONDS if isinstance(error, EOFError) else SILENT_GRACE_SECONDS)
+    raise Problem(f"lost node {member.number} on the worker at {member.address}") from None
+
+
 def _watch(mpirun: subprocess.Popen[bytes], workers: dict[str, list[Member]], arrivals: Arrivals) -> None:
     """Until mpirun ends, pass its commands out and their statuses back."""
     others = {m.link.connection: (m, m.link) for members in workers.values() for m in members if m.link}
@@ -87,10 +94,9 @@ def _watch(mpirun: subprocess.Popen[bytes], workers: dict[str, list[Member]], ar
             member, sender = others[connection]  # type: ignore[index]
             try:
                 status = sender.receive()["status"]
-            except link.LOST:
+            except link.LOST as error:
                 mpirun.kill()
-                time.sleep(GRACE_SECONDS)
-                raise Problem(f"lost node {member.number} on the worker at {member.address}") from None
+                _give_up(member, error)
             with suppress(*link.LOST):
                 agents[member.address].send(status)
 
@@ -102,8 +108,8 @@ def _dismiss(members: Sequence[Member], before: outputs.Listing) -> None:
             try:
                 member.link.send({"done": True})
                 outputs.receive(member.link, member.number, taken)
-            except link.LOST:
-                raise Problem(f"lost node {member.number} on the worker at {member.address}") from None
+            except link.LOST as error:
+                _give_up(member, error)
 
 
 def run(job: Job) -> int:

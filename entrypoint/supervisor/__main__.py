@@ -32,7 +32,14 @@ from entrypoint.supervisor.shadows import Shadows
 from entrypoint.supervisor.tasks import Task
 from entrypoint.system import paths
 from entrypoint.system.messages import say
-from entrypoint.workarounds import dropped_matches, late_timers, lost_claims, lost_slots, stuck_starters
+from entrypoint.workarounds import (
+    dropped_matches,
+    late_timers,
+    lost_claims,
+    lost_slots,
+    spinning_starters,
+    stuck_starters,
+)
 
 
 def tasks_of(this: node.Node, master: Master, logs: Logs) -> Iterator[Task]:
@@ -59,6 +66,8 @@ def tasks_of(this: node.Node, master: Master, logs: Logs) -> Iterator[Task]:
         yield Task("guarding the jobs", guard.run)
         yield Task("clearing up after jobs", guard.sweep)
         yield Task("watching our address", partial(stuck_starters.watch, lambda: guard.jobs, guard.sweeper.slots))
+        futile = logs.lines(spinning_starters.SYMPTOM, "StarterLog")
+        yield Task("watching the starters", partial(spinning_starters.watch, futile))
 
 
 def _for_the_queue(this: node.Node, master: Master, logs: Logs) -> Iterator[Task]:

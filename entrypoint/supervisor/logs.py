@@ -25,6 +25,7 @@ ROUTINE = re.compile(
     rb"|Job P(re|ost)Cmd: |About to exec P(re|ost) script"
     rb"|locateStarter\(\): (ClaimId|No starter)"  # it holds the claim's secret, and the next line says the rest
     rb"|ERROR in transform \w+ : $"  # logged, with no error, for every transform that works
+    rb"|exited but not yet been reaped|Failed to send graceful kill"  # workarounds/spinning_starters.py
     rb"|job_transforms for "  # for every job, however many are submitted
 )
 # Bookkeeping, not events.
@@ -47,10 +48,10 @@ class Logs:
         self.watch("SchedLog", text, lambda _: event.set())
         return event
 
-    def lines(self, text: bytes) -> queue.SimpleQueue[bytes]:
-        """Each line that the schedd logs with this text."""
+    def lines(self, text: bytes, log: str = "SchedLog") -> queue.SimpleQueue[bytes]:
+        """Each line of that log that has this text."""
         found = queue.SimpleQueue[bytes]()
-        self.watch("SchedLog", text, found.put)
+        self.watch(log, text, found.put)
         return found
 
     def watch(self, log: str, text: bytes, take: Callable[[bytes], None]) -> None:

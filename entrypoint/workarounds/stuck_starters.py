@@ -19,7 +19,6 @@ from entrypoint.system.messages import say
 
 PERIOD = 2
 EARLY_SECONDS = 15  # the lease runs from the starter's last report, and we look only now and then
-LEAST_SECONDS = 45  # however short its lease, a shadow takes longer than this to give a job up
 
 
 def _is_ours(host: str) -> bool:
@@ -33,6 +32,7 @@ def _is_ours(host: str) -> bool:
 
 def watch(running: Callable[[], Sequence[Job]], own_uids: Collection[int]) -> NoReturn:
     seen_at, was_ours = time.monotonic(), set[str]()  # an address may also be one that is forwarded to us
+    ended = set[Job]()
     while True:
         time.sleep(PERIOD)
         address = tools.local_address("startd") if running() else None
@@ -42,7 +42,10 @@ def watch(running: Callable[[], Sequence[Job]], own_uids: Collection[int]) -> No
             seen_at, was_ours = time.monotonic(), {host}
         elif host in was_ours:
             away = time.monotonic() - seen_at
-            for job in (job for job in running() if away > max(LEAST_SECONDS, job.lease - EARLY_SECONDS)):
+            # A job with no lease may run again at once, if another worker takes our address.
+            due = {job for job in running() if away > job.lease - EARLY_SECONDS}
+            for job in due - ended:
                 say(f"ending job {job.id}: this worker has lost its address, and the job will run again elsewhere")
                 jobs.kill_starters([job.starter])
                 jobs.kill([job], own_uids)
+            ended = due

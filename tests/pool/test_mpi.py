@@ -1,7 +1,6 @@
 """condor_mpirun with real MPIs. The submit node is on another base, and has none."""
 
 import re
-from contextlib import suppress
 
 import pytest
 
@@ -25,8 +24,8 @@ SPIN = """
 import os, time
 from mpi4py import MPI
 MPI.COMM_WORLD.barrier()
-print("running", flush=True)
-while True:
+MPI.COMM_WORLD.rank or print("running", flush=True)
+while not os.path.exists("/tmp/go"):
     if MPI.COMM_WORLD.rank == 3 and os.path.exists("/tmp/crash"):
         os.abort()
     time.sleep(0.2)
@@ -74,11 +73,6 @@ def spinning(pool):
         ),
     )
     return job
-
-
-def try_to_submit(submit):
-    with suppress(AssertionError):
-        return mpi_job(submit, REPORT, cpus=1)
 
 
 def job_processes(worker):
@@ -187,26 +181,18 @@ def test_lammps_agrees_with_a_serial_run(pool):
 
 @pytest.mark.outages
 @pytest.mark.parametrize("victim", ["follower", "leader"])
-def test_a_worker_that_is_cut_off_ends_the_job_with_a_reason(pool, victim):
+def test_the_job_runs_again_when_a_worker_is_cut_off(pool, victim):
     job = spinning(mpi_pool(pool, "debian12"))
-    leader = job.each("RemoteHosts")[0].split(",")[0].partition("@")[2]
-    (follower,) = {"worker1", "worker2"} - {leader}
+    leader, follower = (slot.partition("@")[2] for slot in job.each("RemoteHosts")[0].split(","))
     lost, other = (leader, follower) if victim == "leader" else (follower, leader)
     docker("network", "disconnect", pool.network, pool[lost].container)
-    if victim == "leader":
-        wait_for(
-            "the job's end",
-            lambda: "condor_mpirun lost node 0" in job.read("log") + str(job.each("RemoveReason")),
-            timeout=120,
-        )
-    else:
-        assert job.wait(120).history("ExitCode") == ["1"]
-        assert "lost node 1 on the worker at" in job.read("err")
-    assert_nothing_is_left(pool, other)
-    if victim == "follower":
-        again = wait_for("the schedd to take a job", lambda: try_to_submit(pool["submit"]))
-        assert again.output().startswith("2 ")
-        assert "restarting the schedd" not in pool["submit"].logs()
+    pool.start("worker", "worker3", base="debian12", options=["--shm-size=256m"]).sh("touch /tmp/go")
+    wait_for("its second start", lambda: "worker3" in job.hosts(), 300, pause=2)
+    assert not [line for line in job_processes(pool[lost]) if line.split()[1] == "/usr/bin/python3"]
+    pool[other].sh("touch /tmp/go")
+    assert job.output() == "running"
+    assert_nothing_is_left(pool, other, "worker3")
+    assert "restarting the schedd" not in pool["submit"].logs()
 
 
 @pytest.mark.science

@@ -99,3 +99,23 @@ def test_a_parallel_job_runs_again_when_a_later_nodes_worker_is_stopped(pool):
     for name in (first, "worker3"):
         pool[name].sh("touch /tmp/go")
     assert sorted(job.output("out.*").split()) == [first, "worker3"]
+
+
+def test_a_node_that_is_stopped_as_it_ends_frees_its_slot(pool):
+    """Its starter hears of the end, waits for the shadow to take a report, and is told to stop meanwhile."""
+    pool.env |= {"_CONDOR_STARTER_INITIAL_UPDATE_INTERVAL": "1", "_CONDOR_STARTER_UPDATE_INTERVAL": "1"}
+    submit, ended = pool.up()["submit"], "grep -l '^State:.Z' /proc/[0-9]*/status"
+    job = submit.script(UNTIL_GO, "universe = parallel\nmachine_count = 2\nrequest_cpus = 2").wait_for_start(2)
+    first, later = (pool[slot.partition("@")[2]] for slot in job.each("RemoteHosts")[0].split(","))
+    wait_for("the later node", lambda: later.sh("pidof sleep", check=False))
+    later.sh("kill -STOP $(pidof condor_starter); touch /tmp/go")
+    wait_for("its end", lambda: later.sh(ended, check=False))
+    submit.sh("kill -STOP $(pidof condor_shadow)")
+    later.sh("sleep 2; kill -CONT $(pidof condor_starter)")  # by when a report is due
+    wait_for("the starter to hear", lambda: not later.sh(ended, check=False))
+    later.sh("kill -TERM $(pidof condor_starter)")
+    submit.sh("kill -CONT $(pidof condor_shadow)")
+    later.wait_for_log("killing starter")
+    first.sh("touch /tmp/go")
+    assert job.output() in (first.name, later.name)
+    assert submit.script("hostname", f'request_cpus = 2\nrequirements = Machine == "{later.name}"').output(timeout=90)
