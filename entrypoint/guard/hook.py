@@ -20,10 +20,23 @@ class Call:
 
     def status(self) -> int:
         """How the job has ended, as a shell would put it. Only the starter's log says."""
-        logs = (paths.LOG / "StarterLog.old", paths.LOG / "StarterLog")
-        text = b"".join(log.read_bytes() for log in logs if log.exists())
-        ends = re.findall(rb"\(pid:%d\) Process exited, pid=\d+, (signal=)?\D*(\d+)" % self.starter, text)
+        ends = re.findall(rb"\(pid:%d\) Process exited, pid=\d+, (signal=)?\D*(\d+)" % self.starter, _log("StarterLog"))
         return 128 * bool(ends[-1][0]) + int(ends[-1][1]) if ends else 0
+
+    def has_lost_its_startd(self) -> bool:
+        """The master then kills the job and its starter, and the starter may see the job die first."""
+        starter = procfs.one(self.starter)
+        return starter is not None and procfs.name(starter.parent) != "condor_startd"
+
+
+def is_evicting(slot: str) -> bool:
+    """Whether the startd is taking that slot back, as it does to vacate or drain it."""
+    states = re.findall(rb"(?m)^\S+ \S+ %s: Changing state.* -> (\w+)" % slot.encode(), _log("StartLog"))
+    return states[-1:] == [b"Preempting"]
+
+
+def _log(name: str) -> bytes:
+    return b"".join(log.read_bytes() for log in (paths.LOG / f"{name}.old", paths.LOG / name) if log.exists())
 
 
 def fifo(name: str, mode: int) -> int:

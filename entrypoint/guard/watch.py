@@ -133,7 +133,11 @@ class Guard:
         return any(verdict.job == job for verdict in self.passed)
 
     def _has_ended_by_itself(self, job: Job, call: hook.Call) -> bool:
-        """If a shortage may have made it fail instead, it is stopped or run again."""
+        """If its worker ended it instead, or a shortage may have, it is stopped or run again."""
+        # A shadow takes one evicted node of a parallel job for finished, and so the whole job without its output.
+        if call.has_lost_its_startd() or (job.is_parallel and hook.is_evicting(job.slot)):
+            _run_again(job, "which has lost its slot")
+            return False
         recently = time.monotonic() - AFTERMATH_SECONDS
         status = call.status() if max(self.shortage_at, self.oom_at) > recently else 0
         if status and self.shortage_at > recently:
@@ -151,6 +155,6 @@ class Guard:
         return False
 
 
-def _run_again(job: Job) -> None:
-    say(f"handing back job {job.id}, which may have failed because this worker ran short")
+def _run_again(job: Job, why: str = "which may have failed because this worker ran short") -> None:
+    say(f"handing back job {job.id}, {why}")
     jobs.kill_starters([job.starter])

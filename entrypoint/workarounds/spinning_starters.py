@@ -3,7 +3,7 @@
 It fills its log and keeps its slot. The node was over and no longer wanted, so we kill the starter.
 
 Fault of: HTCondor 25.14.1
-Shown by: tests/pool/test_parallel.py::test_a_node_that_is_stopped_as_it_ends_frees_its_slot
+Shown by: tests/pool/test_parallel.py::test_a_starter_that_cannot_signal_its_node_frees_the_slot
 """
 
 import queue

@@ -101,21 +101,28 @@ def test_a_parallel_job_runs_again_when_a_later_nodes_worker_is_stopped(pool):
     assert sorted(job.output("out.*").split()) == [first, "worker3"]
 
 
-def test_a_node_that_is_stopped_as_it_ends_frees_its_slot(pool):
-    """Its starter hears of the end, waits for the shadow to take a report, and is told to stop meanwhile."""
-    pool.env |= {"_CONDOR_STARTER_INITIAL_UPDATE_INTERVAL": "1", "_CONDOR_STARTER_UPDATE_INTERVAL": "1"}
-    submit, ended = pool.up()["submit"], "grep -l '^State:.Z' /proc/[0-9]*/status"
-    job = submit.script(UNTIL_GO, "universe = parallel\nmachine_count = 2\nrequest_cpus = 2").wait_for_start(2)
-    first, later = (pool[slot.partition("@")[2]] for slot in job.each("RemoteHosts")[0].split(","))
+@pytest.mark.parametrize("node", [0, 1])
+def test_a_parallel_job_runs_again_when_one_node_is_vacated(pool, node):
+    job = pool.up()["submit"].script(UNTIL_GO, nodes(2, cpus=2)).wait_for_start(2)
+    pool["head"].sh(f"condor_vacate {job.each('RemoteHosts')[0].split(',')[node]}")
+    job.wait_for_start(4)
+    for name in ("worker1", "worker2"):
+        pool[name].sh("touch /tmp/go")
+    assert sorted(job.output("out.*").split()) == ["worker1", "worker2"] and len(job.hosts()) == 4
+
+
+def test_a_starter_that_cannot_signal_its_node_frees_the_slot(pool):
+    """In use, the signal fails because the node has just ended. One that does not exist fails with no race."""
+    submit = pool.up()["submit"]
+    job = submit.script(UNTIL_GO, "universe = parallel\nmachine_count = 2\nrequest_cpus = 2\n+KillSig = 99")
+    first, later = (pool[slot.partition("@")[2]] for slot in job.wait_for_start(2).each("RemoteHosts")[0].split(","))
     wait_for("the later node", lambda: later.sh("pidof sleep", check=False))
-    later.sh("kill -STOP $(pidof condor_starter); touch /tmp/go")
-    wait_for("its end", lambda: later.sh(ended, check=False))
-    submit.sh("kill -STOP $(pidof condor_shadow)")
-    later.sh("sleep 2; kill -CONT $(pidof condor_starter)")  # by when a report is due
-    wait_for("the starter to hear", lambda: not later.sh(ended, check=False))
-    later.sh("kill -TERM $(pidof condor_starter)")
-    submit.sh("kill -CONT $(pidof condor_shadow)")
-    later.wait_for_log("killing starter")
-    first.sh("touch /tmp/go")
-    assert job.output() in (first.name, later.name)
+    starter = later.sh("pidof condor_starter")
+    later.sh(f"kill {starter}")
+    wait_for("the fault", lambda: int(later.sh("cat /var/lib/htcondor/log/StarterLog* | grep -c escalat || :")) > 999)
+    assert "killing starter" not in later.logs()
+    for worker in (later, first):
+        worker.sh("touch /tmp/go")
+    later.wait_for_log(f"killing starter {starter}")
+    job.wait()
     assert submit.script("hostname", f'request_cpus = 2\nrequirements = Machine == "{later.name}"').output(timeout=90)
