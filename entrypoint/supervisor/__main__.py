@@ -6,40 +6,15 @@ from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
-from entrypoint.guard import watch
 from entrypoint.settings import node
 from entrypoint.settings.parsing import Address
-from entrypoint.supervisor import (
-    ccb_relay,
-    dead_claims,
-    deleted_pods,
-    full_volume,
-    handback,
-    head_watch,
-    lost_workers,
-    owners,
-    pace,
-    parallel_claims,
-    stale_ads,
-    stuck_schedd,
-    tasks,
-    unreachable_workers,
-    worker_killers,
-)
+from entrypoint.supervisor import ccb_relay, deleted_pods, full_volume, head_watch, owners, pace, stale_ads, tasks
 from entrypoint.supervisor.logs import Logs
 from entrypoint.supervisor.master import SIGNALS, Master
-from entrypoint.supervisor.shadows import Shadows
 from entrypoint.supervisor.tasks import Task
 from entrypoint.system import paths
 from entrypoint.system.messages import say
-from entrypoint.workarounds import (
-    dropped_matches,
-    late_timers,
-    lost_claims,
-    lost_slots,
-    spinning_starters,
-    stuck_starters,
-)
+from entrypoint.workarounds import late_timers
 
 
 def tasks_of(this: node.Node, master: Master, logs: Logs) -> Iterator[Task]:
@@ -58,35 +33,15 @@ def tasks_of(this: node.Node, master: Master, logs: Logs) -> Iterator[Task]:
         yield Task("watching for deleted pods", partial(deleted_pods.watch, this.pods_service))
     if this.admission:
         yield Task("learning the users", partial(owners.follow, this.admission, master.reconfigure))
+    # A node loads only what its role needs, which saves it time and memory.
     if this.serves("submit"):
-        yield Task("waking the schedd", partial(late_timers.wake, *late_timers.SCHEDD))
-        yield from _for_the_queue(this, master, logs)
+        from entrypoint.supervisor import submit_tasks
+
+        yield from submit_tasks.tasks(this, master, logs)
     if this.serves("worker"):
-        guard = watch.Guard(Path(this.execute), list(map(Path, this.shared_dirs)), has_users=this.role == "mini")
-        yield Task("guarding the jobs", guard.run)
-        yield Task("clearing up after jobs", guard.sweep)
-        yield Task("watching our address", partial(stuck_starters.watch, lambda: guard.jobs, guard.sweeper.slots))
-        futile = logs.lines(spinning_starters.SYMPTOM, "StarterLog")
-        yield Task("watching the starters", partial(spinning_starters.watch, futile))
+        from entrypoint.supervisor import worker_tasks
 
-
-def _for_the_queue(this: node.Node, master: Master, logs: Logs) -> Iterator[Task]:
-    shadows, failed_claims = Shadows(), logs.lines(unreachable_workers.SYMPTOM)
-    logs.watch("ShadowLog", b"", shadows.hear)
-    yield Task("watching for unreachable workers", unreachable_workers.Watch(failed_claims, master.reconfigure).run)
-    yield Task("pacing the schedd", partial(pace.COUNTING.adjust, master.reconfigure))
-    yield Task("reserving for parallel jobs", partial(parallel_claims.reserve, logs.alarm(parallel_claims.JOB_WAITS)))
-    yield Task("releasing parallel claims", partial(parallel_claims.release, logs.alarm(parallel_claims.JOB_ENDED)))
-    yield Task("watching for dead claims", partial(dead_claims.watch, shadows.ending, logs.lines(lost_claims.SYMPTOM)))
-    yield Task("watching for dropped matches", partial(dropped_matches.watch, logs.lines(dropped_matches.SYMPTOM)))
-    yield Task("watching for lost workers", partial(lost_workers.watch, shadows))
-    yield Task("counting lost workers", partial(worker_killers.watch, shadows.lost))
-    if this.role == "submit":
-        for symptom, is_stuck in (
-            (lost_claims.SYMPTOM, lost_claims.Recurrence()),
-            (lost_slots.SYMPTOM, lost_slots.is_stuck),
-        ):
-            yield Task("watching the schedd", partial(stuck_schedd.watch, logs.alarm(symptom), is_stuck, shadows))
+        yield from worker_tasks.tasks(this, logs)
 
 
 def main() -> int:
@@ -96,6 +51,8 @@ def main() -> int:
     master.start()
     tasks.start(wanted)
     if this.role == "worker":
+        from entrypoint.supervisor import handback
+
         status, last_words = master.supervise(this.drain_seconds, partial(handback.hand_back, Path(this.execute)))
     else:
         status, last_words = master.supervise(0)
