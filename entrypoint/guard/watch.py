@@ -136,25 +136,26 @@ class Guard:
         """If its worker ended it instead, or a shortage may have, it is stopped or run again."""
         # A shadow takes one evicted node of a parallel job for finished, and so the whole job without its output.
         if call.has_lost_its_startd() or (job.is_parallel and hook.is_evicting(job.slot)):
-            _run_again(job, "which has lost its slot")
+            _run_again(job, call, "which has lost its slot")
             return False
         recently = time.monotonic() - AFTERMATH_SECONDS
         status = call.status() if max(self.shortage_at, self.oom_at) > recently else 0
         if status and self.shortage_at > recently:
-            _run_again(job)
+            _run_again(job, call)
         elif status == 128 + signal.SIGKILL:
             # The kernel was quicker than we were. It picks the largest process, whoever is to blame.
             alone, held = len(self.jobs) == 1 and self.gauges.has_own_limit, self.held.get(job, 0)
             if alone or held > verdicts.share(job, self.jobs, "memory"):
                 self._stop(verdicts.out_of_memory(job, self.gauges.memory_limit if alone else held))
             else:
-                _run_again(job)
+                _run_again(job, call)
             self.oom_at = -float("inf")  # it accounts for that kill
         else:
             return True
         return False
 
 
-def _run_again(job: Job, why: str = "which may have failed because this worker ran short") -> None:
+def _run_again(job: Job, call: hook.Call, why: str = "which may have failed because this worker ran short") -> None:
     say(f"handing back job {job.id}, {why}")
     jobs.kill_starters([job.starter])
+    hook.release(call)  # or it would outlive its starter
