@@ -60,6 +60,14 @@ def free(node):
     node.sh(f"rm {ROOM}")
 
 
+def events_of(outputs, log):
+    """What the log says of the jobs that should have made these. A submit event ends with its job's name."""
+    events = re.findall(r"(?ms)^(\d+ \((\d+\.\d+)\..*?)^\.\.\.$", log)
+    names = {name.rstrip("01") if "parallel" in name else name for name in outputs}
+    jobs = {job for text, job in events if names.intersection(text.split())}
+    return "".join(text for text, job in events if job in jobs)
+
+
 class Soak:
     def __init__(self, pool, seed):
         self.pool, self.random, self.workers, self.cut_off = pool, random.Random(seed), 0, None
@@ -150,6 +158,7 @@ class Soak:
         """Two are parallel, and of the rest half run in the shared folder. Every other hog says what it needs."""
         self.pool["submit"].wait_until_ready()
         honest = "executable = /work/honest\narguments = $(name) {}\noutput = /work/out/$(name)\nlog = /work/log\n"
+        honest += "submit_event_notes = $(name)\n"
         kinds = {"shared": "initialdir = /work", "sandbox": 'transfer_output_files = ""'}
         for (kind, line), some in zip(kinds.items(), (count // 2 - 1, count - count // 2 - 1), strict=True):
             self.submit(f"name = {kind}-{batch}-$(Process)\n{honest.format('$(Process)')}{line}\nqueue {some}")
@@ -193,7 +202,7 @@ class Soak:
         outputs = {path.name: path.read_text().strip() for path in (self.work / "out").iterdir()}
         assert "twice" not in outputs, outputs["twice"]
         wrong = {name: outputs.get(name) for name in self.expected if outputs.get(name) != name}
-        assert not wrong, wrong
+        assert not wrong, f"{wrong}\n{events_of(wrong, log)}"
         reasons = self.queue_of("eve")
         causes = [len([line for line in reasons if word in line]) for word in ("memory", "disk", "processes")]
         assert causes == [self.hostile // 3] * 3, reasons
