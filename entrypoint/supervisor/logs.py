@@ -31,6 +31,7 @@ ROUTINE = re.compile(
 # Bookkeeping, not events.
 SILENT = ("ProcLog", "XferStatsLog", "MatchLog")
 PERIOD = 0.5
+HURRIED_PERIOD, HURRIED_SECONDS = 0.02, 5
 
 
 class Logs:
@@ -38,6 +39,7 @@ class Logs:
         self.folder, self.copying = folder, threading.Lock()
         self.files: dict[str, tuple[int, BinaryIO]] = {}
         self.watchers: list[tuple[str, bytes, Callable[[bytes], None]]] = []
+        self.hurried_until = 0.0
         self._open_new()
         for _, file in self.files.values():
             file.seek(0, os.SEEK_END)  # an earlier start's lines
@@ -58,9 +60,13 @@ class Logs:
         """Pass on each line of that log that has this text."""
         self.watchers.append((log, text, take))
 
+    def hurry(self) -> None:
+        """Pass lines on at once, for a while."""
+        self.hurried_until = time.monotonic() + HURRIED_SECONDS
+
     def follow(self) -> NoReturn:
         while True:
-            time.sleep(PERIOD)
+            time.sleep(HURRIED_PERIOD if time.monotonic() < self.hurried_until else PERIOD)
             with self.copying:
                 self._copy_all()
 

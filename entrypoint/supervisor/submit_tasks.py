@@ -17,7 +17,7 @@ from entrypoint.supervisor.logs import Logs
 from entrypoint.supervisor.master import Master
 from entrypoint.supervisor.shadows import Shadows
 from entrypoint.supervisor.tasks import Task
-from entrypoint.workarounds import dropped_matches, late_timers, lost_claims, lost_slots
+from entrypoint.workarounds import dropped_matches, late_timers, lone_nodes, lost_claims, lost_slots, unfinished_jobs
 
 
 def tasks(this: Node, master: Master, logs: Logs) -> Iterator[Task]:
@@ -28,6 +28,9 @@ def tasks(this: Node, master: Master, logs: Logs) -> Iterator[Task]:
     yield Task("pacing the schedd", partial(pace.COUNTING.adjust, master.reconfigure))
     yield Task("reserving for parallel jobs", partial(parallel_claims.reserve, logs.alarm(parallel_claims.JOB_WAITS)))
     yield Task("releasing parallel claims", partial(parallel_claims.release, logs.alarm(parallel_claims.JOB_ENDED)))
+    yield Task("watching for unfinished jobs", partial(unfinished_jobs.watch, logs.alarm(parallel_claims.JOB_ENDED)))
+    logs.watch("ShadowLog", lone_nodes.STARTING, lambda _: logs.hurry())
+    yield Task("counting nodes", partial(lone_nodes.watch, logs.lines(lone_nodes.SYMPTOM, "ShadowLog")))
     yield Task("watching for dead claims", partial(dead_claims.watch, shadows.ending, logs.lines(lost_claims.SYMPTOM)))
     yield Task("watching for dropped matches", partial(dropped_matches.watch, logs.lines(dropped_matches.SYMPTOM)))
     yield Task("watching for lost workers", partial(lost_workers.watch, shadows))

@@ -61,6 +61,19 @@ def test_a_stopped_worker_drains_and_hands_the_rest_back(pool):
 
 
 @pytest.mark.outages
+@pytest.mark.parametrize("vacate", ["condor_vacate -all", "condor_vacate -all -fast", "condor_vacate_job -all"])
+def test_a_job_that_is_vacated_just_as_it_ends_keeps_its_output(pool, vacate):
+    job, worker = pool.up(1)["submit"].script(UNTIL_GO).wait_for_start(), pool["worker1"]
+    worker.freeze_supervisor()  # so that the starter stays in our hook
+    worker.sh("touch /tmp/go")
+    wait_for("the hook", lambda: "About to exec Post" in worker.sh("cat /var/lib/htcondor/log/StarterLog"))
+    pool["submit" if "job" in vacate else "head"].sh(vacate)
+    wait_for("its starter to hear", lambda: " all jobs." in worker.sh("cat /var/lib/htcondor/log/StarterLog"))
+    worker.thaw_supervisor()
+    assert job.output() == "worker1" and len(job.hosts()) == 2
+
+
+@pytest.mark.outages
 def test_a_parallel_job_runs_again_when_its_first_nodes_worker_is_stopped(pool):
     job = pool.up()["submit"].script(UNTIL_GO, PARALLEL.partition("+")[0]).wait_for_start(2)
     first = job.each("RemoteHosts")[0].split(",")[0].partition("@")[2]

@@ -111,6 +111,33 @@ def test_a_parallel_job_runs_again_when_one_node_is_vacated(pool, node):
     assert sorted(job.output("out.*").split()) == ["worker1", "worker2"] and len(job.hosts()) == 4
 
 
+@pytest.mark.parametrize("queue", ["machine_count = 2\nqueue", "machine_count = 1\nqueue 2"])
+def test_a_parallel_job_runs_again_when_it_loses_a_node_after_node_0_has_ended(pool, queue):
+    job = pool.up()["submit"].script(UNTIL_GO, nodes(2, cpus=2), queue=queue).wait_for_start(2)
+    first = pool[job.each("RemoteHost")[0].partition("@")[2]]
+    first.sh("touch /tmp/go")
+    wait_for("node 0 to end", lambda: "Node 0 terminated" in job.read("*log"))
+    pool.remove("worker2" if first.name == "worker1" else "worker1")
+    pool.start("worker", "worker3").sh("touch /tmp/go")
+    assert sorted(job.output("out.*").split()) == [first.name, "worker3"]
+    assert len(job.hosts()) == 4 and job.read("*log").count("Job terminated") == 1
+
+
+def test_a_parallel_job_never_runs_with_too_few_nodes(pool):
+    submit = pool.up()["submit"]
+    job = submit.script(UNTIL_GO, nodes(2, cpus=2) + "hold = true")
+    started = "grep -qs 'a PARALLEL shadow' /var/lib/htcondor/log/ShadowLog"
+    submit.sh(f"condor_release {job.id}; until {started}; do :; done; kill -STOP $(pidof condor_shadow)")
+    pool["head"].sh(f"condor_vacate {job.each('RemoteHosts')[0].split(',')[1]}")
+    submit.wait_for_log("Got RELEASE_CLAIM")
+    submit.sh("kill -CONT $(pidof condor_shadow)")
+    submit.wait_for_log("it lost a slot as it started")
+    for name in ("worker1", "worker2"):
+        pool[name].sh("touch /tmp/go")
+    assert sorted(job.output("out.*").split()) == ["worker1", "worker2"]
+    assert len(submit.script("hostname", nodes(1)).wait().hosts()) == 1  # one node is enough for this one
+
+
 def test_a_starter_that_cannot_signal_its_node_frees_the_slot(pool):
     """In use, the signal fails because the node has just ended. One that does not exist fails with no race."""
     submit = pool.up()["submit"]

@@ -9,6 +9,7 @@ from tests.support.shell import REPO, run, wait_for
 NODE = "/opt/htcondor/bin/condorbox-node"
 SH = "/opt/htcondor/libexec/sh"  # there on any base
 IDLE, RUNNING, REMOVED, COMPLETED, HELD = "12345"
+SUPERVISOR = "$(awk '/^PPid/ {print $2}' /proc/$(pidof condor_master)/status)"
 UNTIL_GO = "while [ ! -e /tmp/go ]; do sleep 0.3; done; hostname"  # a job that ends when the test lets it
 
 
@@ -40,7 +41,10 @@ class Node:
         return wait_for(pattern, lambda: re.search(f".*{pattern}.*", self.doctor()), 60)[0]
 
     def freeze_supervisor(self):
-        self.sh("kill -STOP $(awk '/^PPid/ {print $2}' /proc/$(pidof condor_master)/status)")
+        self.sh(f"kill -STOP {SUPERVISOR}")
+
+    def thaw_supervisor(self):
+        self.sh(f"kill -CONT {SUPERVISOR}")
 
     def workers(self):
         return sorted(set(self.sh("condor_status -af Machine", check=False).split()))
