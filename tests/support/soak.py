@@ -16,11 +16,11 @@ SETTINGS = {
     "SUBMIT_USER": "alice:1201,eve:1202",
 }
 WORKER = ["--memory=1200m", "--memory-swap=1200m", "--pids-limit=400", "--tmpfs=/var/lib/htcondor:exec,size=200m"]
-# It holds a lock on its name, which every container sees. A few outlast a lease.
+# It holds a lock on its name, which every container sees. A few outlast a lease, and node 1 outlasts node 0.
 HONEST = """set -e; umask 0
 exec 9>>/work/locks/$1
 flock -nE 99 9 || { [ $? = 99 ] && echo $1 >>/work/out/twice; exit 1; }
-sleep $(($2 % 200 == 199 ? 40 : $2 % 10 == 0))
+sleep $(($2 % 200 == 199 ? 40 : ($2 % 10 == 0) + 4 * ${3:-0}))
 echo $1"""
 HOSTILE = {
     "hog": "exec python3 -c 'blocks = [b\"x\" * 2**20 for _ in range(10**5)]'",
@@ -165,10 +165,8 @@ class Soak:
             self.expected |= {f"{kind}-{batch}-{n}" for n in range(some)}
             nodes = 'universe = parallel\nmachine_count = 2\nrequest_cpus = 4\n+ParallelShutdownPolicy = "WAIT_FOR_ALL"'
             name = f"{kind}-parallel-{batch}"
-            wrapped = (
-                honest.format(0).replace("$(name) ", "$(name)$(Node) ").replace("out/$(name)", "out/$(name)$(Node)")
-            )
-            self.submit(f"name = {name}-\n{wrapped}{line}\n{nodes}\nqueue")
+            wrapped = honest.replace("$(name) ", "$(name)$(Node) ").replace("out/$(name)", "out/$(name)$(Node)")
+            self.submit(f"name = {name}-\n{wrapped.format('0 $(Node)')}{line}\n{nodes}\nqueue")
             self.expected |= {f"{name}-0", f"{name}-1"}
         for name in HOSTILE:
             self.submit(f"executable = /work/{name}\n{'request_memory = 600' * (batch % 2)}\nqueue", user="eve")
