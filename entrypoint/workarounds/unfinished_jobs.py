@@ -14,6 +14,7 @@ from entrypoint.condor import tools
 from entrypoint.system.messages import say
 
 IDLE_AGAIN = ("JobStatus", "1", "CompletionDate", "0", "JobFinishedHookDone", "-1")
+PAUSE = 5  # for the schedd to start, or to answer again
 
 
 def _run_again() -> bool:
@@ -28,6 +29,8 @@ def _run_again() -> bool:
 
 def watch(job_ended: threading.Event) -> NoReturn:
     """The first look is for those that an earlier start left."""
+    is_settled = False
     while True:
+        job_ended.wait(None if is_settled else PAUSE)
         job_ended.clear()
-        job_ended.wait(None if _run_again() else 5)
+        is_settled = _run_again()
