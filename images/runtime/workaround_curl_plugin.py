@@ -6,11 +6,12 @@ Fault of: HTCondor 25.14.1
 Shown by: tests/pool/test_jobs.py::test_https_input
 """
 
-import subprocess
 from pathlib import Path
+
+import elf
 
 
 def patch(plugin: Path) -> None:
     renames = Path(__file__).with_name("renames")
     renames.write_text("freeaddrinfo getppid\n")
-    subprocess.run(["patchelf", "--rename-dynamic-symbols", renames, plugin], check=True)
+    elf.patch(plugin, "--rename-dynamic-symbols", renames)

@@ -1,4 +1,4 @@
-"""Make a Debian root file system from the host's own mirror, for machines that reach no registry."""
+"""Take Debian from the host's own mirror, for machines that reach no registry."""
 
 import os
 import platform
@@ -8,7 +8,7 @@ import subprocess
 from collections.abc import Sequence
 from pathlib import Path
 
-from condorbox.console import Error, Progress
+from condorbox.console import OURS, Error, Progress
 
 MIRROR_VARIABLE = "CONDORBOX_DEBIAN_MIRROR"
 KEYRING = Path("/usr/share/keyrings/debian-archive-keyring.gpg")
@@ -21,12 +21,16 @@ def _output(*command: str, cwd: Path | None = None) -> str:
     return result.stdout
 
 
+def is_possible() -> bool:
+    return bool(shutil.which("apt-get")) and KEYRING.exists()
+
+
 def mirror() -> str:
     """The mirror that this host takes its own release from."""
-    if not shutil.which("apt-get") or not KEYRING.exists():
+    if not is_possible():
         raise Error(
-            "no registry offers the debian image, and this host lacks apt or debian-archive-keyring to "
-            "bootstrap one. Build on another machine, and bring its init image here for --runtime"
+            "this host lacks apt or debian-archive-keyring, so Debian has to come from a registry. Leave out "
+            "--debian-from, or build on another machine and bring its init image here for --runtime"
         )
     if chosen := os.environ.get(MIRROR_VARIABLE, "").strip():
         return chosen
@@ -60,9 +64,33 @@ def _mmdebstrap(work: Path, uri: str) -> str:
     return str(work / "tool/usr/bin/mmdebstrap")
 
 
+def _follow(command: Sequence[str], work: Path, progress: Progress, what: str) -> None:
+    errors = []
+    with subprocess.Popen(
+        command, cwd=work, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True
+    ) as process:
+        for line in process.stdout or ():
+            if line.startswith(OURS):
+                raise Error(line.removeprefix(OURS))
+            progress(line)
+            if line.startswith("E: "):
+                errors.append(line[3:])
+    if process.returncode:
+        raise Error(f"{what} failed: {' '.join(errors[:2]) or line}")
+
+
+def builder(script: bytes, work: Path, progress: Progress) -> Path:
+    """Run the builder's script here, and return its result as a tar file in `work`."""
+    (work / "mirror").write_text(mirror())
+    (work / "fetch.sh").write_bytes(script)
+    _follow(["sh", "fetch.sh"], work, progress, "fetching Debian's packages")
+    _output("tar", "--owner=0", "--group=0", "-cf", "root.tar", "-C", "root", ".", cwd=work)
+    return work / "root.tar"
+
+
 def root_file_system(work: Path, suite: str, architecture: str, packages: Sequence[str], progress: Progress) -> Path:
     """Bootstrap a minimal Debian into a tar file in `work`."""
-    uri = mirror()
+    uri, work = mirror(), work.absolute()
     # Both may hold a password, so they travel in files and are kept out of the result.
     (work / "sources.list").write_text(f"deb [signed-by={KEYRING}] {uri} {suite} main\n")
     (work / "apt.conf").write_text(_apt_settings())
@@ -80,14 +108,5 @@ def root_file_system(work: Path, suite: str, architecture: str, packages: Sequen
         str(work / "root.tar"),
         str(work / "sources.list"),
     ]
-    errors = []
-    with subprocess.Popen(
-        command, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True
-    ) as process:
-        for line in process.stdout or ():
-            progress(line)
-            if line.startswith("E: "):
-                errors.append(line[3:])
-    if process.returncode:
-        raise Error(f"bootstrapping Debian {suite} for {architecture} failed: {' '.join(errors[:2])}")
+    _follow(command, work, progress, f"bootstrapping Debian {suite} for {architecture}")
     return work / "root.tar"

@@ -1,8 +1,7 @@
 """Lay the runtime on a base, once for each role."""
 
 from collections.abc import Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from condorbox import names, recipes
 from condorbox.console import Error, note, step
@@ -25,6 +24,7 @@ class Request:
     tag: str | None = None
     debian_from: str = "auto"
     refresh: bool = False
+    any_htcondor: bool = False
 
 
 def dockerfiles(request: Request) -> dict[str, str]:
@@ -48,7 +48,9 @@ def build(engine: Engine, request: Request) -> dict[str, str]:
     platform = base.platform if base else request.platform or engine.platform
     if platform not in PLATFORMS:
         raise Error(f"cannot build for {platform}: HTCondor is packaged for {' and '.join(PLATFORMS)} only")
-    supplier = Supplier(engine, platform, request.debian_from, refresh=request.refresh)
+    supplier = Supplier(
+        engine, platform, request.debian_from, refresh=request.refresh, any_htcondor=request.any_htcondor
+    )
     runtime = _pinned(engine, request.runtime, platform) if request.runtime else supplier.runtime()
     check_version(runtime.htcondor)
 
@@ -57,7 +59,7 @@ def build(engine: Engine, request: Request) -> dict[str, str]:
     base_name = request.base or ""
     if not base and set(request.roles) != {"init"}:
         base_name = supplier.default_base()
-        base = engine.image(base_name)
+        base = engine.image(base_name, platform)
     base_id, digest = (base.id, base.digest) if base else ("", "")
     wanted = {r: recipes.role(r, runtime.image, runtime.htcondor, base_id, base_name, digest) for r in request.roles}
     built = _assemble(engine, wanted, platform)
@@ -82,27 +84,24 @@ def push(engine: Engine, images: Mapping[str, str]) -> dict[str, str]:
 
 def _assemble(engine: Engine, wanted: Mapping[str, Recipe], platform: str) -> dict[str, str]:
     """Each role's image id. An image made from the same recipe before is used again."""
-    labels = {role: f"{RECIPE_LABEL}={recipe.digest()}" for role, recipe in wanted.items()}
+    labels = {role: f"{RECIPE_LABEL}={recipe.digest()}-{platform}" for role, recipe in wanted.items()}
     built = {role: engine.labelled(labels[role]) for role in wanted}
     missing = [role for role in wanted if not built[role]]
     if missing:
-        with step(f"Building {', '.join(missing)}") as progress, ThreadPoolExecutor() as threads:
-            pending = {}
+        with step(f"Building {', '.join(missing)}") as progress:
             for role in missing:
-                files, metadata = wanted[role].split()
-                image = engine.build(files.context(), platform, progress)
-                pending[role] = threads.submit(engine.configure, image, [*metadata, f"LABEL {labels[role]}"])
-            built |= {role: future.result() for role, future in pending.items()}
+                recipe = replace(wanted[role], dockerfile=f"{wanted[role].dockerfile}LABEL {labels[role]}\n")
+                built[role] = engine.assemble(recipe, platform, progress)
     return {role: image for role, image in built.items() if image}
 
 
 def _fetch(engine: Engine, option: str, name: str, platform: str | None) -> Image:
     """The local image of that name if it is for this platform, else the registry's."""
-    image = engine.image(name)
+    image = engine.image(name, platform)
     if not image or (platform and image.platform != platform and image.digest):
         with step(f"Pulling {name}") as progress:
             engine.pull(name, platform, progress)
-        image = engine.image(name)
+        image = engine.image(name, platform)
     if not image or (platform and image.platform != platform):
         raise Error(f"{option} {name} is not an image for {platform}. Name another, or change --platform")
     return image

@@ -65,7 +65,7 @@ runtime_option = click.option(
     "--runtime",
     metavar="IMAGE",
     callback=checked(lambda value: names.image("--runtime", value)),
-    help="Take the runtime from an init image built earlier, to pin HTCondor.",
+    help="Take the runtime from an init image built earlier.",
 )
 debian_option = click.option(
     "--debian-from",
@@ -105,7 +105,8 @@ def main() -> None:
 )
 @click.option("--tag", metavar="TAG", callback=checked(names.tag), help="[default: from the versions and the base]")
 @debian_option
-@click.option("--refresh", is_flag=True, help="Fetch Debian's packages anew, for their security fixes.")
+@click.option("--refresh", is_flag=True, help="Take today's packages of Debian, for their security fixes.")
+@click.option("--any-htcondor", is_flag=True, help="Take the HTCondor that Debian has, even if it is untested.")
 @click.option("--push", is_flag=True, help="Push the images and print their digests.")
 @click.option("--dry-run", is_flag=True, help="Print the Dockerfiles. Needs no engine.")
 @version_option
@@ -184,7 +185,7 @@ def each(parse: Callable[[str], Any]) -> Callable[[click.Context, click.Paramete
 @runtime_option
 @debian_option
 def up(name: str, reset: bool, debian_from: str, **options: Any) -> None:
-    """Start a pool on this machine's Docker, or change one. It keeps the options that you do not name."""
+    """Start a pool on this machine's Docker or Podman, or change one. It keeps the options that you do not name."""
     pool = Pool(Engine(), name)
     named = {flag: value for flag, value in options.items() if value is not None}
     chosen = ups.run(pool, named, reset=reset, debian_from=debian_from)

@@ -10,13 +10,14 @@ from rich.table import Column, Table
 from rich.text import Text
 
 Progress = Callable[[str], None]
+OURS = "condorbox: "  # begins each error, also that of a script which we run
 
 
 class Error(click.ClickException):
     """A failure that one line explains."""
 
     def show(self, file: object = None) -> None:
-        click.echo(f"condorbox: {' '.join(self.message.split())}", err=True)
+        click.echo(OURS + " ".join(self.message.split()), err=True)
 
 
 def screen(*, stderr: bool = False) -> Console:

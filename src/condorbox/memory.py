@@ -13,8 +13,8 @@ from dataclasses import replace
 from condorbox import options
 from condorbox.console import Error, note
 from condorbox.engine import Engine
+from condorbox.names import CACHE
 from condorbox.options import Options
-from condorbox.runtime import CACHE
 
 POOL_LABEL, ROLE_LABEL = "org.condorbox.pool", "org.condorbox.role"
 GPUS_LABEL, OPTIONS_LABEL = "org.condorbox.gpus", "org.condorbox.options"

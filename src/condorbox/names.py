@@ -7,6 +7,7 @@ from condorbox import __version__
 from condorbox.console import Error
 
 DEFAULT_REPOSITORY = "localhost/condorbox"
+CACHE = "localhost/condorbox-cache"
 
 # The grammar of the OCI distribution specification.
 _LABEL = r"[a-zA-Z0-9](?:[a-zA-Z0-9-]*[a-zA-Z0-9])?"

@@ -41,6 +41,10 @@ class Plan:
 
 def _node(pool: str, role: str, images: Mapping[str, str], options: Options) -> Plan:
     variables = {each.name: each.value for each in options.env} | {"CONDOR_HOST": f"{pool}-head"}
+    gpus = options.gpus and role == "worker"
+    if not gpus:
+        # CUDA bases say "all", and where NVIDIA's runtime is the default they get them.
+        variables.setdefault("NVIDIA_VISIBLE_DEVICES", "void")
     # MPI ranks on one worker talk through shared memory, and Docker's default is 64 MB.
     settings: dict[str, Any] = {"environment": variables, "shm_size": "1g"}
     shares = () if role == "head" else options.share
@@ -61,7 +65,7 @@ def _node(pool: str, role: str, images: Mapping[str, str], options: Options) -> 
         f"etc/condor/config.d/up-{number:03}-{stem}.conf": f"{file.text}\n"
         for number, (stem, file) in enumerate(zip(stems, options.config, strict=True), 1)
     }
-    return Plan(role, images[IMAGE_OF[role]], shares, files, options.gpus and role == "worker", settings)
+    return Plan(role, images[IMAGE_OF[role]], shares, files, gpus, settings)
 
 
 def _published(endpoint: str) -> dict[str, Any]:

@@ -3,19 +3,31 @@
 from collections.abc import Mapping
 
 from condorbox import __version__
-from condorbox.sources import IMAGES, PACKAGES, ROOT, VERSIONS, Recipe, render, tree
+from condorbox.sources import CONTENTS, IMAGES, PACKAGES, ROOT, VERSIONS, Recipe, render, tree
 
 ROLES = ("init", "head", "submit", "worker-gpu")
 DEBIAN = f"debian:{VERSIONS['suite']}-slim"
 HTCONDOR_LABEL = "org.condorbox.htcondor"
 
 
-def builder() -> Recipe:
-    return Recipe(render("runtime/builder.Dockerfile.j2", debian=DEBIAN, packages=PACKAGES), {})
+def builder(native: str = "", target: str = "", *, snapshot: bool = True, any_htcondor: bool = False) -> Recipe:
+    """The architectures are those of the engine and of the runtime. By default both are that of whoever runs it."""
+    script = render(
+        "runtime/fetch.sh.j2",
+        suite=VERSIONS["suite"],
+        snapshot=VERSIONS["snapshot"] if snapshot else "",
+        htcondor="" if any_htcondor else VERSIONS["htcondor_tested"],
+        native=native,
+        target=target,
+        tools=CONTENTS["build_tools"],
+        packages=PACKAGES,
+        left_out=CONTENTS["packages_left_out"],
+    )
+    return Recipe(render("runtime/builder.Dockerfile.j2", debian=DEBIAN), {"fetch.sh": script.encode()})
 
 
 def relocated(builder_image: str) -> Recipe:
-    names = ("relocate.py", "inventory.py", "workaround_curl_plugin.py", "contents.toml")
+    names = ("relocate.py", "elf.py", "packages.py", "workaround_curl_plugin.py", "contents.toml")
     files = {name: (IMAGES / "runtime" / name).read_bytes() for name in names}
     return Recipe(render("runtime/relocated.Dockerfile.j2", builder=builder_image), files)
 

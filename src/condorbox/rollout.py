@@ -22,6 +22,8 @@ VACATE_SECONDS = 15
 LONGEST_DRAIN = 540  # for a pool that sets DRAIN_SECONDS
 # With this file, which a start removes, a worker takes no new job.
 CLOSED = "/var/lib/htcondor/run/config.d/closed.conf"
+# For a throw-away container. Not under /run/secrets, which Podman on Red Hat's systems covers with its own.
+PASSWORD = "condorbox-secret/poolpasswd"
 
 
 class Rollout:
@@ -99,8 +101,9 @@ class Rollout:
     def _rehearse(self, plans: Mapping[str, Plan]) -> None:
         """Have each role go through a start, so that a wrong option neither stops a node nor is remembered."""
         for role, each in plans.items():
-            files = replace(each, files={**each.files, "run/secrets/poolpasswd": secret.generate()}).archive()
+            files = replace(each, files={**each.files, PASSWORD: secret.generate()}).archive()
             settings = {name: value for name, value in each.settings.items() if name != "ports"}
+            settings["environment"] = settings["environment"] | {"POOL_PASSWORD_FILE": f"/{PASSWORD}"}
             devices: dict[str, Any] = {"shares": each.shares, "gpus": each.gpus}
             result = self.engine.run(each.image, ["check", role], files=files, **devices, **settings)
             if result.status not in (0, 127):  # an earlier release's runtime has no such command
@@ -146,8 +149,9 @@ class Rollout:
 
     def _issue_credentials(self, head: Plan) -> None:
         """Give each role a volume with only its own credentials. The password itself is not kept."""
-        files = archive({"run/secrets/poolpasswd": secret.generate().encode()})
+        files = archive({PASSWORD: secret.generate().encode()})
         variables = {"POOL_DOMAIN": head.settings["environment"].get("POOL_DOMAIN", "")}
+        variables["POOL_PASSWORD_FILE"] = f"/{PASSWORD}"
         for role in IMAGE_OF:
             volumes = {self._volume(f"{role}-credentials"): "/credentials"}
             command = ["credentials", role, "/credentials"]

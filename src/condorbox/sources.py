@@ -16,7 +16,8 @@ _PACKAGE = Path(__file__).resolve().parent
 ROOT = _PACKAGE / "data" if (_PACKAGE / "data").is_dir() else _PACKAGE.parents[1]
 IMAGES = ROOT / "images"
 VERSIONS: Mapping[str, str] = tomllib.loads((IMAGES / "versions.toml").read_text())
-PACKAGES: list[str] = tomllib.loads((IMAGES / "runtime/contents.toml").read_text())["packages"]
+CONTENTS = tomllib.loads((IMAGES / "runtime/contents.toml").read_text())
+PACKAGES: list[str] = CONTENTS["packages"]
 
 
 def quoted(text: str) -> str:

@@ -63,6 +63,8 @@ def run(pool: Pool, named: Mapping[str, Any], *, reset: bool, debian_from: str) 
         before = memory.recall(pool.engine, pool.name)
         chosen = choose(before, named, reset=reset)
         _check_against_this_machine(before or Options(), chosen, pool.engine.machine)
+        if chosen.share and pool.engine.is_rootless and not pool.engine.is_podman:
+            raise Error("rootless Docker shows your files as root's, so --share cannot work. Use rootless Podman")
         if before:
             _check_users_who_go(pool, before, chosen)
             for change in options.changes(before, chosen):

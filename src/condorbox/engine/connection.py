@@ -1,0 +1,99 @@
+"""Find the engine, learn what kind it is, and explain its errors."""
+
+import os
+import re
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any
+
+import docker
+import docker.credentials.errors
+import docker.errors
+import docker.utils
+import requests
+
+from condorbox.console import Error
+
+_MACHINES = {"x86_64": "amd64", "aarch64": "arm64"}
+_FAILURES = (docker.errors.DockerException, requests.RequestException)
+# Docker's, rootless Docker's, rootless Podman's and root's Podman's.
+SOCKETS = (
+    "/var/run/docker.sock",
+    "$XDG_RUNTIME_DIR/docker.sock",
+    "$XDG_RUNTIME_DIR/podman/podman.sock",
+    "/run/podman/podman.sock",
+)
+# The error that follows says the same.
+warnings.filterwarnings("ignore", module="docker.credentials.store")
+
+
+@dataclass(frozen=True)
+class Machine:
+    cpus: int
+    memory: int  # MiB
+
+
+def _first_cause(error: BaseException) -> BaseException:
+    while deeper := error.__cause__ or error.__context__:
+        error = deeper
+    return error
+
+
+@contextmanager
+def explained() -> Iterator[None]:
+    """Turn whatever the SDK raises into one line."""
+    try:
+        yield
+    except docker.errors.APIError as error:
+        raise Error(f"the engine refused: {error.explanation or error}") from None
+    except (docker.credentials.errors.StoreError, *_FAILURES) as error:
+        if helper := re.search("docker-credential-.*", str(error).removesuffix("')")):
+            raise Error(f"{helper[0]}. Fix that helper, or take it out of Docker's config.json") from None
+        raise Error(f"lost the engine: {_first_cause(error)}") from None
+
+
+def address() -> dict[str, Any]:
+    """Where the docker command would look, or else the podman command, in the words of Docker's SDK."""
+    if os.environ.get("DOCKER_HOST"):
+        return dict(docker.utils.kwargs_from_env())
+    if not (context := docker.ContextAPI.get_context(os.environ.get("DOCKER_CONTEXT"))):
+        raise Error("the current Docker context does not exist. Choose one with: docker context use")
+    if context.name != "default":
+        return {"base_url": context.Host, "tls": context.TLSConfig or False}
+    if podman := os.environ.get("CONTAINER_HOST"):
+        return {"base_url": podman}
+    # Podman's docker package makes the first a link to root's socket, which is of no use to anyone else.
+    present = [path for path in map(os.path.expandvars, SOCKETS) if os.path.exists(path)]
+    usable = [path for path in present if os.access(path, os.W_OK)] or present
+    return {"base_url": f"unix://{usable[0]}" if usable else context.Host}
+
+
+class Connection:
+    def __init__(self) -> None:
+        self._address = {"base_url": "DOCKER_HOST"}
+        try:
+            self._address = address()
+            self._client = docker.DockerClient(timeout=600, **self._address)
+            self._facts, version = self._client.info(), self._client.version()
+        except _FAILURES as error:
+            cause = _first_cause(error)
+            fix = "Start Docker, or Podman's socket (systemctl --user start podman.socket), or set DOCKER_HOST"
+            fix = "Join the docker group" if isinstance(cause, PermissionError) else fix
+            reason = getattr(cause, "strerror", None) or cause
+            raise Error(f"cannot reach a Docker engine at {self._address['base_url']}: {reason}. {fix}") from None
+        self._api = self._client.api
+        self.is_podman = any("Podman" in part["Name"] for part in version.get("Components") or ())
+        self.is_rootless = "name=rootless" in (self._facts.get("SecurityOptions") or ())
+        self.platform = f"linux/{_MACHINES.get(self._facts['Architecture'], self._facts['Architecture'])}"
+        self.machine = Machine(self._facts["NCPU"], self._facts["MemTotal"] // 1024**2)
+
+    def _request(self, method: str, path: str, **options: Any) -> requests.Response:
+        """For what the API offers and the SDK does not."""
+        reply = self._api.request(method, f"{self._api.base_url}/v{self._api.api_version}/{path}", **options)
+        try:
+            reply.raise_for_status()
+        except requests.HTTPError as error:
+            docker.errors.create_api_error_from_http_exception(error)
+        return reply

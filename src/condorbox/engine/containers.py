@@ -1,0 +1,161 @@
+"""Run containers, and keep their networks and volumes."""
+
+import os
+import shutil
+import subprocess
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from http import HTTPStatus
+from typing import Any, cast
+
+import docker.errors
+import docker.models.containers
+import docker.types
+
+from condorbox.console import Error
+from condorbox.engine.connection import Connection
+from condorbox.options import Share
+
+CDI_GPUS = "nvidia.com/gpu=all"
+
+
+@dataclass(frozen=True)
+class Container:
+    name: str
+    state: str
+    image: str
+    labels: Mapping[str, str]
+    created: int = 0
+
+
+@dataclass(frozen=True)
+class Result:
+    status: int
+    output: str
+
+
+class Containers(Connection):
+    def _gpus(self) -> docker.types.DeviceRequest:
+        """As a CDI device, which is Podman's only way, or else as `docker run --gpus all` asks for them."""
+        if self.is_podman or any(each["ID"] == CDI_GPUS for each in self._facts.get("DiscoveredDevices") or ()):
+            return docker.types.DeviceRequest(driver="cdi", device_ids=[CDI_GPUS])
+        return docker.types.DeviceRequest(count=-1, capabilities=[["gpu"]])
+
+    def _create(
+        self, image: str, files: bytes | None, *, gpus: bool = False, shares: Sequence[Share] = (), **options: Any
+    ) -> docker.models.containers.Container:
+        # Unlike a volume option, a mount takes any path, and makes no folder where one is missing.
+        mounts = [docker.types.Mount(s.target, s.source, type="bind", read_only=s.read_only) for s in shares]
+        ours: dict[str, Any] = {"mounts": mounts, "device_requests": [self._gpus()] if gpus else []}
+        if shares or gpus:
+            ours["security_opt"] = ["label=disable"]  # SELinux would refuse both, unless we relabelled the user's files
+        if self.is_podman and self.is_rootless:
+            # The caller keeps their uid, and so their files. Always, since it also decides who owns a volume's.
+            ours |= {"userns_mode": "keep-id", "user": "0:0"}
+        container = self._client.containers.create(image, **ours | options)
+        try:
+            if files:
+                container.put_archive("/", files)
+        except BaseException:
+            container.remove(v=True, force=True)
+            raise
+        return container
+
+    def run(
+        self,
+        image: str,
+        command: Sequence[str],
+        *,
+        volumes: Mapping[str, str] | None = None,
+        files: bytes | None = None,
+        **options: Any,
+    ) -> Result:
+        """Run a command to its end with no network. `files` is a tar file, unpacked at / beforehand."""
+        binds = [f"{volume}:{path}" for volume, path in (volumes or {}).items()]
+        container = self._create(image, files, command=list(command), network_mode="none", volumes=binds, **options)
+        try:
+            container.start()
+            return Result(container.wait()["StatusCode"], container.logs().decode(errors="replace"))
+        finally:
+            container.remove(v=True, force=True)
+
+    def start(
+        self,
+        image: str,
+        name: str,
+        *,
+        gpus: bool = False,
+        files: bytes | None = None,
+        second_network: str | None = None,
+        **options: Any,
+    ) -> None:
+        container = self._create(image, files, name=name, detach=True, gpus=gpus, **options)
+        if second_network:
+            self._api.connect_container_to_network(name, second_network)
+        container.start()
+
+    def containers(self, label: str) -> list[Container]:
+        listed = self._api.containers(all=True, filters={"label": label})
+        found = (Container(c["Names"][0][1:], c["State"], c["ImageID"], c["Labels"], c["Created"]) for c in listed)
+        return sorted(found, key=lambda container: (len(container.name), container.name))
+
+    def restarts(self, container: str) -> int:
+        return int(self._api.inspect_container(container)["RestartCount"])
+
+    def execute(self, container: str, command: Sequence[str]) -> Result:
+        try:
+            status, output = self._client.containers.get(container).exec_run(list(command))
+        except docker.errors.APIError as error:
+            if error.status_code != HTTPStatus.CONFLICT:
+                raise
+            return Result(1, str(error.explanation))  # it has just stopped, or is restarting
+        return Result(status or 0, cast(bytes, output).decode(errors="replace"))
+
+    def attach(self, container: str, command: Sequence[str], *, terminal: bool) -> int:
+        """Run a command on the user's own terminal, which takes the engine's own command."""
+        programs = ("podman", "docker") if self.is_podman else ("docker",)
+        if not (program := next(filter(shutil.which, programs), None)):
+            raise Error(f"a shell needs the {programs[0]} command. Install it, or put it on the PATH")
+        url = self._address["base_url"]
+        where = {"CONTAINER_HOST" if program == "podman" else "DOCKER_HOST": url} if url.startswith("unix:") else {}
+        words = [program, "exec", "-it" if terminal else "-i", container, *command]
+        return subprocess.call(words, env=os.environ | where)
+
+    def logs(self, container: str) -> str:
+        return self._client.containers.get(container).logs(tail=50).decode(errors="replace")
+
+    def log_lines(self, container: str, *, follow: bool) -> Iterator[tuple[str, str]]:
+        """Each with its time, in a form that sorts."""
+        for entry in self._client.containers.get(container).logs(stream=True, follow=follow, timestamps=True):
+            time, _, line = entry.decode(errors="replace").partition(" ")
+            yield time, line.rstrip("\n")
+
+    def remove_container(self, name: str, patience: int | None = None) -> None:
+        """`patience` is the seconds that it has to stop, if not the engine's 10."""
+        self._api.stop(name, patience)
+        self._api.remove_container(name, v=True)
+
+    def networks(self, label: str) -> list[str]:
+        return [network["Name"] for network in self._api.networks(filters={"label": label})]
+
+    def is_internal(self, label: str) -> bool | None:
+        """Of the network with this label. None if there is none."""
+        return next((bool(network["Internal"]) for network in self._api.networks(filters={"label": label})), None)
+
+    def create_network(self, name: str, labels: dict[str, str], *, internal: bool) -> None:
+        self._api.create_network(name, labels=labels, internal=internal, check_duplicate=True)
+
+    def remove_network(self, name: str) -> None:
+        self._api.remove_network(name)
+
+    def volumes(self, label: str) -> list[str]:
+        return list(self.volume_labels(label))
+
+    def volume_labels(self, label: str) -> dict[str, Mapping[str, str]]:
+        return {each["Name"]: each["Labels"] for each in self._api.volumes(filters={"label": label})["Volumes"] or ()}
+
+    def create_volume(self, name: str, labels: dict[str, str]) -> None:
+        self._api.create_volume(name, labels=labels)
+
+    def remove_volume(self, name: str) -> None:
+        self._api.remove_volume(name)
