@@ -15,6 +15,7 @@ SCRATCH = "localhost/condorbox-test/scratch-"
 # These take longest. Started late, one would run on alone at the end.
 FIRST = [
     "kubernetes/",
+    "engines/",
     "pool/test_tensorflow",
     "pool/test_jobs",
     "pool/test_privileges",

@@ -26,29 +26,31 @@ jobs:
           release=$(git describe --tags --abbrev=0 --match 'v*')
           git checkout "$release"
           echo "release=$release" >>"$GITHUB_OUTPUT"
-      # Built once, so that what is published is what was tested.
-      - run: |
-          python3 build.py --role init --tag candidate --debian-from registry
-          docker save --output runtime.tar localhost/condorbox/init:candidate
+      # Built once, so that what is published is what was tested. Only the weekly run leaves Debian's snapshot.
+      - env:
+          REFRESH: ${{ github.event_name == 'schedule' && '--refresh' || '' }}
+        run: |
+          for architecture in amd64 arm64; do
+            python3 build.py --role init --platform "linux/$architecture" --tag "candidate-$architecture" \
+              --debian-from registry ${REFRESH:+"$REFRESH"}
+          done
+          docker save --output runtime.tar localhost/condorbox/init:candidate-{amd64,arm64}
       - uses: actions/upload-artifact@v4
         with: { name: runtime, path: runtime.tar, retention-days: 1 }
 
   test:
     needs: runtime
-    runs-on: ubuntu-24.04
+    runs-on: ${{ matrix.architecture == 'arm64' && 'ubuntu-24.04-arm' || 'ubuntu-24.04' }}
     strategy:
       fail-fast: false
       matrix:
-        base:
-          - centos:centos7
-          - almalinux:9
-          - ubuntu:22.04
-          - ubuntu:24.04
-          - alpine:3
-          - tensorflow/tensorflow:latest-gpu
+        architecture: [amd64, arm64]
+        base: ["debian:forky-slim", "centos:centos7", "almalinux:9", "ubuntu:22.04", "ubuntu:24.04", "alpine:3"]
+        include:
+          - { architecture: amd64, base: "tensorflow/tensorflow:latest-gpu" }
     env:
       BASE: ${{ matrix.base }}
-      CONDORBOX_TEST_RUNTIME: localhost/condorbox/init:candidate
+      CONDORBOX_TEST_RUNTIME: localhost/condorbox/init:candidate-${{ matrix.architecture }}
     steps:
       - uses: actions/checkout@v4
         with: { ref: "${{ needs.runtime.outputs.release }}" }
@@ -78,18 +80,9 @@ jobs:
       - name: Log in to GitHub's own registry
         run: |
           host=${HOST:?set the repository variable REGISTRY_HOST to the host of the GitHub container registry}
-          echo "REPOSITORY=$host/${GITHUB_REPOSITORY,,}" >>"$GITHUB_ENV"
+          echo "REPOSITORY=$host/$GITHUB_REPOSITORY" >>"$GITHUB_ENV"
           docker login "$host" --username "$GITHUB_ACTOR" --password-stdin <<<"$TOKEN"
           helm registry login "$host" --username "$GITHUB_ACTOR" --password-stdin <<<"$TOKEN"
-      # The dated tag never moves, and is the chart's default. The plain one follows the rebuilds.
-      - name: Push the images and the chart
-        run: |
+      - run: |
           docker load --input runtime.tar
-          version=${RELEASE#v} day=$(date -u +%Y%m%d)
-          for tag in "$version-$day" "$version"; do
-            python3 build.py --runtime localhost/condorbox/init:candidate --debian-from registry \
-              --repository "$REPOSITORY" --tag "$tag" --push
-          done
-          TAG="$version-$day" yq -i '.image.repository = strenv(REPOSITORY) | .image.tag = strenv(TAG)' charts/condorbox/values.yaml
-          helm package charts/condorbox --version "$version+$day"
-          helm push condorbox-*.tgz "oci://$REPOSITORY/charts"
+          .github/publish "$REPOSITORY" "$RELEASE" localhost/condorbox/init:candidate --debian-from registry

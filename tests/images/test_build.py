@@ -61,11 +61,7 @@ def test_the_runtime_can_be_pinned(repository):
     ("instructions", "arguments", "cause"),
     [
         ("", ["--base", "127.0.0.1:1/absent:1"], "cannot pull 127.0.0.1:1/absent:1"),
-        (
-            "",
-            ["--platform", f"linux/{({'amd64', 'arm64'} - {bases.ARCHITECTURE}).pop()}"],
-            "is not an image for linux/",
-        ),
+        ("", ["--platform", f"linux/{bases.OTHER_ARCHITECTURE}"], "is not an image for linux/"),
         ("ONBUILD RUN false", [], "has ONBUILD steps"),
         ("LABEL org.condorbox.htcondor=25.14.1", ["--runtime", "{base}"], "a build step failed"),
     ],

@@ -1,32 +1,32 @@
-"""Pushing to a real registry on loopback, the release workflow, and the runtime's repeatability."""
+"""Pushing to a real registry on loopback, and the release workflow."""
 
 import base64
 import json
 import os
 import re
 import secrets
+import sys
 from contextlib import contextmanager
 
 import bcrypt
 import pytest
 
-from condorbox import recipes, runtime
-from condorbox.engine import Engine
+from condorbox import recipes
 from tests.support import bases
-from tests.support.images import image
+from tests.support.images import foreign_init, image, tags
 from tests.support.servers import free_port, serving
-from tests.support.shell import REPO, conda, condorbox, debian_program, docker, run
+from tests.support.shell import REPO, conda, condorbox, debian_program, docker, pipe, run
 
 pytestmark = pytest.mark.packaging
 
 
 @contextmanager
-def registry(folder, login):
+def registry(folder, login, tls=None):
     port = free_port()
     config = {
         "version": "0.1",
         "storage": {"filesystem": {"rootdirectory": str(folder)}},
-        "http": {"addr": f"127.0.0.1:{port}"},
+        "http": {"addr": f"127.0.0.1:{port}", **({"tls": tls} if tls else {})},
     }
     if login:
         (folder / "users").write_bytes(b"alice:" + bcrypt.hashpw(login.encode(), bcrypt.gensalt(4)))
@@ -62,15 +62,53 @@ def test_push_pull_and_run(pool, tmp_path, login):
     docker("rmi", pulled)
 
 
-def test_the_same_packages_and_sources_give_the_same_runtime():
-    ours, engine = image("init", "musl"), Engine()
-    builder = f"{runtime.CACHE}/builder:{recipes.builder().digest()}-{bases.ARCHITECTURE}"
-    relocated = engine.build(recipes.relocated(builder).context(), engine.platform, str, cache=False)
-    again = engine.build(recipes.runtime(relocated).context(), engine.platform, str, cache=False)
-    read = ["--entrypoint=/opt/htcondor/libexec/busybox"], ["cat", "/opt/htcondor/share/digest"]
-    digests = {docker("run", "--rm", "--network=none", *read[0], name, *read[1]) for name in (ours, again)}
-    docker("rmi", again)
-    assert len(digests) == 1
+def test_a_release_is_every_image_for_both_architectures_and_the_chart(pool, repository, tmp_path):
+    tls = {"certificate": str(tmp_path / "crt"), "key": str(tmp_path / "key")}
+    names = ("-subj=/CN=test", "-addext=subjectAltName=IP:127.0.0.1")
+    run(
+        "openssl",
+        "req",
+        "-x509",
+        "-newkey=rsa:2048",
+        "-nodes",
+        "-keyout",
+        tls["key"],
+        "-out",
+        tls["certificate"],
+        *names,
+    )
+    path = os.pathsep.join([os.path.dirname(sys.executable), os.environ["PATH"], str(conda("helm", "kubernetes-helm") / "bin")])
+    theirs = {"env": os.environ | {"PATH": path, "SSL_CERT_FILE": tls["certificate"], "DOCKER_CONFIG": str(tmp_path)}}
+    inits = {bases.ARCHITECTURE: image("init", "musl"), bases.OTHER_ARCHITECTURE: foreign_init()}
+
+    with registry(tmp_path, "", tls) as host:
+        base, lab = f"{host}/empty-stand-in", f"{host}/lab/condorbox"
+        for architecture, init in inits.items():
+            docker("tag", init, f"{repository}/init:tested-{architecture}")
+            into = ["docker", "import", f"--platform=linux/{architecture}", "-", f"{base}:{architecture}"]
+            pipe(["tar", "-cC", tmp_path, "crt"], into)
+            docker("push", f"{base}:{architecture}")
+        docker("manifest", "create", base, *(f"{base}:{architecture}" for architecture in inits), **theirs)
+        docker("manifest", "push", base, **theirs)
+
+        # GitHub's names may have capitals.
+        publish = [REPO / ".github/publish", f"{host}/Lab/CondorBox", "v1.2.3", f"{repository}/init:tested"]
+        run(*publish, "--base", base, **theirs)
+        docker("rmi", *tags(lab))
+        for name in (f"{lab}/{role}:{tag}" for role in recipes.ROLES for tag in ("1.2.3", "latest")):
+            listed = json.loads(docker("manifest", "inspect", name, **theirs))["manifests"]
+            assert sorted(each["platform"]["architecture"] for each in listed) == ["amd64", "arm64"]
+
+        rendered = run("helm", "template", "pool", f"oci://{lab}/charts/condorbox", **theirs).stdout
+        wanted = set(re.findall(r"""image: ["']?([^"'\s]+)""", rendered))
+        assert len(wanted) >= 3 and all(re.fullmatch(rf"{lab}/.*:1\.2\.3-[\d.]+", name) for name in wanted)
+        for name in (*wanted, f"{lab}/mini"):
+            docker("pull", name)
+    node = pool.start("mini", image=f"{lab}/mini", command=[], secret="").wait_until_ready()
+    echo = "executable = /opt/htcondor/libexec/busybox\ntransfer_executable = false\narguments = echo published"
+    assert node.submit(echo).output() == "published"
+    pool.remove("mini")
+    docker("rmi", *tags(lab), base, *(f"{base}:{architecture}" for architecture in inits))
 
 
 def test_the_release_workflow_is_valid():

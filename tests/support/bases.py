@@ -10,9 +10,11 @@ import tempfile
 from pathlib import Path
 
 from condorbox import bootstrap
+from condorbox.sources import VERSIONS
 from tests.support.shell import CACHE, conda, docker, exclusive, pipe, run, unpack
 
 ARCHITECTURE = {"x86_64": "amd64", "aarch64": "arm64"}[platform.machine()]
+OTHER_ARCHITECTURE = {"amd64": "arm64", "arm64": "amd64"}[ARCHITECTURE]
 CONDA_PLATFORM = {"x86_64": "linux-64", "aarch64": "linux-aarch64"}[platform.machine()]
 PATH = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
 RECIPES = {}
@@ -172,6 +174,19 @@ def stock(root):
 def kubenode(root):
     tools = ("containerd", "runc", "containernetworking-plugins", "etcd-server", "iptables")
     _debian(root, "trixie", *tools, "iproute2", "mount", "procps", "catatonit")
+
+
+@base()
+def debian(root):
+    """For the debian image: apt, and no CAs."""
+    _debian(root, VERSIONS["suite"])
+
+
+@base()
+def engines(root):
+    docker = ("docker.io", "docker-cli", "docker-buildx", "docker-compose", "docker-registry")
+    podman = ("podman", "crun", "netavark", "aardvark-dns", "passt", "uidmap", "catatonit")
+    _debian(root, "forky", *docker, *podman, "nftables", "iptables", "iproute2", "mount", "procps", "busybox")
 
 
 def image(name):

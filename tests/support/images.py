@@ -40,5 +40,17 @@ def image(role, base="debian12"):
     return _built(base)[NAMES[role]]
 
 
+def foreign_init():
+    """The init image for the architecture that this machine cannot run."""
+    return _build("foreign", roles=["init"], platform=f"linux/{bases.OTHER_ARCHITECTURE}")["init"]
+
+
 def tags(repository, **options):
     return docker("images", "--format={{.Repository}}:{{.Tag}}", f"{repository}/*", **options).split()
+
+
+def fingerprint(name, docker=docker):
+    """Of all that is in an image's runtime: each file's content, type, mode, owner and time, and each link."""
+    script = """cd /opt/htcondor; find . -type f -exec sha256sum {} + | sort
+        find . -exec stat -c '%N %f %u %g %Y' {} + | sort"""
+    return docker("run", "--rm", "--network=none", "--entrypoint=/opt/htcondor/libexec/sh", name, "-ec", script)

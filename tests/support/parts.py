@@ -2,7 +2,7 @@
 
 import pytest
 
-PARTS = ("kubernetes", "science", "bases", "outages", "neighbours", "daily", "packaging")
+PARTS = ("kubernetes", "science", "bases", "outages", "neighbours", "daily", "packaging", "engines")
 
 
 def in_part(part, *values):
