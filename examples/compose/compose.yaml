@@ -10,6 +10,7 @@ x-node: &node
   secrets: [poolpasswd]
   environment:
     CONDOR_HOST: head
+    NVIDIA_VISIBLE_DEVICES: void # or a CUDA base may get every GPU. Leave this off a worker that you give some
   healthcheck:
     test: [CMD, condorbox-node, ready]
     interval: 5s

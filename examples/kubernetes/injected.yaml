@@ -28,6 +28,7 @@ spec:
         - name: head
           image: alpine:3
           command: [/opt/htcondor/bin/condorbox-node, head]
+          env: [{ name: NVIDIA_VISIBLE_DEVICES, value: void }]
           volumeMounts:
             - { name: runtime, mountPath: /opt/htcondor, subPath: htcondor, readOnly: true }
             - { name: password, mountPath: /run/secrets/poolpasswd, subPath: poolpasswd }
@@ -52,6 +53,7 @@ spec:
         - name: submit
           image: almalinux:9
           command: [/opt/htcondor/bin/condorbox-node, submit, head]
+          env: [{ name: NVIDIA_VISIBLE_DEVICES, value: void }]
           volumeMounts:
             - { name: runtime, mountPath: /opt/htcondor, subPath: htcondor, readOnly: true }
             - { name: password, mountPath: /run/secrets/poolpasswd, subPath: poolpasswd }
@@ -78,7 +80,10 @@ spec:
         - name: worker
           image: centos:centos7
           command: [/opt/htcondor/bin/condorbox-node, worker, head] # (+)
-          env: [{ name: OS_IMAGE, value: "centos:centos7" }] # for jobs to match on
+          env:
+            - { name: OS_IMAGE, value: "centos:centos7" } # for jobs to match on
+            # (+) unless the pod requests GPUs. A CUDA image may otherwise get, and offer, those of other pods.
+            - { name: NVIDIA_VISIBLE_DEVICES, value: void }
           resources:
             requests: { cpu: 100m, memory: 256Mi }
             limits: { cpu: 1, memory: 1Gi } # the worker offers these

@@ -34,6 +34,7 @@ spec:
         - name: worker
           image: centos:centos7
           command: [/opt/htcondor/bin/condorbox-node, worker, head]
+          env: [{ name: NVIDIA_VISIBLE_DEVICES, value: void }] # unless the pod requests GPUs
           securityContext: *confined
           resources:
             requests: { cpu: 100m, memory: 256Mi }

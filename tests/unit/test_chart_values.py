@@ -71,6 +71,35 @@ def test_a_restricted_pod_is_its_users_and_has_no_fs_group_beside_a_folder_that_
     assert (context(read_only=True), context(read_only=False)) == ((1500, 100, 100), (1500, 100, None))
 
 
+def visible_devices(resource):
+    variables = resource["spec"]["template"]["spec"]["containers"][0]["env"]
+    return [each["value"] for each in variables if each["name"] == "NVIDIA_VISIBLE_DEVICES"]
+
+
+def test_a_node_that_requests_no_gpu_is_shown_none():
+    groups = {
+        "none": {"resources": {"limits": {"nvidia.com/gpu": 0}}},
+        "whole": {"resources": {"limits": {"nvidia.com/gpu": 1}}},
+        "part": {"resources": {"requests": {"nvidia.com/mig-1g.5gb": "1"}}},
+        "own": {"env": [{"name": "NVIDIA_VISIBLE_DEVICES", "value": "all"}]},
+    }
+    nodes = {name: r for (_, name), r in rendered({"workers": groups}).items() if "template" in r.get("spec", {})}
+    assert {name.rpartition("-")[2]: visible_devices(node) for name, node in nodes.items()} == {
+        **{name: ["void"] for name in ("head", "submit", "default", "none")},
+        "whole": [],
+        "part": [],
+        "own": ["all"],
+    }
+
+
+def test_nor_is_a_node_of_the_examples():
+    manifests = (yaml.safe_load_all(path.read_text()) for path in (REPO / "examples/kubernetes").glob("*.yaml"))
+    nodes = [resource for each in manifests for resource in each if resource["kind"] == "Deployment"]
+    assert list(map(visible_devices, nodes)) == [["void"]] * 4
+    services = yaml.safe_load((REPO / "examples/compose/compose.yaml").read_text())["services"].values()
+    assert [service["environment"]["NVIDIA_VISIBLE_DEVICES"] for service in services] == ["void"] * 3
+
+
 def test_long_release_names_stay_apart():
     first, second = (rendered({}, "a" * 50 + end) for end in "12")
     assert not set(first) & set(second) and max(len(name) for _, name in first) <= 63

@@ -64,6 +64,13 @@ The pod template of any node. It takes a dict:
 {{- $keepsModes := false -}}
 {{- range $shared }}{{ $keepsModes = or $keepsModes (and $restricted (not .readOnly)) }}{{ end -}}
 {{- if and $external.host $external.ccb }}{{ $_ := set $settings "CCB_ADDRESS" $external.host }}{{ end -}}
+{{- /* A CUDA base asks NVIDIA's runtime for all of a machine's GPUs, which are other pods'. */ -}}
+{{- $resources := $values.resources | default dict -}}
+{{- $hasGpus := false -}}
+{{- range list $resources.limits $resources.requests }}{{ range $kind, $count := . -}}
+{{- $hasGpus = or $hasGpus (and (hasPrefix "nvidia.com/" $kind) (ne (toString $count) "0")) -}}
+{{- end }}{{ end -}}
+{{- if not $hasGpus }}{{ $_ := set $settings "NVIDIA_VISIBLE_DEVICES" "void" }}{{ end -}}
 {{- if and $external.host (not $root.Values.existingSecret) }}{{ fail "externalPool.host needs existingSecret" }}{{ end -}}
 metadata:
   labels:
