@@ -1,19 +1,15 @@
 """Find the image's MPI, and spell its mpirun's options."""
 
-import fcntl
 import re
 import shutil
-import socket
 import subprocess
 from collections.abc import Mapping
-from contextlib import suppress
 from dataclasses import dataclass
 
 from entrypoint.system import paths
 from entrypoint.system.messages import Problem
 
 AGENT, RANK = str(paths.LIBEXEC / "mpi-agent"), str(paths.LIBEXEC / "mpi-rank")
-SIOCGIFADDR = 0x8915
 
 
 @dataclass(frozen=True)
@@ -33,15 +29,6 @@ def detect(variables: Mapping[str, str]) -> Mpi:
     if "HYDRA" in banner:
         return Mpi(program, "MPICH")
     raise Problem(f"{program} is neither Open MPI nor MPICH. It says: {' '.join(banner.split())[:200]}")
-
-
-def interface(address: str) -> str | None:
-    with socket.socket() as probe:
-        for _, name in socket.if_nameindex():
-            with suppress(OSError):  # it has no IPv4 address
-                if socket.inet_ntoa(fcntl.ioctl(probe, SIOCGIFADDR, name.encode().ljust(40, b"\0"))[20:24]) == address:
-                    return name
-    return None
 
 
 def launch(mpi: Mpi, ranks: Mapping[str, int], device: str | None) -> tuple[list[str], dict[str, str]]:

@@ -16,6 +16,7 @@ from typing import Any, NoReturn
 
 from entrypoint.mpi import flavours, link, outputs
 from entrypoint.mpi.job import Job
+from entrypoint.system import network
 from entrypoint.system.messages import Problem
 
 GATHER_SECONDS = 1800  # long, since a node starts only once its input files have arrived
@@ -124,7 +125,7 @@ def run(job: Job) -> int:
         for member in members:
             workers.setdefault(member.address, []).append(member)
         ranks = {address: sum(member.ranks for member in there) for address, there in workers.items()}
-        command, defaults = flavours.launch(mpi, ranks, flavours.interface(job.address))
+        command, defaults = flavours.launch(mpi, ranks, network.interfaces().get(job.address))
         ours = {"CONDORBOX_MPI_INVITATION": str(invitation), **_gpus(workers[job.address])}
         mpirun = subprocess.Popen(command, env=defaults | job.variables | ours)
         _watch(mpirun, workers, arrivals)

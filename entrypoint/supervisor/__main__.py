@@ -8,7 +8,17 @@ from pathlib import Path
 
 from entrypoint.settings import node
 from entrypoint.settings.parsing import Address
-from entrypoint.supervisor import ccb_relay, deleted_pods, full_volume, head_watch, owners, pace, stale_ads, tasks
+from entrypoint.supervisor import (
+    ccb_relay,
+    deleted_pods,
+    full_volume,
+    head_watch,
+    own_address,
+    owners,
+    pace,
+    stale_ads,
+    tasks,
+)
 from entrypoint.supervisor.logs import Logs
 from entrypoint.supervisor.master import SIGNALS, Master
 from entrypoint.supervisor.tasks import Task
@@ -24,7 +34,7 @@ def tasks_of(this: node.Node, master: Master, logs: Logs) -> Iterator[Task]:
         broker = this.broker if this.head else Address("127.0.0.1")
         yield Task("relaying to the broker", partial(ccb_relay.serve, ccb_relay.listen(), broker))
     if this.head:
-        yield Task("watching the head", partial(head_watch.watch, this.head, master.reconfigure))
+        yield Task("watching the head", partial(head_watch.watch, this.head, master))
     else:
         yield Task("forgetting silent nodes", stale_ads.sweep)
         yield Task("pacing the negotiator", partial(pace.NEGOTIATION.adjust, master.reconfigure))
@@ -48,6 +58,8 @@ def main() -> int:
     signal.pthread_sigmask(signal.SIG_BLOCK, SIGNALS)  # before any thread starts, so that only we get them
     this, master, logs = node.load(), Master(), Logs(paths.LOG)
     wanted = list(tasks_of(this, master, logs))
+    if this.head:
+        own_address.choose(this.head)
     master.start()
     tasks.start(wanted)
     if this.role == "worker":

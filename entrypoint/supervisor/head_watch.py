@@ -6,12 +6,14 @@ Left alone they would wait for their next update, at the address that the head u
 import random
 import subprocess
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
 from typing import NoReturn
 
 from entrypoint.settings import node
 from entrypoint.settings.parsing import Address
+from entrypoint.supervisor import own_address
+from entrypoint.supervisor.master import Master
 from entrypoint.system import paths
 from entrypoint.system.messages import say
 from entrypoint.system.network import linked, listens, resolve
@@ -53,12 +55,14 @@ def _linked_soon(addresses: set[str], port: int) -> bool:
     return False
 
 
-def _rejoin(head: Address, reconfigure: Callable[[], bool], *, starting: bool) -> set[str]:
+def _rejoin(head: Address, master: Master, *, starting: bool) -> set[str]:
     explained, explain_at = "", time.monotonic() + EXPLAIN_AFTER_SECONDS
     for pause in pauses():
         addresses = resolve(head.host, head.port)
-        # Daemons that are just starting need no nudge.
-        reachable = listens(addresses, head.port) and (starting or reconfigure())
+        # Daemons that are just starting, or starting again, need no nudge.
+        reachable = listens(addresses, head.port) and (
+            own_address.correct(master.restart, addresses, head.port) or starting or master.reconfigure()
+        )
         if reachable and _linked_soon(addresses, head.port):
             break
         starting = False
@@ -73,12 +77,12 @@ def _rejoin(head: Address, reconfigure: Callable[[], bool], *, starting: bool) -
     return addresses
 
 
-def watch(head: Address, reconfigure: Callable[[], bool]) -> NoReturn:
+def watch(head: Address, master: Master) -> NoReturn:
     starting = True
     while True:
         with suppress(OSError):  # the volume may be full
             node.HEADLESS.touch()
-        addresses = _rejoin(head, reconfigure, starting=starting)
+        addresses = _rejoin(head, master, starting=starting)
         node.HEADLESS.unlink(missing_ok=True)
         say(f"connected to the head at {head}")
         _stay(head, addresses)

@@ -26,6 +26,7 @@ class Master:
     def __init__(self) -> None:
         self.pid = 0
         self.status: int | None = None
+        self.restart_wanted = False
 
     def start(self) -> None:
         program = str(paths.LIBEXEC / "condor_master")
@@ -37,9 +38,13 @@ class Master:
         """Say whether it could be told."""
         return self._send(signal.SIGHUP)
 
+    def restart(self) -> None:
+        """Have it stop at once, and start again. `supervise` sees to that."""
+        self.restart_wanted = True
+
     def supervise(self, drain_seconds: int, hand_back: Callable[[], object] = bool) -> tuple[int, str]:
         """Return the container's exit status, and the reason for it."""
-        waiting_for_space = False
+        waiting_for_space = restarting = False
         while True:
             number = self._tick()
             if number in STOP_SIGNALS:
@@ -51,14 +56,16 @@ class Master:
                 return 0, "stopped"
             if number == signal.SIGHUP:
                 self.reconfigure()
+            if self.restart_wanted and self._send(signal.SIGQUIT):
+                self.restart_wanted, restarting = False, True
             if self.status is None:
                 continue
             if self.status not in ASKED_TO_EXIT and limits.volume_is_full():
                 if not waiting_for_space:
                     say(f"the volume at {paths.STATE} is full. HTCondor starts again once there is space")
                 waiting_for_space = True
-            elif waiting_for_space:
-                waiting_for_space = False
+            elif waiting_for_space or restarting:
+                waiting_for_space = restarting = False
                 # Daemons that outlived their master would keep its port and its queue from the next one.
                 processes.send(signal.SIGKILL, *DAEMONS)
                 self.start()

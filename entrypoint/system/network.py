@@ -1,8 +1,12 @@
-"""Whether the head can be reached, at the level of names and TCP."""
+"""Whether the head can be reached, and from where, at the level of names and TCP."""
 
+import fcntl
 import socket
 import struct
+from contextlib import suppress
 from pathlib import Path
+
+SIOCGIFADDR = 0x8915
 
 
 def resolve(host: str, port: int) -> set[str]:
@@ -32,3 +36,23 @@ def listens(addresses: set[str], port: int) -> bool:
             continue
         return True
     return False
+
+
+def interfaces() -> dict[str, str]:
+    """The name of each by its IPv4 address."""
+    found = {}
+    with socket.socket() as probe:
+        for _, name in socket.if_nameindex():
+            with suppress(OSError):  # it has none
+                found[socket.inet_ntoa(fcntl.ioctl(probe, SIOCGIFADDR, name.encode().ljust(40, b"\0"))[20:24])] = name
+    return found
+
+
+def sources(addresses: set[str], port: int) -> list[str]:
+    """Our IPv4 addresses from which the routes lead to these, without loopback. Nothing is sent."""
+    found = []
+    for address in sorted(addresses):
+        with suppress(OSError), socket.socket(type=socket.SOCK_DGRAM) as probe:  # there may be no route
+            probe.connect((address, port))
+            found.append(probe.getsockname()[0])
+    return [address for address in found if not address.startswith("127.")]
