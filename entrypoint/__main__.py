@@ -9,6 +9,8 @@ VERBS = {
     "submit": Verb("start.submit", "[HEAD]", "start the job queue"),
     "worker": Verb("start.worker", "[HEAD]", "start a worker"),
     "mini": Verb("start.mini", "", "start all three, open to no one outside"),
+    "minicondor": Verb("start.minicondor", "", "start all three as htcondor/mini does, open to a token"),
+    "master": Verb("master.run", "[OPTION ...]", "minicondor in the background, or with -f in the foreground"),
     "check": Verb("start.rehearse", "ROLE", "go through a start, and stop short of the daemons"),
     "inject": Verb("inject.run", "[DIR]", "copy the runtime to DIR/htcondor"),
     "credentials": Verb("credentials.run", "ROLE DIR", "write what head, submit or worker may hold"),

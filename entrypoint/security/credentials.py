@@ -7,7 +7,7 @@ forge its way into another role. docs/security.md has the table.
 import hmac
 import os
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from entrypoint.security import keys, mounted
@@ -91,7 +91,9 @@ def load(settings: Settings) -> Credentials:
     role, secrets, domain = settings.role, mounted.find(settings), settings.domain or DEFAULT_DOMAIN
     if role == "mini":
         password = os.urandom(32).hex().encode()
-        return derive("head", password, domain) | derive("submit", password, domain)
+        both = derive("head", password, domain) | derive("submit", password, domain)
+        # There the homes are part of the container, which may be committed. Its users are known by their uids.
+        return replace(both, reader_tokens=()) if settings.is_minicondor else both
     if secrets.old_password and settings.auth == "password":
         raise Problem(f"POOL_AUTH=password cannot accept {secrets.old_password} too. Use POOL_AUTH=both")
 

@@ -200,6 +200,15 @@ class Settings:
     def serves(self, role: str) -> bool:
         return self.role in (role, "mini")
 
+    @property
+    def is_minicondor(self) -> bool:
+        """Whether this is the mini image's pool: see config.d/85-minicondor.conf."""
+        return self.layout == "minicondor"
+
+    @property
+    def runs_jobs_as_owners(self) -> bool:
+        return bool(self.shared_dirs) or self.is_minicondor
+
 
 @dataclass(frozen=True)
 class InjectSettings:

@@ -11,7 +11,7 @@ def load(role: str, head: str | None, environment: Mapping[str, str]) -> Setting
     given = setting.given(Settings, environment)
     if head is not None:
         given["CONDOR_SERVICE_HOST"] = parsing.named("HEAD", head.strip(), parsing.address)
-    layout = other_images.layout(environment, given)
+    role, layout = ("mini", role) if role == "minicondor" else (role, other_images.layout(environment, given))
     values = other_images.translate(role, layout, given)
     if role == "mini" and "SUBMIT_NAME" in values:
         values.setdefault("DEDICATED_SCHEDULER", values["SUBMIT_NAME"])

@@ -35,7 +35,7 @@ def token_files() -> tuple[Path, ...]:
 
 
 def layout(environment: Mapping[str, str], given: Mapping[str, Any]) -> str:
-    """Whose conventions this container follows: prp, official or condorbox."""
+    """Whose conventions this container follows: prp, official or condorbox. The command `minicondor` has its own."""
     if declared := environment.get("CONDORBOX_LAYOUT"):
         return declared
     folders = (OFFICIAL_SECRETS, OFFICIAL_KEYS, OFFICIAL_TOKENS)
@@ -48,6 +48,8 @@ def translate(role: str, layout: str, given: Mapping[str, Any]) -> dict[str, Any
     head = {"CONDOR_HOST": given["CONDOR_SERVICE_HOST"]} if "CONDOR_SERVICE_HOST" in given else {}
     if "SLOT_USER" in given or (layout == "prp" and role == "worker"):
         defaults["WORKER_SLOTS"] = True  # single
+    if layout == "minicondor":
+        defaults["SUBMIT_USER"] = (User("submituser"),)
     if layout == "official":
         defaults["SUBMIT_USER"] = (User("submituser"), User("user1"))
         defaults["POOL_AUTH"] = "both" if given.get("USE_POOL_PASSWORD", True) else "idtokens"

@@ -111,10 +111,10 @@ def create_for_jobs(settings: Settings, made: Accounts, cpus: int) -> list[Accou
         for name, uid in zip(homes, _free_ids(FIRST_JOB_UID, settings), strict=False)
     ]
     # All that a job's account leaves running is killed, so it must be no owner's.
-    taken = {0, made.daemon.uid, *(user.uid for user in made.users if settings.shared_dirs)}
+    taken = {0, made.daemon.uid, *(user.uid for user in made.users if settings.runs_jobs_as_owners)}
     if any(job.uid in taken for job in jobs):
         raise Problem(f"SLOT_USER={settings.slot_user} has the uid of root, the daemons or a user. Choose another")
     passwd.add(jobs)
-    if settings.shared_dirs:
+    if settings.runs_jobs_as_owners:
         passwd.add_groups({f"condorjob{n + 1}": parsing.TRACKING_GIDS[n] for n in numbers})
     return jobs

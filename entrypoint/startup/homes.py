@@ -22,6 +22,8 @@ UNCHANGED = 946684800
 def move_to_the_volume(settings: Settings, people: Accounts) -> None:
     if os.geteuid():
         return  # then an account that is named is ours from the start
+    if settings.is_minicondor:
+        return  # Dockerfiles and tests name /home/submituser
     for user in people.users:
         old, new = user.home, paths.HOMES / user.name
         if old == new or files.on_a_mount(old) or shares.holds(settings, old):

@@ -10,7 +10,7 @@ from entrypoint.settings import parsing
 from entrypoint.startup import accounts, checks, config, folders, handover, homes, hooks, keyring, shares, user_setup
 from entrypoint.system import processes
 
-ROLES = ("head", "submit", "worker", "mini")
+ROLES = ("head", "submit", "worker", "mini", "minicondor")
 
 
 def start(role: str, head: str | None = None, *, rehearsal: bool = False) -> NoReturn:
@@ -43,4 +43,4 @@ def rehearse(role: str) -> NoReturn:
     start(parsing.named("ROLE", role, parsing.choice(*ROLES)), rehearsal=True)
 
 
-head, submit, worker, mini = (partial(start, role) for role in ROLES)
+head, submit, worker, mini, minicondor = (partial(start, role) for role in ROLES)

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
-from condorbox import names, recipes
+from condorbox import mini, names, recipes
 from condorbox.console import Error, note, step
 from condorbox.engine import Engine, Image
 from condorbox.runtime import Runtime, Supplier, check_version
@@ -59,7 +59,10 @@ def build(engine: Engine, request: Request) -> dict[str, str]:
         base_name = supplier.default_base()
         base = engine.image(base_name)
     base_id, digest = (base.id, base.digest) if base else ("", "")
-    wanted = {r: recipes.role(r, runtime.image, runtime.htcondor, base_id, base_name, digest) for r in request.roles}
+    paths = engine.read_paths(base_id, mini.BASE_PATHS, platform) if "mini" in request.roles else None
+    wanted = {
+        r: recipes.role(r, runtime.image, runtime.htcondor, base_id, base_name, digest, paths) for r in request.roles
+    }
     built = _assemble(engine, wanted, platform)
 
     tag = request.tag or names.default_tag(runtime.htcondor, request.base)

@@ -92,7 +92,7 @@ def main() -> None:
     "roles",
     multiple=True,
     type=click.Choice(recipes.ROLES, case_sensitive=False),
-    help="Repeatable. The head gains nothing from a big base.  [default: all four]",
+    help="Repeatable. The head gains nothing from a big base.  [default: all five]",
 )
 @click.option("--platform", type=click.Choice(builds.PLATFORMS, case_sensitive=False), help="[default: the base's]")
 @runtime_option
@@ -110,7 +110,7 @@ def main() -> None:
 @click.option("--dry-run", is_flag=True, help="Print the Dockerfiles. Needs no engine.")
 @version_option
 def build(roles: tuple[str, ...], push: bool, dry_run: bool, **options: Any) -> None:
-    """Build the init, head, submit and worker-gpu images."""
+    """Build the init, head, submit, worker-gpu and mini images."""
     request = builds.Request(roles=tuple(dict.fromkeys(roles)) or recipes.ROLES, **options)
     if dry_run:
         for name, dockerfile in builds.dockerfiles(request).items():

@@ -1,8 +1,10 @@
 """The one module that talks to Docker."""
 
 import os
+import posixpath
 import shutil
 import subprocess
+import tarfile
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -289,3 +291,33 @@ class Engine:
 
     def remove_volume(self, name: str) -> None:
         self._api.remove_volume(name)
+
+    def read_paths(self, image: str, paths: Sequence[str], platform: str) -> dict[str, tuple[str, bytes]]:
+        """For those that the image has: where each leads, and a file's content. The container is never started."""
+        container = self._api.create_container(image, entrypoint=["unused"], platform=platform, use_config_proxy=False)
+        url = f"{self._api.base_url}/v{self._api.api_version}/containers/{container['Id']}/archive"
+
+        def facts(path: str) -> Any:
+            # The SDK's own call would also fetch all of a folder.
+            reply = self._api.head(url, params={"path": path})
+            if reply.status_code == HTTPStatus.NOT_FOUND:
+                return None
+            reply.raise_for_status()
+            return docker.utils.decode_json_header(reply.headers["X-Docker-Container-Path-Stat"])
+
+        found = {}
+        try:
+            for path in paths:
+                real, stat = path, facts(path)
+                if stat and stat.get("linkTarget"):
+                    real = posixpath.normpath(posixpath.join(posixpath.dirname(path), stat["linkTarget"]))
+                    stat = facts(real)
+                if stat and not stat["mode"] >> 24:  # in Go's mode bits, a plain file
+                    packed = BytesIO(b"".join(self._api.get_archive(container, real)[0]))
+                    with tarfile.open(fileobj=packed) as tar:
+                        found[path] = real, cast(BytesIO, tar.extractfile(tar.getmembers()[0])).read()
+                elif stat:
+                    found[path] = real, b""
+        finally:
+            self._api.remove_container(container, v=True)
+        return found

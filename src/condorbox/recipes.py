@@ -2,10 +2,10 @@
 
 from collections.abc import Mapping
 
-from condorbox import __version__
+from condorbox import __version__, mini
 from condorbox.sources import IMAGES, PACKAGES, ROOT, VERSIONS, Recipe, render, tree
 
-ROLES = ("init", "head", "submit", "worker-gpu")
+ROLES = ("init", "head", "submit", "worker-gpu", "mini")
 DEBIAN = f"debian:{VERSIONS['suite']}-slim"
 HTCONDOR_LABEL = "org.condorbox.htcondor"
 
@@ -31,7 +31,16 @@ def runtime(relocated_image: str) -> Recipe:
     return Recipe(render("runtime/Dockerfile.j2", relocated=relocated_image), files)
 
 
-def role(name: str, runtime_image: str, htcondor: str, base: str, base_name: str, base_digest: str) -> Recipe:
+def role(
+    name: str,
+    runtime_image: str,
+    htcondor: str,
+    base: str,
+    base_name: str,
+    base_digest: str,
+    base_paths: mini.Base | None = None,
+) -> Recipe:
+    own = mini.additions(base_paths or {}) if name == "mini" else None
     if name == "init":
         base, base_name, base_digest = "scratch", "", ""
     dockerfile = render(
@@ -39,11 +48,12 @@ def role(name: str, runtime_image: str, htcondor: str, base: str, base_name: str
         runtime=runtime_image,
         base=base,
         base_name=base_name,
+        own=own,
         labels=_labels(name, htcondor, base_name, base_digest),
     )
-    files = tree(IMAGES / "rootfs", "rootfs") | tree(IMAGES / name / "rootfs", "own")
+    files = tree(IMAGES / "rootfs", "rootfs") | tree(IMAGES / name / "rootfs", "own") | dict(own.files if own else {})
     # A new volume takes the mode of the folder that it covers, and so suits any uid.
-    return Recipe(dockerfile, files, ("rootfs/var/lib/htcondor",))
+    return Recipe(dockerfile, files, ("rootfs/var/lib/htcondor",), own.links if own else {})
 
 
 def _labels(name: str, htcondor: str, base_name: str, base_digest: str) -> Mapping[str, str]:

@@ -6,7 +6,7 @@ import re
 import tarfile
 import tomllib
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import jinja2
@@ -40,16 +40,21 @@ def tree(source: Path, target: str) -> dict[str, bytes]:
     return {f"{target}/{p.relative_to(source).as_posix()}": p.read_bytes() for p in paths}
 
 
-def archive(files: Mapping[str, bytes], shared_folders: tuple[str, ...] = ()) -> bytes:
+def archive(
+    files: Mapping[str, bytes], shared_folders: tuple[str, ...] = (), links: Mapping[str, str] | None = None
+) -> bytes:
     """A tar file with fixed order, owners, times and modes. Scripts are executable."""
-    folders = {str(parent) for name in [*files, *shared_folders] for parent in Path(name).parents} - {"."}
+    links = links or {}
+    folders = {str(parent) for name in [*files, *shared_folders, *links] for parent in Path(name).parents} - {"."}
     buffer = io.BytesIO()
     with tarfile.open(fileobj=buffer, mode="w") as tar:
-        for name in sorted({*folders, *shared_folders, *files}):
+        for name in sorted({*folders, *shared_folders, *files, *links}):
             entry, content = tarfile.TarInfo(name), files.get(name, b"")
             entry.size = len(content)
             if name in files:
                 entry.mode = 0o755 if content.startswith(b"#!") else 0o644
+            elif name in links:
+                entry.type, entry.mode, entry.linkname = tarfile.SYMTYPE, 0o777, links[name]
             else:
                 entry.type, entry.mode = tarfile.DIRTYPE, 0o1777 if name in shared_folders else 0o755
             tar.addfile(entry, io.BytesIO(content))
@@ -61,9 +66,10 @@ class Recipe:
     dockerfile: str
     files: Mapping[str, bytes]
     shared_folders: tuple[str, ...] = ()
+    links: Mapping[str, str] = field(default_factory=dict)
 
     def context(self) -> bytes:
-        return archive({**self.files, "Dockerfile": self.dockerfile.encode()}, self.shared_folders)
+        return archive({**self.files, "Dockerfile": self.dockerfile.encode()}, self.shared_folders, self.links)
 
     def split(self) -> tuple["Recipe", list[str]]:
         """The steps up to the last that adds files, and the instructions after it, which only set metadata."""

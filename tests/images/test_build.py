@@ -31,7 +31,7 @@ def test_a_base_with_ideas_of_its_own(pool, repository):
         """
     base = derived(repository, own)
     done = run(sys.executable, REPO / "build.py", "--base", base, "--repository", repository, "--tag", "t")
-    assert len(re.findall(rf"^(\S+) +{repository}/\1:t +\d+ MB$", done.stdout, re.MULTILINE)) == 4
+    assert len(re.findall(rf"^(\S+) +{repository}/\1:t +\d+ MB$", done.stdout, re.MULTILINE)) == 5
     assert done.stdout.strip().endswith(f"condorbox up --base {base}") and "\033" not in done.stderr
 
     built = json.loads(docker("inspect", *(f"{repository}/{role}:t" for role in ("head", "submit", "worker-gpu"))))

@@ -28,16 +28,19 @@ def _build_shared_layers():
 
 
 @functools.cache
-def _built(base):
+def _built(base, roles):
     with ThreadPoolExecutor() as beside:
         layers = beside.submit(_build_shared_layers)
         base_image = bases.image(base)
         layers.result()
-    return _build(re.sub("[^a-z0-9]+", "-", base.lower()), base=base_image)
+    return _build(re.sub("[^a-z0-9]+", "-", base.lower()), base=base_image, roles=roles)
 
 
 def image(role, base="debian12"):
-    return _built(base)[NAMES[role]]
+    """`mini` is the command that any image has. The mini image is `minicondor`, and is built only when asked for."""
+    if role == "minicondor":
+        return _built(base, ("mini",))["mini"]
+    return _built(base, tuple(dict.fromkeys(NAMES.values())))[NAMES[role]]
 
 
 def tags(repository, **options):
