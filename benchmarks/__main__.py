@@ -1,8 +1,8 @@
 import click
 
-from benchmarks import delivery, faults, footprint, latency, long_queue, scale, sharing
+from benchmarks import delivery, faults, footprint, latency, long_queue, mini, scale, sharing
 
-PARTS = ["latency", "throughput", "sharing", "footprint", "delivery", "scale", "queue", "faults"]
+PARTS = ["latency", "throughput", "sharing", "footprint", "delivery", "scale", "queue", "faults", "mini"]
 
 
 @click.command()
@@ -22,6 +22,8 @@ def main(parts: tuple[str, ...], rounds: int, alone: bool) -> None:
             rows = scale.measure()
         elif part == "faults":
             rows = faults.measure(rounds)
+        elif part == "mini":
+            rows = mini.measure(rounds)
         elif part == "queue":
             rows = long_queue.measure(rounds)
         else:
