@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from condorbox import names, recipes
+from condorbox import mini, names, recipes
 from condorbox.console import Error, note, step
 from condorbox.engine import Engine, Image
 from condorbox.runtime import Runtime, Supplier, check_version
@@ -54,6 +54,11 @@ def build(engine: Engine, request: Request) -> dict[str, str]:
     runtime = _pinned(engine, request.runtime, platform) if request.runtime else supplier.runtime()
     check_version(runtime.htcondor)
 
+    if request.runtime and "mini" in request.roles and not engine.read_paths(runtime.image, [mini.POLICY], platform):
+        if tuple(request.roles) != recipes.ROLES:
+            raise Error(f"--runtime {request.runtime} is from before the mini image. Name a newer one")
+        note(f"note: no mini image is built, since --runtime {request.runtime} is from before it")
+        request = replace(request, roles=[role for role in request.roles if role != "mini"])
     if base and "head" in request.roles and base.size > 10**9:
         note("note: the head runs no jobs and gains nothing from a big base. `--role head` alone makes a small one")
     base_name = request.base or ""
@@ -61,7 +66,10 @@ def build(engine: Engine, request: Request) -> dict[str, str]:
         base_name = supplier.default_base()
         base = engine.image(base_name, platform)
     base_id, digest = (base.id, base.digest) if base else ("", "")
-    wanted = {r: recipes.role(r, runtime.image, runtime.htcondor, base_id, base_name, digest) for r in request.roles}
+    paths = engine.read_paths(base_id, mini.BASE_PATHS, platform) if "mini" in request.roles else None
+    wanted = {
+        r: recipes.role(r, runtime.image, runtime.htcondor, base_id, base_name, digest, paths) for r in request.roles
+    }
     built = _assemble(engine, wanted, platform)
 
     tag = request.tag or names.default_tag(runtime.htcondor, request.base)

@@ -7,10 +7,11 @@ import pytest
 
 from condorbox import recipes
 from condorbox.sources import VERSIONS
-from tests.support import bases, engines, gpus
+from tests.support import bases, engines, gpus, mini
 from tests.support.images import fingerprint, image
 from tests.support.nodes import parallel_hosts
 from tests.support.pools import Pool
+from tests.support.servers import certificate
 from tests.support.shell import REPO, condorbox, docker, wait_for
 
 pytestmark = pytest.mark.engines
@@ -21,9 +22,9 @@ def site(request):
     """An engine that has the musl stand-in, and the init image for --runtime."""
     with Pool() as pool:
         gateway = docker("network", "inspect", "--format={{(index .IPAM.Config 0).Gateway}}", pool.network)
-        with engines.outside(gateway) as outside:
-            engine = engines.Engine(pool, request.param, outside.address)
-            engine.outside = outside
+        with engines.outside(gateway) as mirror, engines.outside(gateway, certificate(pool.folder)) as registry:
+            engine = engines.Engine(pool, request.param, registry.address)
+            engine.mirror, engine.registry = mirror, registry.address
             engine.load(bases.image("musl"), image("init", "musl"))
             engine.choices = ["--base", bases.image("musl"), "--runtime", image("init", "musl")]
             yield engine
@@ -34,8 +35,8 @@ def test_a_first_build_takes_debian_from_the_registry_and_its_packages_from_the_
     apt = f"""
         FROM {bases.image("debian")}
         RUN cd /etc/apt && rm -f sources.list sources.list.d/* \\
-         && echo 'deb http://{site.outside.address}/debian {VERSIONS["suite"]} main' >sources.list \\
-         && echo 'Acquire::Snapshots::URI::Origin::Debian "https://{site.outside.address}/snapshots/@SNAPSHOTID@/";' \\
+         && echo 'deb http://{site.mirror.address}/debian {VERSIONS["suite"]} main' >sources.list \\
+         && echo 'Acquire::Snapshots::URI::Origin::Debian "https://{site.mirror.address}/snapshots/@SNAPSHOTID@/";' \\
             >apt.conf.d/snapshots
         """
     stand_in = f"localhost/condorbox-test/scratch-{site.pool.id}/debian:1"
@@ -44,7 +45,7 @@ def test_a_first_build_takes_debian_from_the_registry_and_its_packages_from_the_
     site.publish(stand_in, f"library/{recipes.DEBIAN}")
 
     assert f"Pulling {recipes.DEBIAN}" in site.condorbox("build", "--tag=first").stderr
-    packages = [path for path in site.outside.asked if path.endswith(".deb")]
+    packages = [path for path in site.mirror.asked if path.endswith(".deb")]
     assert len(packages) > 50 and all(path.startswith(f"/snapshots/{VERSIONS['snapshot']}/") for path in packages)
     assert fingerprint("localhost/condorbox/init:first", site.docker) == fingerprint(image("init", "musl"))
 
@@ -60,12 +61,14 @@ def test_the_images_keep_the_bases_variables_and_are_built_once(site):
     site.load(base)
     found = []
     for tag in ("one", "two"):
-        site.condorbox("build", "--base", base, *site.choices[2:], "--tag", tag)
+        site.condorbox("build", "--base", base, *site.choices[2:], "--role=worker-gpu", "--tag", tag)
         found += json.loads(site.docker("image", "inspect", f"localhost/condorbox/worker-gpu:{tag}"))
     assert found[0]["Id"] == found[1]["Id"]
     config = found[0]["Config"]
+    check = "{{.HealthCheck.Test}}" if site.is_podman else "{{.Config.Healthcheck.Test}}"
+    assert site.own("image", "inspect", f"--format={check}", found[0]["Id"]).endswith(" ready]")
     assert {"PATH=/opt/tools:/usr/bin:/opt/htcondor/bin", "NVIDIA_DRIVER_CAPABILITIES=video"} <= set(config["Env"])
-    assert config["Healthcheck"]["Test"][-1] == "ready" and config["StopSignal"] == "SIGTERM"
+    assert config["StopSignal"] == "SIGTERM"
 
 
 def test_up_with_all_its_options(site):
@@ -133,7 +136,7 @@ def test_the_compose_example(site):
     compose = ["docker", "--host", site.host, "compose", "--project-directory", folder]
     if site.kind == "rootless":
         site.machine.run("chown", "alice", folder / "poolpasswd", check=True)
-    site.condorbox("build", *site.choices, "--tag=local")
+    site.condorbox("build", *site.choices, "--role=head", "--role=submit", "--role=worker-gpu", "--tag=local")
     site.machine.run(*compose, "up", "-d", check=True)
     submit = engines.Inner(site, "compose-submit-1").wait_until_ready()
     assert submit.example("hello", "hello.sub").output("hello.out") == "hello world"
@@ -141,9 +144,23 @@ def test_the_compose_example(site):
     site.machine.run(*compose, "down", "--volumes", check=True)
 
 
+def test_the_mini_image_on_a_base_with_links_of_its_own(site, tmp_path):
+    links = "RUN mkdir -p /var/home && ln -s var/home /home && mv /etc/passwd /var && ln -s ../var/passwd /etc"
+    base = mini.derive(bases.image("musl"), f"localhost/condorbox-test/scratch-{site.pool.id}/links:1", links, tmp_path)
+    site.load(base)
+    site.condorbox("build", "--base", base, *site.choices[2:], "--role=mini", "--tag=local")
+    context = site.pool.owned_folder("project", 0)
+    mini.project("localhost/condorbox/mini:local", "localhost/project", context, docker=site.own)
+    node = site.start("localhost/project").wait_until_ready()
+    assert mini.as_submituser(node) == mini.RESULT
+    facts = "readlink /home; stat -c %U /var/home /home/submituser; id -u nobody; ls /var/log/condor/SchedLog"
+    assert node.sh(facts).split() == ["var/home", "root", "submituser", "99", "/var/log/condor/SchedLog"]
+    site.docker("rm", "-fv", node.container)
+
+
 @pytest.mark.parametrize(("name", "reason"), [("private", "ask the lab for access"), ("limited", "100 pulls an hour")])
 def test_a_registrys_reason_is_shown(site, name, reason):
-    done = site.condorbox("build", "--base", f"{site.outside.address}/{name}:1", check=False)
+    done = site.condorbox("build", "--base", f"{site.registry}/{name}:1", check=False)
     assert done.returncode == 1 and re.match(f"condorbox: cannot pull .*{reason}", done.stderr.splitlines()[-1])
 
 

@@ -14,7 +14,7 @@ import pytest
 from condorbox import recipes
 from tests.support import bases
 from tests.support.images import foreign_init, image, tags
-from tests.support.servers import free_port, serving
+from tests.support.servers import certificate, free_port, serving
 from tests.support.shell import REPO, conda, condorbox, debian_program, docker, pipe, run
 
 pytestmark = pytest.mark.packaging
@@ -63,21 +63,10 @@ def test_push_pull_and_run(pool, tmp_path, login):
 
 
 def test_a_release_is_every_image_for_both_architectures_and_the_chart(pool, repository, tmp_path):
-    tls = {"certificate": str(tmp_path / "crt"), "key": str(tmp_path / "key")}
-    names = ("-subj=/CN=test", "-addext=subjectAltName=IP:127.0.0.1")
-    run(
-        "openssl",
-        "req",
-        "-x509",
-        "-newkey=rsa:2048",
-        "-nodes",
-        "-keyout",
-        tls["key"],
-        "-out",
-        tls["certificate"],
-        *names,
+    tls = certificate(tmp_path)
+    path = os.pathsep.join(
+        [os.path.dirname(sys.executable), os.environ["PATH"], str(conda("helm", "kubernetes-helm") / "bin")]
     )
-    path = os.pathsep.join([os.path.dirname(sys.executable), os.environ["PATH"], str(conda("helm", "kubernetes-helm") / "bin")])
     theirs = {"env": os.environ | {"PATH": path, "SSL_CERT_FILE": tls["certificate"], "DOCKER_CONFIG": str(tmp_path)}}
     inits = {bases.ARCHITECTURE: image("init", "musl"), bases.OTHER_ARCHITECTURE: foreign_init()}
 

@@ -1,6 +1,6 @@
 #!/bin/sh
 # engine.sh KIND SOCKET OUTSIDE: serve an engine in this container, and a registry that it takes for Docker Hub.
-# OUTSIDE is the address of one more registry that has no TLS.
+# OUTSIDE is the address of one more registry whose certificate nobody has signed.
 set -e
 kind=$1 socket=$2 outside=$3
 
@@ -16,7 +16,10 @@ containerd | overlay2)
     ;;
 esac
 
-printf '[containers]\ndefault_ulimits = []\n' >/etc/containers/containers.conf
+# Podman would raise these limits, which takes CAP_SYS_RESOURCE.
+limit() { prlimit --$1 --noheadings --raw --output=HARD | sed "s/unlimited/-1/; s/.*/\"$1=&:&\"/"; }
+printf '[containers]\ndefault_ulimits = [%s, %s]\n[engine]\nretry = 0\n' "$(limit nofile)" "$(limit nproc)" \
+    >/etc/containers/containers.conf
 cat >/etc/containers/registries.conf <<END
 registry = [
     { prefix = "docker.io", location = "127.0.0.1:5000", insecure = true },

@@ -4,6 +4,7 @@ import http.server
 import json
 import os
 import re
+import ssl
 import threading
 from contextlib import contextmanager
 from pathlib import Path
@@ -41,6 +42,7 @@ class Outside(http.server.BaseHTTPRequestHandler):
             code, text = ("TOOMANYREQUESTS", "100 pulls an hour") if limited else ("DENIED", "ask the lab for access")
             status, body = 429 if limited else 403, json.dumps({"errors": [{"code": code, "message": text}]}).encode()
         self.send_response(status)
+        self.send_header("Retry-After", "1")
         self.send_header("Content-Type", "application/json")
         self.send_header("Content-Length", str(len(body)))
         self.end_headers()
@@ -53,13 +55,14 @@ class Outside(http.server.BaseHTTPRequestHandler):
 
 
 @contextmanager
-def outside(address):
+def outside(address, tls=None):
     with http.server.ThreadingHTTPServer((address, 0), Outside) as server:
-        server.asked, server.mirror, server.address = (
-            [],
-            bootstrap.mirror().rstrip("/"),
-            f"{address}:{server.server_port}",
-        )
+        server.asked, server.mirror = [], bootstrap.mirror().rstrip("/")
+        server.address = f"{address}:{server.server_port}"
+        if tls:
+            context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+            context.load_cert_chain(tls["certificate"], tls["key"])
+            server.socket = context.wrap_socket(server.socket, server_side=True)
         threading.Thread(target=server.serve_forever, daemon=True).start()
         yield server
         server.shutdown()
@@ -84,7 +87,7 @@ class Engine:
     """It sees the pool's folder at the same path, and ends with the pool."""
 
     def __init__(self, pool, kind, outside="127.0.0.1:1"):
-        self.kind, self.pool = kind, pool
+        self.kind, self.pool, self.is_podman = kind, pool, kind in ("podman", "rootless")
         pool.folder.chmod(0o755)
         socket = pool.folder / kind / "engine.sock"
         socket.parent.mkdir()
@@ -115,7 +118,7 @@ class Engine:
 
     def own(self, *arguments, **options):
         """Run the engine's own command, which has features that Docker's API lacks."""
-        program = ["podman"] if self.kind == "podman" else ["docker", "--host", self.host]
+        program = ["podman", "--url", self.host] if self.is_podman else ["docker", "--host", self.host]
         return self.machine.run(*program, *arguments, check=True, **options).stdout.strip()
 
     def condorbox(self, *arguments, env=None, **options):

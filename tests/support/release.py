@@ -35,7 +35,6 @@ def base():
     It has a name of its own. `up` names images after their base, and other tests are not to meet the release's.
     """
     name = f"{REPOSITORY}/musl-stand-in:test"
-    images.image("init", "musl")  # the two share a builder
     with exclusive("release-images"):
         docker("tag", bases.image("musl"), name)
         condorbox("build", "--base", name, "--repository", REPOSITORY, "--tag", "test")

@@ -4,12 +4,20 @@ import socket
 import subprocess
 from contextlib import contextmanager
 
-from tests.support.shell import wait_for
+from tests.support.shell import run, wait_for
 
 
 def free_port():
     with socket.create_server(("127.0.0.1", 0)) as free:
         return free.getsockname()[1]
+
+
+def certificate(folder):
+    """A self-signed one for 127.0.0.1."""
+    tls = {"certificate": f"{folder}/crt", "key": f"{folder}/key"}
+    names = ("-subj=/CN=test", "-addext=subjectAltName=IP:127.0.0.1")
+    run("openssl", "req", "-x509", "-newkey=rsa", "-nodes", "-keyout", tls["key"], "-out", tls["certificate"], *names)
+    return tls
 
 
 @contextmanager

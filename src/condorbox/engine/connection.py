@@ -70,6 +70,19 @@ def address() -> dict[str, Any]:
     return {"base_url": f"unix://{usable[0]}" if usable else context.Host}
 
 
+class _KeepingIds(docker.APIClient):
+    """For rootless Podman, where the caller's files would otherwise be root's. The SDK refuses to pass this on.
+
+    It is for every container that we run, since it also decides who owns the files of a volume.
+    """
+
+    def create_container_from_config(self, config: Any, *arguments: Any, **options: Any) -> Any:
+        if config["HostConfig"]:
+            config["HostConfig"]["UsernsMode"] = "keep-id"
+            config["User"] = config["User"] or "0:0"
+        return super().create_container_from_config(config, *arguments, **options)
+
+
 class Connection:
     def __init__(self) -> None:
         self._address = {"base_url": "DOCKER_HOST"}
@@ -83,9 +96,11 @@ class Connection:
             fix = "Join the docker group" if isinstance(cause, PermissionError) else fix
             reason = getattr(cause, "strerror", None) or cause
             raise Error(f"cannot reach a Docker engine at {self._address['base_url']}: {reason}. {fix}") from None
-        self._api = self._client.api
         self.is_podman = any("Podman" in part["Name"] for part in version.get("Components") or ())
         self.is_rootless = "name=rootless" in (self._facts.get("SecurityOptions") or ())
+        if self.is_podman and self.is_rootless:
+            self._client.api = _KeepingIds(timeout=600, **self._address)
+        self._api = self._client.api
         self.platform = f"linux/{_MACHINES.get(self._facts['Architecture'], self._facts['Architecture'])}"
         self.machine = Machine(self._facts["NCPU"], self._facts["MemTotal"] // 1024**2)
 

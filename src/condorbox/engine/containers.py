@@ -49,9 +49,6 @@ class Containers(Connection):
         ours: dict[str, Any] = {"mounts": mounts, "device_requests": [self._gpus()] if gpus else []}
         if shares or gpus:
             ours["security_opt"] = ["label=disable"]  # SELinux would refuse both, unless we relabelled the user's files
-        if self.is_podman and self.is_rootless:
-            # The caller keeps their uid, and so their files. Always, since it also decides who owns a volume's.
-            ours |= {"userns_mode": "keep-id", "user": "0:0"}
         container = self._client.containers.create(image, **ours | options)
         try:
             if files:

@@ -1,13 +1,15 @@
 """Find, build and move images."""
 
 import json
+import posixpath
 import re
+import tarfile
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from io import BytesIO
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import docker.errors
 import docker.utils
@@ -16,9 +18,6 @@ from condorbox.console import OURS, Error, Progress
 from condorbox.engine.connection import Connection
 from condorbox.names import CACHE
 from condorbox.sources import Recipe
-
-# Podman's default, the OCI format, has no place for a health check.
-DOCKER_FORMAT = "application/vnd.docker.distribution.manifest.v2+json"
 
 
 @dataclass(frozen=True)
@@ -71,6 +70,32 @@ class Images(Connection):
             has_triggers=bool(config.get("OnBuild")),
         )
 
+    def read_paths(self, image: str, paths: Sequence[str], platform: str) -> dict[str, tuple[str, bytes]]:
+        """For those that the image has: where each leads, and a file's content. The container is never started."""
+        container = self._api.create_container(image, entrypoint=["unused"], platform=platform, use_config_proxy=False)
+
+        def facts(path: str) -> Any:
+            # The SDK's own call would also fetch all of a folder.
+            reply = self._request("HEAD", f"containers/{container['Id']}/archive", params={"path": path})
+            return docker.utils.decode_json_header(reply.headers["X-Docker-Container-Path-Stat"])
+
+        def read(path: str) -> tuple[str, bytes]:
+            if link := (stat := facts(path)).get("linkTarget"):
+                stat = facts(path := posixpath.normpath(posixpath.join(posixpath.dirname(path), link)))
+            if stat["mode"] >> 24:  # in Go's mode bits, anything but a plain file
+                return path, b""
+            with tarfile.open(fileobj=BytesIO(b"".join(self._api.get_archive(container, path)[0]))) as tar:
+                return path, cast(BytesIO, tar.extractfile(tar.getmembers()[0])).read()
+
+        found = {}
+        try:
+            for path in paths:
+                with suppress(docker.errors.NotFound):
+                    found[path] = read(path)
+        finally:
+            self._api.remove_container(container, v=True)
+        return found
+
     def pull(self, name: str, platform: str | None, progress: Progress) -> None:
         try:
             events = self._api.pull(name, platform=platform, stream=True, decode=True)
@@ -111,30 +136,35 @@ class Images(Connection):
         return str(_follow(events, progress, "a build step failed")["ID"])
 
     def assemble(self, recipe: Recipe, platform: str, progress: Progress) -> str:
-        """Like `build`, for a recipe that runs nothing, and may copy from an image of another platform.
+        """Like `build`, for a recipe that runs nothing, and may copy from an image of another platform."""
+        if not self.is_podman:
+            return self._build_quickly(recipe, platform, progress)
+        # Podman shares a layer between images only if it commits each line, which is slow.
+        files, metadata = recipe.split()
+        return self.configure(self._build_quickly(files, platform, progress), metadata)
 
-        On Docker this is BuildKit. The classic builder scans the base for each line, and mixes media types.
-        """
+    def configure(self, image: str, instructions: Sequence[str]) -> str:
+        """Apply metadata instructions in one step."""
+        found = self._api.inspect_image(image)
+        recipe = Recipe("\n".join([f"FROM {found['Id']}", *instructions]), {})
+        return self._build_quickly(recipe, f"linux/{found['Architecture']}", lambda _: None, layers=False)
+
+    def _build_quickly(self, recipe: Recipe, platform: str, progress: Progress, *, layers: bool = True) -> str:
+        """On Docker, with BuildKit. The classic builder scans the base for each line, and mixes media types."""
 
         def named(line: re.Match[str]) -> str:
             """BuildKit takes no id."""
-            found, image = self._api.inspect_image(line[1]), self.image(line[1], platform)
-            if not (names := found["RepoTags"] or found["RepoDigests"]):
+            found, image, names = self._api.inspect_image(line[1]), self.image(line[1], platform), [line[1]]
+            if not self.is_podman and not (names := found["RepoTags"] or found["RepoDigests"]):
                 self.tag(line[1], (names := [f"{CACHE}/nameless:{line[1][7:23]}"])[0])
             return f"FROM --platform={image.platform if image else platform} {names[0]}"
 
         dockerfile = re.sub(r"^FROM (sha256:\w+)", named, recipe.dockerfile, flags=re.MULTILINE)
-        query = {"version": 2, "platform": platform, "rm": True, "forcerm": True, "outputformat": DOCKER_FORMAT}
+        query = {"version": 2, "platform": platform, "rm": True, "forcerm": True, "layers": layers}
         context, tar = replace(recipe, dockerfile=dockerfile).context(), {"Content-Type": "application/x-tar"}
         with self._request("POST", "build", params=query, data=context, headers=tar, stream=True) as reply:
             events = map(json.loads, filter(None, reply.iter_lines()))
             return str(_follow(events, progress, "a build step failed")["ID"])
-
-    def configure(self, image: str, instructions: Sequence[str]) -> str:
-        """A new image: this one, with these lines of a Dockerfile."""
-        base = self.image(image)
-        recipe = Recipe("\n".join([f"FROM {base.id if base else image}", *instructions]), {})
-        return self.assemble(recipe, base.platform if base else self.platform, lambda _: None)
 
     def labelled(self, label: str) -> str | None:
         """The image with this label and the shortest history: any others were built on top of it."""
