@@ -1,8 +1,17 @@
 import click
 
-from benchmarks import delivery, faults, footprint, latency, long_queue, mini, scale, sharing
+from benchmarks import delivery, faults, first_build, footprint, latency, long_queue, mini, scale, sharing
 
-PARTS = ["latency", "throughput", "sharing", "footprint", "delivery", "scale", "queue", "faults", "mini"]
+IN_ROUNDS = {
+    "sharing": sharing,
+    "footprint": footprint,
+    "delivery": delivery,
+    "build": first_build,
+    "mini": mini,
+    "queue": long_queue,
+    "faults": faults,
+}
+PARTS = ["latency", "throughput", *IN_ROUNDS, "scale"]
 
 
 @click.command()
@@ -12,20 +21,10 @@ PARTS = ["latency", "throughput", "sharing", "footprint", "delivery", "scale", "
 def main(parts: tuple[str, ...], rounds: int, alone: bool) -> None:
     """Measure these parts, or all, and print Markdown tables."""
     for part in parts or PARTS:
-        if part == "footprint":
-            rows = footprint.measure(rounds)
-        elif part == "delivery":
-            rows = delivery.measure(rounds)
-        elif part == "sharing":
-            rows = sharing.measure(rounds)
+        if part in IN_ROUNDS:
+            rows = IN_ROUNDS[part].measure(rounds)
         elif part == "scale":
             rows = scale.measure()
-        elif part == "faults":
-            rows = faults.measure(rounds)
-        elif part == "mini":
-            rows = mini.measure(rounds)
-        elif part == "queue":
-            rows = long_queue.measure(rounds)
         else:
             rows = latency.compare(latency.LATENCY if part == "latency" else latency.THROUGHPUT, rounds, alone)
         for row in (rows[0], ["---"] * len(rows[0]), *rows[1:]):

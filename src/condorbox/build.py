@@ -51,6 +51,7 @@ def build(engine: Engine, request: Request) -> dict[str, str]:
     supplier = Supplier(
         engine, platform, request.debian_from, refresh=request.refresh, any_htcondor=request.any_htcondor
     )
+    default_base = supplier.order_default_base() if not base and set(request.roles) != {"init"} else None
     runtime = _pinned(engine, request.runtime, platform) if request.runtime else supplier.runtime()
     check_version(runtime.htcondor)
 
@@ -62,8 +63,8 @@ def build(engine: Engine, request: Request) -> dict[str, str]:
     if base and "head" in request.roles and base.size > 10**9:
         note("note: the head runs no jobs and gains nothing from a big base. `--role head` alone makes a small one")
     base_name = request.base or ""
-    if not base and set(request.roles) != {"init"}:
-        base_name = supplier.default_base()
+    if default_base:
+        base_name = default_base()
         base = engine.image(base_name, platform)
     base_id, digest = (base.id, base.digest) if base else ("", "")
     paths = engine.read_paths(base_id, mini.BASE_PATHS, platform) if "mini" in request.roles else None

@@ -39,6 +39,10 @@ def show(picture: RenderableType) -> None:
     click.echo("\n".join(line.rstrip() for line in printed.get().splitlines()), color=True)
 
 
+def quietly(_line: str) -> None:
+    """For progress that is not shown."""
+
+
 @contextmanager
 def step(title: str) -> Iterator[Progress]:
     """Announce a step, and yield a function that takes its progress.

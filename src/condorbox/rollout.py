@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from condorbox import memory, plan, secret
-from condorbox.console import Error, Progress, note, step
+from condorbox.console import Error, Progress, note, quietly, step
 from condorbox.engine import Container
 from condorbox.memory import GPUS_LABEL, OPTIONS_LABEL, POOL_LABEL, ROLE_LABEL
 from condorbox.options import Options
@@ -71,7 +71,7 @@ class Rollout:
             nodes = self.engine.containers(self.label)
             if nodes and not delete:
                 memory.keep(self.engine, self.name, self.pool.options())  # it may be known only from these nodes
-            self._remove(nodes, self._patience(), lambda _: None)
+            self._remove(nodes, self._patience(), quietly)
             for network in self.engine.networks(self.label):
                 self.engine.remove_network(network)
             volumes = [v for v in self.engine.volumes(self.label) if delete or v.endswith("-credentials")]

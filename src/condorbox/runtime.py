@@ -3,12 +3,12 @@
 import shutil
 import tempfile
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from functools import partial
 from pathlib import Path
 
 from condorbox import bootstrap, recipes
-from condorbox.console import Error, Progress, note, step
+from condorbox.console import Error, note, quietly, step
 from condorbox.engine import Engine, Image
 from condorbox.names import CACHE as CACHE
 from condorbox.sources import PACKAGES as PACKAGES  # promised here too
@@ -40,13 +40,29 @@ class Supplier:
         self.architecture, self.any_htcondor = platform.removeprefix("linux/"), any_htcondor
 
     def default_base(self) -> str:
+        return self.order_default_base()()
+
+    def order_default_base(self) -> Callable[[], str]:
+        """Return a function that waits for it. A bootstrap takes as long as the runtime, so it runs beside that."""
         name = f"{CACHE}/debian:{VERSIONS['suite']}-{self.architecture}"
-        if self.refresh or not self.engine.image(name):
-            if self._registry_answers(self.platform):
-                self.engine.tag(recipes.DEBIAN, name)
-            else:
-                self._import(name, self.platform, "Bootstrapping the default base", self._bootstrap_base)
-        return name
+        if not self.refresh and self.engine.image(name):
+            return lambda: name
+        if self._registry_answers(self.platform):
+            self.engine.tag(recipes.DEBIAN, name)
+            return lambda: name
+        if self.platform != self.engine.platform and not shutil.which("arch-test"):
+            raise Error(f"bootstrapping a base for {self.platform} takes QEMU and arch-test. Name one with --base")
+
+        def make(work: Path) -> Path:
+            return bootstrap.root_file_system(work, VERSIONS["suite"], self.architecture, ["ca-certificates"], quietly)
+
+        def wait() -> str:
+            with step("Bootstrapping the default base on this host"):
+                made.result()
+            return name
+
+        made = ThreadPoolExecutor().submit(self._import, name, self.platform, make)
+        return wait
 
     def runtime(self) -> Runtime:
         builder = self._builder()
@@ -68,12 +84,12 @@ class Supplier:
         )
         name, recipe = f"{CACHE}/builder:{pinned.digest()}-{self.architecture}", today if self.refresh else pinned
         if self.refresh or not self.engine.image(name):
-            title = "Fetching Debian's packages"
-            if self._registry_answers(native):
-                with step(title) as progress:
+            in_the_engine = self._registry_answers(native)
+            with step("Fetching Debian's packages") as progress:
+                if in_the_engine:
                     self.engine.tag(self.engine.build(recipe.context(), native, progress, cache=False), name)
-            else:
-                self._import(name, native, title, partial(bootstrap.builder, recipe.files["fetch.sh"]))
+                else:
+                    self._import(name, native, lambda work: bootstrap.builder(recipe.files["fetch.sh"], work, progress))
         return self._existing(name)
 
     def _cached(self, kind: str, recipe: Recipe, title: str) -> Image:
@@ -102,11 +118,6 @@ class Supplier:
             return False
         return True
 
-    def _bootstrap_base(self, work: Path, progress: Progress) -> Path:
-        if self.platform != self.engine.platform and not shutil.which("arch-test"):
-            raise Error(f"bootstrapping a base for {self.platform} takes QEMU and arch-test. Name one with --base")
-        return bootstrap.root_file_system(work, VERSIONS["suite"], self.architecture, ["ca-certificates"], progress)
-
-    def _import(self, name: str, platform: str, title: str, make: Callable[[Path, Progress], Path]) -> None:
-        with step(f"{title} on this host") as progress, tempfile.TemporaryDirectory() as work:
-            self.engine.import_root(make(Path(work), progress), name, platform)
+    def _import(self, name: str, platform: str, make: Callable[[Path], Path]) -> None:
+        with tempfile.TemporaryDirectory() as work:
+            self.engine.import_root(make(Path(work)), name, platform)

@@ -14,7 +14,7 @@ from typing import Any, cast
 import docker.errors
 import docker.utils
 
-from condorbox.console import OURS, Error, Progress
+from condorbox.console import OURS, Error, Progress, quietly
 from condorbox.engine.connection import Connection
 from condorbox.names import CACHE
 from condorbox.sources import Recipe
@@ -147,7 +147,7 @@ class Images(Connection):
         """Apply metadata instructions in one step."""
         found = self._api.inspect_image(image)
         recipe = Recipe("\n".join([f"FROM {found['Id']}", *instructions]), {})
-        return self._build_quickly(recipe, f"linux/{found['Architecture']}", lambda _: None, layers=False)
+        return self._build_quickly(recipe, f"linux/{found['Architecture']}", quietly, layers=False)
 
     def _build_quickly(self, recipe: Recipe, platform: str, progress: Progress, *, layers: bool = True) -> str:
         """On Docker, with BuildKit. The classic builder scans the base for each line, and mixes media types."""
@@ -177,7 +177,7 @@ class Images(Connection):
         query = {"fromSrc": "-", "repo": repository, "tag": tag, "platform": platform}
         with archive.open("rb") as file:
             reply = self._request("POST", "images/create", params=query, data=file)
-        _follow(map(json.loads, reply.text.splitlines()), lambda _: None, f"cannot import {name}")
+        _follow(map(json.loads, reply.text.splitlines()), quietly, f"cannot import {name}")
 
     def tag(self, image: str, name: str) -> None:
         self._api.tag(image, *docker.utils.parse_repository_tag(name))
