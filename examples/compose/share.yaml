@@ -10,6 +10,7 @@ x-sharing: &sharing
   environment:
     SHARED_DIRS: ${CONDORBOX_SHARE:?name the folder to share, by its full path}
     SUBMIT_USER: ${CONDORBOX_USER:?name its owner, as NAME:UID:GID}
+  security_opt: [label=disable] # or SELinux would refuse the folder, unless it were relabelled
   volumes:
     - type: bind
       source: ${CONDORBOX_SHARE}

@@ -14,4 +14,4 @@ if cmp -s /usr/bin/busybox libexec/busybox; then
     bin/condorbox-node --help >/dev/null
     libexec/python3 -I -B -c 'import entrypoint.verbs.autoscale, entrypoint.mpi.leader'
 fi
-find /opt -exec touch -h -t 200001010000.00 {} +
+find . ! -type d -exec touch -h -t 200001010000.00 {} +

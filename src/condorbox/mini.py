@@ -26,7 +26,7 @@ class Additions:
     files: Mapping[str, bytes]  # by their path in the build context
     links: Mapping[str, str]
     owner: str  # submituser's, as UID:GID
-    home: str
+    homes: str
 
 
 def _ids(table: list[bytes]) -> dict[bytes, list[bytes]]:
@@ -60,7 +60,9 @@ def accounts(base: Base) -> tuple[bytes, bytes]:
 
 def additions(base: Base) -> Additions:
     passwd, group = accounts(base)
-    programs, daemons, logs, homes = (base[path][0] if path in base else path for path in FOLDERS)
+    programs, daemons, logs, homes = (
+        base[path][0] if path in base and base[path][0].isprintable() else path for path in FOLDERS
+    )
     master = (IMAGES / "mini/condor_master").read_bytes()
     files = {f"own{PASSWD}": passwd, f"own{GROUP}": group, "own/etc/condor/config.d/.keep": b"", "home/.keep": b""}
     files |= {f"own{folder}/condor_master": master for folder in (programs, daemons)}
@@ -68,4 +70,4 @@ def additions(base: Base) -> Additions:
     links = {f"own{programs}/{tool}": f"/opt/htcondor/bin/{tool}" for tool in (*CONTENTS["tools"], "condorbox-node")}
     links[f"own{logs}/condor"] = "/var/lib/htcondor/log"
     uid, gid = map(int, _ids(passwd.splitlines())[b"submituser"])
-    return Additions(files, links, f"{uid}:{gid}", f"{homes}/submituser")
+    return Additions(files, links, f"{uid}:{gid}", homes)

@@ -2,10 +2,12 @@
 
 import json
 import re
+import shutil
 
 import pytest
 
 from condorbox import recipes
+from condorbox.engine import connection
 from condorbox.sources import VERSIONS
 from tests.support import bases, engines, gpus, mini
 from tests.support.images import fingerprint, image
@@ -92,6 +94,12 @@ def test_up_with_all_its_options(site):
     ours("shell", "sh", "-c", submit, cwd=share)
     assert (share / "made").read_text().split()[0] == "red" and (share / "made").stat().st_uid == 1500
     assert not (data / "no").exists() and ours("shell", "--user=bob", "id", "-u") == "1501"
+    if site.is_podman:  # on a machine that has its command, and not Docker's
+        there = f"{shutil.which('docker')} -H $HOST exec -i -e CONTAINER_HOST {site.machine.container}"
+        remote = f'#!/bin/sh\nexec {there} podman "$@"\n'
+        variables = {"PATH": str(site.pool.file("bin/podman", remote, 0o755).parent), "DOCKER_HOST": ""}
+        variables |= {"CONTAINER_HOST": site.host, "HOST": connection.address()["base_url"]}
+        assert ours("shell", "id", "-un", env=variables) == "alice"
     wait_for("the metrics", lambda: "htcondor_cpus" in site.wget("http://127.0.0.1:9200/metrics"))
     assert "starting worker" in ours("logs", "worker-1") and "Problem" not in ours("doctor")
     slots = json.loads(ours("status", "--json"))["slots"]
@@ -168,3 +176,25 @@ def test_a_push_gives_the_digest_to_pull(site):
     repository = f"{engines.REGISTRY}/lab"
     said = site.condorbox("build", *site.choices, "--role=init", "--repository", repository, "--tag=1", "--push").stdout
     assert site.docker("pull", "-q", f"{repository}/init@{re.search('sha256:[0-9a-f]{64}', said)[0]}")
+
+
+def test_a_password_where_the_engine_keeps_secrets(site):
+    """The Podman here covers /run/secrets, as on Red Hat's systems."""
+    site.condorbox("build", *site.choices, "--role=worker-gpu", "--tag=local")
+    check = (
+        "--rm",
+        "--network=none",
+        "--env=CONDOR_HOST=head",
+        "localhost/condorbox/worker-gpu:local",
+        "check",
+        "worker",
+    )
+    password = f"--volume={site.pool.password_file}:/run/secrets/poolpasswd:ro"
+    if site.is_podman:
+        site.own("secret", "create", "poolpasswd", site.pool.password_file)
+        with pytest.raises(AssertionError, match="could read /run/secrets/poolpasswd"):
+            site.own("run", "--secret=poolpasswd", *check)
+        password = "--secret=poolpasswd,mode=0400"
+    site.own("run", password, *check)
+    with pytest.raises(AssertionError, match="there is no pool password"):
+        site.own("run", *check)

@@ -9,7 +9,7 @@ import sys
 
 import pytest
 
-from tests.support import bases
+from tests.support import bases, release
 from tests.support.images import image, tags
 from tests.support.shell import REPO, condorbox, docker, run
 
@@ -55,6 +55,13 @@ def test_the_runtime_can_be_pinned(repository):
     (built,) = tags(repository)
     digest = ("/opt/htcondor/libexec/busybox", "cat", "/opt/htcondor/share/digest")
     assert len({docker("run", "--rm", "--network=none", name, *digest) for name in (init, built)}) == 1
+
+
+@pytest.mark.packaging
+def test_a_runtime_from_before_the_mini_image_builds_the_other_four(repository):
+    build = ("build", "--runtime", release.image("init"), "--base", bases.image("musl"), "--repository", repository)
+    assert "no mini image is built" in condorbox(*build).stderr and len(tags(repository)) == 4
+    assert "from before the mini image" in condorbox(*build, "--role=mini", check=False).stderr
 
 
 @pytest.mark.parametrize(

@@ -53,7 +53,7 @@ def tags(repository, **options):
 
 
 def fingerprint(name, docker=docker):
-    """Of all that is in an image's runtime: each file's content, type, mode, owner and time, and each link."""
+    """Of all that is in an image's runtime: each file's content and time, each link, and all modes and owners."""
     script = """cd /opt/htcondor; find . -type f -exec sha256sum {} + | sort
-        find . -exec stat -c '%N %f %u %g %Y' {} + | sort"""
+        find . -type d -exec stat -c '%n %f %u %g' {} + -o -exec stat -c '%N %f %u %g %Y' {} + | sort"""
     return docker("run", "--rm", "--network=none", "--entrypoint=/opt/htcondor/libexec/sh", name, "-ec", script)

@@ -85,7 +85,7 @@ class _KeepingIds(docker.APIClient):
 
 class Connection:
     def __init__(self) -> None:
-        self._address = {"base_url": "DOCKER_HOST"}
+        self._address: dict[str, Any] = {"base_url": "DOCKER_HOST"}
         try:
             self._address = address()
             self._client = docker.DockerClient(timeout=600, **self._address)
