@@ -51,4 +51,5 @@ def to_supervisor(
     resource.setrlimit(resource.RLIMIT_NOFILE, (limits.descriptors(),) * 2)
     os.chdir("/")
     tini, python = f"{paths.LIBEXEC}/tini", f"{paths.LIBEXEC}/python3"
-    os.execve(tini, [tini, "-s", "--", python, "-I", "-B", "-X", "utf8", "-m", "entrypoint.supervisor"], variables)
+    reaper = [] if os.getpid() == 1 else ["-s"]  # PID 1 has no need of it, and QEMU does not offer it
+    os.execve(tini, [tini, *reaper, "--", python, "-I", "-B", "-X", "utf8", "-m", "entrypoint.supervisor"], variables)

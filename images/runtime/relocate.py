@@ -147,7 +147,6 @@ def main() -> None:
         (PREFIX / "bin" / tool).symlink_to("../libexec/launch")
     take_certificates()
     packages.write_inventory(PREFIX / "share", sources)
-    shutil.rmtree(ROOT)  # or each later step would scan it
 
 
 if __name__ == "__main__":

@@ -65,7 +65,7 @@ def build(engine: Engine, request: Request) -> dict[str, str]:
     base_name = request.base or ""
     if default_base:
         base_name = default_base()
-        base = engine.image(base_name, platform)
+        base = _fetch(engine, "the default base", base_name, platform)
     base_id, digest = (base.id, base.digest) if base else ("", "")
     paths = engine.read_paths(base_id, mini.BASE_PATHS, platform) if "mini" in request.roles else None
     wanted = {

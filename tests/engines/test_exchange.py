@@ -30,7 +30,7 @@ def test_each_engine_loads_builds_on_and_runs_the_others_images(pool):
         for engine in (each for each in machines if each.kind != maker):
             engine.own("load", "-i", pool.folder / f"{maker}.tar")
             engine.own("build", "--network=none", "-t", "localhost/derived", context)
-            engine.own("save", "-o", "/dev/null", "localhost/derived")
+            engine.own("save", "-o", pool.folder / f"{maker}-{engine.kind}.tar", "localhost/derived")
             node = engine.start("localhost/derived", "mini").wait_until_ready()
             assert node.script("cat /maker").output() == maker
             engine.docker("rm", "-fv", node.container)
@@ -79,13 +79,14 @@ def test_a_runtime_for_another_architecture_runs_a_job_under_qemu(pool):
     # A user namespace has binfmt_misc entries of its own.
     script = rf"""
         mount -t binfmt_misc none /mnt
-        printf %s ':qemu:M:18:\x{machine:x}\x00::/qemu:F' >/mnt/register
+        printf %s ':qemu:M:18:\x{machine:x}\x00::/qemu:PF' >/mnt/register
         for folder in proc sys dev; do mkdir -p /root/$folder; mount --rbind /$folder /root/$folder; done
         exec chroot /root {NODE} mini
         """
     options = [*engines.POWERS, f"--volume={root}:/root", f"--volume={emulator()}:/qemu:ro"]
     command = ["unshare", "--map-users=all", "--map-groups=all", "--mount", "sh", "-ec", script]
     node = pool.start("mini", image=bases.image("engines"), secret="", options=options, command=command)
-    node.command = lambda _: ["docker", "exec", "-i", node.container, "nsenter", "-t1", "-Um", "chroot", "/root"]
+    enter = ["nsenter", "--target=1", "--user", "--mount", "chroot", "/root"]
+    node.command = lambda _: ["docker", "exec", "-i", node.container, *enter]
     job = node.wait_until_ready().submit("executable = /bin/sh\narguments = \"-c 'uname -m'\"")
-    assert job.output() in emulator().name
+    assert f"qemu-{job.output()}-static" == emulator().name

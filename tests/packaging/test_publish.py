@@ -12,21 +12,23 @@ import bcrypt
 import pytest
 
 from condorbox import recipes
+from condorbox.engine import Engine
+from condorbox.sources import Recipe
 from tests.support import bases
 from tests.support.images import foreign_init, image, tags
-from tests.support.servers import certificate, free_port, serving
-from tests.support.shell import REPO, conda, condorbox, debian_program, docker, pipe, run
+from tests.support.servers import free_port, serving
+from tests.support.shell import REPO, conda, condorbox, debian_program, docker, run
 
 pytestmark = pytest.mark.packaging
 
 
 @contextmanager
-def registry(folder, login, tls=None):
+def registry(folder, login):
     port = free_port()
     config = {
         "version": "0.1",
         "storage": {"filesystem": {"rootdirectory": str(folder)}},
-        "http": {"addr": f"127.0.0.1:{port}", **({"tls": tls} if tls else {})},
+        "http": {"addr": f"127.0.0.1:{port}"},
     }
     if login:
         (folder / "users").write_bytes(b"alice:" + bcrypt.hashpw(login.encode(), bcrypt.gensalt(4)))
@@ -63,29 +65,29 @@ def test_push_pull_and_run(pool, tmp_path, login):
 
 
 def test_a_release_is_every_image_for_both_architectures_and_the_chart(pool, repository, tmp_path):
-    tls = certificate(tmp_path)
-    path = os.pathsep.join(
-        [os.path.dirname(sys.executable), os.environ["PATH"], str(conda("helm", "kubernetes-helm") / "bin")]
-    )
-    theirs = {"env": os.environ | {"PATH": path, "SSL_CERT_FILE": tls["certificate"], "DOCKER_CONFIG": str(tmp_path)}}
+    # Docker knows that a registry on loopback has no TLS. Helm has to be told.
+    told = f'#!/bin/sh\nexec {conda("helm", "kubernetes-helm")}/bin/helm "$@" --plain-http\n'
+    path = [pool.file("bin/helm", told, 0o755).parent, os.path.dirname(sys.executable), os.environ["PATH"]]
+    theirs = {"env": os.environ | {"PATH": os.pathsep.join(map(str, path)), "DOCKER_CONFIG": str(tmp_path)}}
+    (tmp_path / "cli-plugins").mkdir()
+    (tmp_path / "cli-plugins/docker-buildx").symlink_to(conda("buildx", "docker-buildx") / "bin/docker-buildx")
     inits = {bases.ARCHITECTURE: image("init", "musl"), bases.OTHER_ARCHITECTURE: foreign_init()}
 
-    with registry(tmp_path, "", tls) as host:
+    with registry(tmp_path, "") as host:
         base, lab = f"{host}/empty-stand-in", f"{host}/lab/condorbox"
         for architecture, init in inits.items():
             docker("tag", init, f"{repository}/init:tested-{architecture}")
-            into = ["docker", "import", f"--platform=linux/{architecture}", "-", f"{base}:{architecture}"]
-            pipe(["tar", "-cC", tmp_path, "crt"], into)
+            empty = Recipe("FROM scratch\nCOPY empty /", {"empty": b""})
+            docker("tag", Engine().assemble(empty, f"linux/{architecture}", str), f"{base}:{architecture}")
             docker("push", f"{base}:{architecture}")
-        docker("manifest", "create", base, *(f"{base}:{architecture}" for architecture in inits), **theirs)
-        docker("manifest", "push", base, **theirs)
+        docker("buildx", "imagetools", "create", f"--tag={base}", *(f"{base}:{each}" for each in inits), **theirs)
 
         # GitHub's names may have capitals.
         publish = [REPO / ".github/publish", f"{host}/Lab/CondorBox", "v1.2.3", f"{repository}/init:tested"]
         run(*publish, "--base", base, **theirs)
         docker("rmi", *tags(lab))
         for name in (f"{lab}/{role}:{tag}" for role in recipes.ROLES for tag in ("1.2.3", "latest")):
-            listed = json.loads(docker("manifest", "inspect", name, **theirs))["manifests"]
+            listed = json.loads(docker("buildx", "imagetools", "inspect", "--raw", name, **theirs))["manifests"]
             assert sorted(each["platform"]["architecture"] for each in listed) == ["amd64", "arm64"]
 
         rendered = run("helm", "template", "pool", f"oci://{lab}/charts/condorbox", **theirs).stdout

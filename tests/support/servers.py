@@ -13,10 +13,10 @@ def free_port():
 
 
 def certificate(folder):
-    """A self-signed one for 127.0.0.1."""
+    """A self-signed one."""
     tls = {"certificate": f"{folder}/crt", "key": f"{folder}/key"}
-    names = ("-subj=/CN=test", "-addext=subjectAltName=IP:127.0.0.1")
-    run("openssl", "req", "-x509", "-newkey=rsa", "-nodes", "-keyout", tls["key"], "-out", tls["certificate"], *names)
+    files = ("-keyout", tls["key"], "-out", tls["certificate"])
+    run("openssl", "req", "-x509", "-newkey=rsa", "-nodes", "-subj=/CN=test", *files)
     return tls
 
 

@@ -80,7 +80,7 @@ class _KeepingIds(docker.APIClient):
         if config["HostConfig"]:
             config["HostConfig"]["UsernsMode"] = "keep-id"
             config["User"] = config["User"] or "0:0"
-        return super().create_container_from_config(config, *arguments, **options)
+        return super().create_container_from_config(config, *arguments, **options)  # type: ignore[no-untyped-call]
 
 
 class Connection:
