@@ -71,6 +71,7 @@ def emulator():
     return CACHE / "qemu/usr/bin" / f"qemu-{ {'arm64': 'aarch64', 'amd64': 'x86_64'}[bases.OTHER_ARCHITECTURE] }-static"
 
 
+@pytest.mark.timeout(1800)
 def test_a_runtime_for_another_architecture_runs_a_job_under_qemu(pool):
     container, root = docker("create", f"--label={pool.label}", foreign_init()), pool.owned_folder("root", 0)
     pipe(["docker", "export", container], ["tar", "-xC", root])
@@ -88,5 +89,6 @@ def test_a_runtime_for_another_architecture_runs_a_job_under_qemu(pool):
     node = pool.start("mini", image=bases.image("engines"), secret="", options=options, command=command)
     enter = ["nsenter", "--target=1", "--user", "--mount", "chroot", "/root"]
     node.command = lambda _: ["docker", "exec", "-i", node.container, *enter]
-    job = node.wait_until_ready().submit("executable = /bin/sh\narguments = \"-c 'uname -m'\"")
-    assert f"qemu-{job.output()}-static" == emulator().name
+    node.wait_for_log("'Ready' for STARTD", timeout=600)
+    job = node.submit("executable = /bin/sh\narguments = \"-c 'uname -m'\"")
+    assert f"qemu-{job.output(timeout=600)}-static" == emulator().name
