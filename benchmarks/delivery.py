@@ -19,10 +19,10 @@ BASES = {"musl": "musl", "debian12": "Debian 12", "tensorflow": "TensorFlow"}
 
 @contextmanager
 def new_base(name: str) -> Iterator[tuple[str, str]]:
-    """A repository, and in it a stand-in with a new id, for which no build is cached."""
+    """A repository, and in it a stand-in with a new layer, for which no build is cached."""
     repository = f"localhost/condorbox-test/bench-{secrets.token_hex(4)}"
     base = f"{repository}/stand-in"
-    docker("build", "--tag", base, "-", input=f"FROM {bases.image(name)}\nLABEL bench={repository}")
+    docker("build", "--tag", base, "-", input=f"FROM {bases.image(name)}\nRUN echo {repository} >/new")
     try:
         yield repository, base
     finally:
@@ -33,13 +33,6 @@ def build_all_roles(name: str) -> float:
     with new_base(name) as (repository, base):
         request = build.Request(base=base, repository=repository, debian_from="mirror")
         return timed(lambda: build.build(Engine(), request))
-
-
-def build_one_step(name: str) -> float:
-    """What the engine takes to lay one small file on that base."""
-    with new_base(name) as (repository, base), Pool() as pool:
-        context = pool.file("step/Dockerfile", f"FROM {base}\nCOPY Dockerfile /").parent
-        return timed(lambda: docker("build", "--tag", f"{repository}/step", context))
 
 
 def inject() -> float:
@@ -70,10 +63,10 @@ def scale_from_zero(rounds: int) -> list[float]:
 
 def measure(rounds: int) -> list[list[str]]:
     image("init")  # so that the runtime is cached
-    rows = [["Seconds", "condorbox", "One-step build", "Target"]]
+    rows = [["Seconds", "condorbox", "Target"]]
     for name, title in BASES.items():
-        ours, floor = zip(*((build_all_roles(name), build_one_step(name)) for _ in range(rounds)), strict=True)
-        rows.append([f"Build all roles on a new {title} stand-in", spread(ours), spread(floor), "under 10"])
-    rows.append(["Inject the runtime", spread([inject() for _ in range(rounds)], 2), "", "under 1"])
-    rows.append(["Autoscaled pool at zero, to a running job", spread(scale_from_zero(rounds), 0), "", "15"])
+        times = [build_all_roles(name) for _ in range(rounds)]
+        rows.append([f"Build all roles on a new {title} stand-in", spread(times), "under 10"])
+    rows.append(["Inject the runtime", spread([inject() for _ in range(rounds)], 2), "under 1"])
+    rows.append(["Autoscaled pool at zero, to a running job", spread(scale_from_zero(rounds), 0), "15"])
     return rows

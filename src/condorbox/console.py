@@ -47,14 +47,16 @@ def quietly(_line: str) -> None:
 def step(title: str) -> Iterator[Progress]:
     """Announce a step, and yield a function that takes its progress.
 
-    A terminal shows the latest line beside a spinner. A log gets one every few seconds.
+    A terminal shows the latest line beside a spinner. A log gets one every few seconds. Both keep every note.
     """
     console = screen(stderr=True)
     started = shown = time.monotonic()
 
     def progress(line: str) -> None:
         nonlocal shown
-        if line := " ".join(line.split()):
+        if (line := " ".join(line.split())).startswith("note: "):
+            note(f"  {line}")
+        elif line:
             spinner.update(Text(line[: console.width - 4], style="dim"))
             if not console.is_terminal and time.monotonic() - shown > 5:
                 shown = time.monotonic()

@@ -5,6 +5,7 @@ import tempfile
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from condorbox import bootstrap, recipes
@@ -76,13 +77,8 @@ class Supplier:
     def _builder(self) -> Image:
         """It runs on this engine, and holds the packages for our platform."""
         native = self.engine.platform
-        pinned, today = (
-            recipes.builder(
-                native.removeprefix("linux/"), self.architecture, snapshot=s, any_htcondor=self.any_htcondor
-            )
-            for s in (True, False)
-        )
-        name, recipe = f"{CACHE}/builder:{pinned.digest()}-{self.architecture}", today if self.refresh else pinned
+        builder = partial(recipes.builder, native.partition("/")[2], self.architecture, any_htcondor=self.any_htcondor)
+        name, recipe = f"{CACHE}/builder:{builder().digest()}-{self.architecture}", builder(snapshot=not self.refresh)
         if self.refresh or not self.engine.image(name):
             in_the_engine = self._registry_answers(native)
             with step("Fetching Debian's packages") as progress:
