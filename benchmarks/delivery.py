@@ -14,7 +14,7 @@ from tests.support.nodes import NODE, SH
 from tests.support.pools import Pool
 from tests.support.shell import docker, wait_for
 
-BASES = {"musl": "musl", "debian12": "Debian 12", "tensorflow": "TensorFlow"}
+BASES = {"musl": "musl", "debian": "Debian", "debian12": "Debian with MPI and Dask", "tensorflow": "TensorFlow"}
 
 
 @contextmanager

@@ -64,7 +64,8 @@ def additions(base: Base) -> Additions:
         base[path][0] if path in base and base[path][0].isprintable() else path for path in FOLDERS
     )
     master = (IMAGES / "mini/condor_master").read_bytes()
-    files = {f"own{PASSWD}": passwd, f"own{GROUP}": group, "own/etc/condor/config.d/.keep": b"", "home/.keep": b""}
+    files = {f"own{PASSWD}": passwd, f"own{GROUP}": group, "own/etc/condor/config.d/.keep": b""}
+    files["homes/submituser/.keep"] = b""
     files |= {f"own{folder}/condor_master": master for folder in (programs, daemons)}
     # /usr/bin is on every PATH, whatever su, sudo or a later ENV make of it.
     links = {f"own{programs}/{tool}": f"/opt/htcondor/bin/{tool}" for tool in (*CONTENTS["tools"], "condorbox-node")}

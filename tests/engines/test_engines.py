@@ -166,8 +166,13 @@ def test_the_mini_image_on_a_base_with_links_of_its_own(site, tmp_path):
     site.docker("rm", "-fv", node.container)
 
 
-@pytest.mark.parametrize(("name", "reason"), [("private", "ask the lab for access"), ("limited", "100 pulls an hour")])
-def test_a_registrys_reason_is_shown(site, name, reason):
+@pytest.mark.parametrize(
+    ("name", "reason", "status"),
+    [("private", "ask the lab for access", "403 Forbidden"), ("limited", "100 pulls an hour", "429 Too Many Requests")],
+    ids=["denied", "limited"],
+)
+def test_a_registrys_reason_is_shown(site, name, reason, status):
+    reason = status if site.kind == "containerd" else reason  # it asks with HEAD, so it hears no more
     done = site.condorbox("build", "--base", f"{site.registry}/{name}:1", check=False)
     assert done.returncode == 1 and re.match(f"condorbox: cannot pull .*{reason}", done.stderr.splitlines()[-1])
 
