@@ -43,5 +43,5 @@ def test_a_base_with_nothing_gets_root_and_our_shell():
 
 def test_no_folder_takes_the_place_of_a_link():
     added = mini.additions({"/usr/sbin": ("/usr/bin", b""), "/home": ("/var/home", b"")})
-    assert added.home == "/var/home/submituser"
+    assert added.homes == "/var/home"
     assert [path for path in added.files if "condor_master" in path] == ["own/usr/bin/condor_master"]
