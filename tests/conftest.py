@@ -5,13 +5,12 @@ import secrets
 import pytest
 from hypothesis import settings
 
-from tests.support.images import image, tags
+from tests.support.images import SCRATCH, image, tags
 from tests.support.parts import PARTS, in_part
 from tests.support.pools import Pool
 from tests.support.shell import condorbox, docker
 
 STAND_INS = ["debian12", *in_part("bases", "centos7", "el9", "debian11", "musl", "nolibc")]
-SCRATCH = "localhost/condorbox-test/scratch-"
 # These take longest. Started late, one would run on alone at the end.
 FIRST = [
     "kubernetes/",

@@ -10,7 +10,7 @@ from condorbox import recipes
 from condorbox.engine import connection
 from condorbox.sources import VERSIONS
 from tests.support import bases, engines, gpus, mini
-from tests.support.images import fingerprint, image
+from tests.support.images import SCRATCH, fingerprint, image
 from tests.support.nodes import parallel_hosts
 from tests.support.pools import Pool
 from tests.support.servers import certificate
@@ -24,7 +24,8 @@ def site(request):
     """An engine that has the musl stand-in, and the init image for --runtime."""
     with Pool() as pool:
         gateway = docker("network", "inspect", "--format={{(index .IPAM.Config 0).Gateway}}", pool.network)
-        with engines.outside(gateway) as mirror, engines.outside(gateway, certificate(pool.folder)) as registry:
+        tls = certificate(pool.folder, "test")
+        with engines.outside(gateway) as mirror, engines.outside(gateway, tls) as registry:
             engine = engines.Engine(pool, request.param, registry.address)
             engine.mirror, engine.registry = mirror, registry.address
             engine.load(bases.image("musl"), image("init", "musl"))
@@ -41,7 +42,7 @@ def test_a_first_build_takes_debian_from_the_registry_and_its_packages_from_the_
          && echo 'Acquire::Snapshots::URI::Origin::Debian "https://{site.mirror.address}/snapshots/@SNAPSHOTID@/";' \\
             >apt.conf.d/snapshots
         """
-    stand_in = f"localhost/condorbox-test/scratch-{site.pool.id}/debian:1"
+    stand_in = f"{SCRATCH}{site.pool.id}/debian:1"
     docker("build", "-q", "--network=none", "-t", stand_in, "-", input=apt)
     site.load(stand_in)
     site.publish(stand_in, f"library/{recipes.DEBIAN}")
@@ -58,7 +59,7 @@ def test_a_first_build_takes_debian_from_the_registry_and_its_packages_from_the_
 
 def test_the_images_keep_the_bases_variables_and_are_built_once(site):
     own = f"FROM {bases.image('musl')}\nENV PATH=/opt/tools:/usr/bin NVIDIA_DRIVER_CAPABILITIES=video"
-    base = f"localhost/condorbox-test/scratch-{site.pool.id}/tools:1"
+    base = f"{SCRATCH}{site.pool.id}/tools:1"
     docker("build", "-q", "-t", base, "-", input=own)
     site.load(base)
     found = []
@@ -154,7 +155,7 @@ def test_the_compose_example(site):
 
 def test_the_mini_image_on_a_base_with_links_of_its_own(site, tmp_path):
     links = "RUN mkdir -p /var/home && ln -s var/home /home && mv /etc/passwd /var && ln -s ../var/passwd /etc"
-    base = mini.derive(bases.image("musl"), f"localhost/condorbox-test/scratch-{site.pool.id}/links:1", links, tmp_path)
+    base = mini.derive(bases.image("musl"), f"{SCRATCH}{site.pool.id}/links:1", links, tmp_path)
     site.load(base)
     site.condorbox("build", "--base", base, *site.choices[2:], "--role=mini", "--tag=local")
     context = site.pool.owned_folder("project", 0)

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from tests.support import bases, engines
-from tests.support.images import foreign_init, image
+from tests.support.images import SCRATCH, foreign_init, image
 from tests.support.nodes import NODE
 from tests.support.shell import CACHE, docker, exclusive, pipe, run, unpack
 
@@ -35,7 +35,7 @@ def test_each_engine_loads_builds_on_and_runs_the_others_images(pool):
             assert node.script("cat /maker").output() == maker
             engine.docker("rm", "-fv", node.container)
         if maker != "host":
-            derived = f"localhost/condorbox-test/scratch-{pool.id}/{maker}"
+            derived = f"{SCRATCH}{pool.id}/{maker}"
             docker("load", "-i", pool.folder / f"{maker}.tar")
             docker("build", "--network=none", "-t", derived, context)
             docker("rmi", name)

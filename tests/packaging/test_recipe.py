@@ -1,18 +1,16 @@
 """examples/testing, for real."""
 
-import shutil
-
 import pytest
 
 from tests.support.images import image
-from tests.support.mini import derive, pip, start
-from tests.support.shell import REPO, conda, docker, run
+from tests.support.mini import derive, start
+from tests.support.shell import REPO, conda, docker, pip, run
 
 pytestmark = pytest.mark.packaging
 
 
 def test_the_recipe(pool, repository, tmp_path):
-    shutil.copytree(pip("pytest-for-3.11", "3.11", "pytest"), tmp_path / "pytest")
+    pip(tmp_path / "pytest", "3.11", "pytest")
     with_pytest = "COPY pytest /usr/local/lib/python3.11/dist-packages"
     chosen = derive(image("minicondor"), f"{repository}/mini", with_pytest, tmp_path)
     recipe = REPO / "examples/testing"

@@ -6,7 +6,8 @@ import pytest
 
 from tests.support.nodes import HELD, IDLE
 from tests.support.pools import Pool
-from tests.support.shell import run, wait_for
+from tests.support.servers import certificate
+from tests.support.shell import wait_for
 
 AWKWARD = "a 'b' \"c\" $(LOG) $ENV(HOME) $$(Memory) '$'$(DOLLAR) $HOME \\ #x ; é\t\\"
 IMAGE = 'my "image" $(LOG) #1'
@@ -133,11 +134,9 @@ def test_a_parallel_sleep_with_no_transfer_settings(site):
 
 @pytest.mark.bases
 def test_https_input(pool):
-    key, certificate = pool.folder / "key.pem", pool.folder / "cert.pem"
-    names = ["-subj", "/CN=head", "-addext", "subjectAltName=DNS:head"]
-    run("openssl", "req", "-x509", "-newkey", "rsa:2048", "-nodes", "-keyout", key, "-out", certificate, *names)
+    authority = certificate(pool.folder, "head")["certificate"]
     head = pool.start("head", options=[f"--volume={pool.folder}:/tls:ro"])
-    trust = {"options": [f"--volume={certificate}:/site-ca.pem:ro"], "env": {"SSL_CERT_FILE": "/site-ca.pem"}}
+    trust = {"options": [f"--volume={authority}:/site-ca.pem:ro"], "env": {"SSL_CERT_FILE": "/site-ca.pem"}}
     pool.start("worker", "trusting", base="nolibc", **trust)
     pool.start("worker", "wary", base="centos7")
     submit = pool.up(0)["submit"]

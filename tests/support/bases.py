@@ -11,7 +11,7 @@ from pathlib import Path
 
 from condorbox import bootstrap
 from condorbox.sources import VERSIONS
-from tests.support.shell import CACHE, conda, docker, exclusive, pipe, run, unpack
+from tests.support.shell import CACHE, conda, docker, exclusive, pip, pipe, run, unpack
 
 ARCHITECTURE = {"x86_64": "amd64", "aarch64": "arm64"}[platform.machine()]
 OTHER_ARCHITECTURE = {"amd64": "arm64", "arm64": "amd64"}[ARCHITECTURE]
@@ -67,11 +67,6 @@ def _glibc(root, version):
     shutil.copy(next(files.rglob("sbin/ldconfig")), root / "usr/bin")
 
 
-def _pip(target, python, *packages):
-    wheels = ["--only-binary=:all:", f"--python-version={python}", "--no-compile"]
-    run(sys.executable, "-m", "pip", "install", "-q", "--target", target, *wheels, *packages)
-
-
 def _dask(root):
     """One Python at one path, as Dask needs on client and worker. Like conda images, it is chosen by ENV PATH."""
     prefix = conda("dask-python", "python=3.14")
@@ -102,7 +97,7 @@ def debian11(root):
 def debian12(root):
     """Also the base with Open MPI 4, and with a Dask whose TLS works: see docs/jobs.md."""
     _debian(root, "bookworm", "python3-mpi4py", "openmpi-bin", "procps")
-    _pip(root / "usr/local/lib/python3.11/dist-packages", "3.11", "dask-jobqueue", "cryptography")
+    pip(root / "usr/local/lib/python3.11/dist-packages", "3.11", "dask-jobqueue", "cryptography")
 
 
 @base()
@@ -131,7 +126,7 @@ def el9dask(root):
 @base()
 def mpich(root):
     _debian(root, "trixie", "python3", "mpich", "procps")
-    _pip(root / "usr/local/lib/python3.13/dist-packages", "3.13", "mpi4py")
+    pip(root / "usr/local/lib/python3.13/dist-packages", "3.13", "mpi4py")
 
 
 @base(
@@ -143,7 +138,7 @@ def mpich(root):
 def tensorflow(root):
     """The layout of TensorFlow's GPU image, with the CPU build in it."""
     _debian(root, "bookworm", "python3")
-    _pip(root / "usr/local/lib/python3.11/dist-packages", "3.11", "tensorflow-cpu")
+    pip(root / "usr/local/lib/python3.11/dist-packages", "3.11", "tensorflow-cpu")
     shutil.rmtree(root / "usr/local/lib/python3.11/dist-packages/tensorflow/include")  # most of its files
     (root / "usr/local/bin/python").symlink_to("/usr/bin/python3")
     (root / "etc/bash.bashrc").write_text('[ -z "$PS1" ] || echo "TensorFlow stand-in"\n')
@@ -157,7 +152,7 @@ def snakemake(root):
     with tempfile.TemporaryDirectory() as wheels:
         run(sys.executable, "-m", "pip", "wheel", "-q", "--wheel-dir", wheels, "connection_pool")  # PyPI has no wheel
         packages = ("snakemake", "snakemake-executor-plugin-htcondor")
-        _pip(root / "usr/local/lib/python3.11/dist-packages", "3.11", f"--find-links={wheels}", *packages)
+        pip(root / "usr/local/lib/python3.11/dist-packages", "3.11", f"--find-links={wheels}", *packages)
     (root / "usr/local/bin/snakemake").write_text("#!/usr/bin/python3\nfrom snakemake.cli import main\nmain()\n")
     (root / "usr/local/bin/snakemake").chmod(0o755)
     run("chroot", root, "python3", "-m", "compileall", "-qq", "/usr/local/lib", check=False)

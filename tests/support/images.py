@@ -11,6 +11,7 @@ from tests.support import bases
 from tests.support.shell import docker, exclusive
 
 RUNTIME = os.environ.get("CONDORBOX_TEST_RUNTIME")  # an init image to test, instead of this tree's runtime
+SCRATCH = "localhost/condorbox-test/scratch-"  # images under it are removed at the end of a run
 NAMES = {"init": "init", "head": "head", "submit": "submit", "worker": "worker-gpu", "mini": "worker-gpu"}
 
 

@@ -1,10 +1,9 @@
 """Images that are made from the mini image."""
 
-import sys
 import textwrap
 
 from tests.support.nodes import SH
-from tests.support.shell import CACHE, docker, exclusive, run
+from tests.support.shell import docker
 
 BUSYBOX = "/opt/htcondor/libexec/busybox"
 # It reads a file that no transfer would bring, in a folder that only its owner can enter.
@@ -44,13 +43,3 @@ def start(pool, chosen, *command, name="mini", **how):
 
 def as_submituser(node, script=RUN_JOB):
     return node.run(SH, "-ec", script, user="submituser", check=True).stdout.strip()
-
-
-def pip(name, python, *packages):
-    """A cached folder with these packages from PyPI."""
-    with exclusive(name):
-        if not (CACHE / name / ".whole").exists():
-            wheels = ["--only-binary=:all:", f"--python-version={python}", "--upgrade"]
-            run(sys.executable, "-m", "pip", "install", "-q", "--target", CACHE / name, *wheels, *packages)
-            (CACHE / name / ".whole").touch()
-    return CACHE / name

@@ -12,11 +12,12 @@ def free_port():
         return free.getsockname()[1]
 
 
-def certificate(folder):
+def certificate(folder, host):
     """A self-signed one."""
-    tls = {"certificate": f"{folder}/crt", "key": f"{folder}/key"}
+    tls = {"certificate": f"{folder}/cert.pem", "key": f"{folder}/key.pem"}
     files = ("-keyout", tls["key"], "-out", tls["certificate"])
-    run("openssl", "req", "-x509", "-newkey=rsa", "-nodes", "-subj=/CN=test", *files)
+    names = ("-subj", f"/CN={host}", "-addext", f"subjectAltName=DNS:{host}")
+    run("openssl", "req", "-x509", "-newkey", "rsa:2048", "-nodes", *files, *names)
     return tls
 
 

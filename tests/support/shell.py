@@ -87,5 +87,10 @@ def conda(name, *packages):
     return prefix
 
 
+def pip(target, python, *packages):
+    wheels = ["--only-binary=:all:", f"--python-version={python}", "--no-compile"]
+    run(sys.executable, "-m", "pip", "install", "-q", "--target", target, *wheels, *packages)
+
+
 def condorbox(*arguments, **options):
     return run(Path(sys.executable).with_name("condorbox"), *arguments, **options)
