@@ -23,6 +23,11 @@ submit:
   persistence:
     enabled: true
     size: 10Gi
+  # A Service, <release>-clients, through which users' own pods and laptops submit with a token.
+  listen:
+    enabled: false
+    service:
+      type: ClusterIP
 
 workers:
   default:

@@ -25,6 +25,11 @@ def daemon(address: str) -> str:
     return found[1] if (found := re.search(r"[?&]sock=([^&>]+)", address)) else ""
 
 
+def of_claim(claim: str) -> str:
+    """A claim's id is ADDRESS#TIME#..., and the address of a node with a broker has a # of its own."""
+    return claim[: claim.find(">") + 1]
+
+
 def is_brokered(address: str) -> bool:
     """Whether it is asked to call back, and may take no connection."""
     return "CCBID=" in address

@@ -97,6 +97,9 @@ def load(settings: Settings) -> Credentials:
     if secrets.old_password and settings.auth == "password":
         raise Problem(f"POOL_AUTH=password cannot accept {secrets.old_password} too. Use POOL_AUTH=both")
 
+    if settings.invitation:
+        invited = mounted.tokens(secrets.tokens[0])
+        return Credentials(_issuer(invited, settings.invitation, settings.domain), tokens=invited)
     if secrets.credentials:
         if settings.auth == "password":
             raise Problem(f"POOL_AUTH=password cannot use the role credentials in {secrets.credentials}. Unset it")
@@ -119,6 +122,13 @@ def load(settings: Settings) -> Credentials:
     return Credentials(domain, other_keys, tokens)
 
 
+def _issuer(tokens: Sequence[str], folder: Path, domain: str | None) -> str:
+    issuer: str = parsing.named(f"the domain in {folder}", keys.claims(tokens[0]).issuer, parsing.domain)
+    if domain and domain != issuer:
+        raise Problem(f"POOL_DOMAIN is {domain}, but the credentials in {folder} are for {issuer}. Unset it")
+    return issuer
+
+
 def read(folder: Path, role: str, domain: str | None) -> Credentials:
     """What `write` wrote."""
     fix = f"Make them with: condorbox-node credentials {role} DIR"
@@ -128,9 +138,7 @@ def read(folder: Path, role: str, domain: str | None) -> Credentials:
         found = f"{' and '.join(sorted(roles))} credentials" if roles else "no credentials that this uid can read"
         raise Problem(f"{folder} holds {found}, but this is a {role} node. {fix}")
     tokens = mounted.tokens(folder / DAEMON_TOKENS)
-    issuer: str = parsing.named(f"the domain in {folder}", keys.claims(tokens[0]).issuer, parsing.domain)
-    if domain and domain != issuer:
-        raise Problem(f"POOL_DOMAIN is {domain}, but the credentials in {folder} are for {issuer}. Unset it")
+    issuer = _issuer(tokens, folder, domain)
     readers = mounted.tokens(folder / READER_TOKENS) if role == "submit" else []
     return Credentials(issuer, {path.stem: mounted.stored_key(path) for path in files}, tokens, readers)
 

@@ -21,9 +21,9 @@ def _encode(data: bytes) -> str:
     return base64.urlsafe_b64encode(data).decode().rstrip("=")
 
 
-def sign(key_name: str, key: bytes, issuer: str, subject: str, scopes: Sequence[str] = ()) -> str:
+def sign(key_name: str, key: bytes, issuer: str, subject: str, scopes: Sequence[str] = (), **more: object) -> str:
     """An IDTOKEN, as condor_token_create would make it. That tool needs the key in a file first."""
-    claims = {"iat": int(time.time()), "iss": issuer, "jti": os.urandom(16).hex(), "sub": subject}
+    claims = {"iat": int(time.time()), "iss": issuer, "jti": os.urandom(16).hex(), "sub": subject, **more}
     if scopes:
         claims["scope"] = " ".join(f"condor:/{scope}" for scope in scopes)
     body = ".".join(_encode(json.dumps(part).encode()) for part in ({"alg": "HS256", "kid": key_name}, claims))

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from entrypoint.security import keys
-from entrypoint.settings import other_images
+from entrypoint.settings import invitation, other_images
 from entrypoint.settings.declarations import DEFAULT_CREDENTIALS_DIR, DEFAULT_PASSWORD_FILE, Settings
 from entrypoint.system import files
 from entrypoint.system.messages import Problem, warn
@@ -39,7 +39,7 @@ def find(settings: Settings) -> Secrets:
         old_password=settings.old_password_file or first(Path(f"{current or DEFAULT_PASSWORD_FILE}.old")),
         credentials=settings.credentials_dir or first(DEFAULT_CREDENTIALS_DIR),
         stored_keys=other_images.stored_keys(),
-        tokens=other_images.token_files(),
+        tokens=(settings.invitation / invitation.TOKEN,) if settings.invitation else other_images.token_files(),
     )
 
 

@@ -11,6 +11,7 @@ from entrypoint.settings.setting import declared, setting
 DEFAULT_DOMAIN = "pool.internal"
 DEFAULT_PASSWORD_FILE = Path("/run/secrets/poolpasswd")
 DEFAULT_CREDENTIALS_DIR = Path("/run/secrets/condor")
+DEFAULT_INVITATION_DIR = Path("/run/secrets/invitation")
 
 
 @dataclass(frozen=True)
@@ -45,6 +46,14 @@ class Settings:
         parsing.absolute_path,
         "What `credentials` wrote. It is used instead of the password.",
         otherwise=f"`{DEFAULT_CREDENTIALS_DIR}`",
+    )
+    invitation: Path | None = setting(
+        "POOL_INVITATION_DIR",
+        parsing.absolute_path,
+        "On a worker: what [`condorbox invite`](ways-in.md#a-second-machine) wrote. It needs nothing else.",
+        otherwise=f"`{DEFAULT_INVITATION_DIR}`",
+        roles=("worker",),
+        macro=lambda _: "true",
     )
     auth: str = setting(
         "POOL_AUTH",
@@ -136,6 +145,21 @@ class Settings:
         default="480",
         macro=str,
     )
+    port: int | None = setting(
+        "CONDOR_PORT",
+        parsing.own_port,
+        "The node's port. `0` picks a free one, for several workers on one host network.",
+        otherwise=f"`{parsing.PORT}`",
+        macro=str,
+    )
+    listen_port: int | None = setting(
+        "POOL_LISTEN_PORT",
+        parsing.spare_port,
+        "On the submit node: open [the way in](ways-in.md) for clients and invited workers on this port.",
+        otherwise="off",
+        roles=("submit",),
+        macro=str,
+    )
     metrics_port: int | None = setting(
         "METRICS_PORT",
         parsing.spare_port,
@@ -194,6 +218,23 @@ class Settings:
         "The jobs' account. It implies `WORKER_SLOTS=single`.",
         otherwise="an account for each slot",
         macro=str,
+        foreign=True,
+    )
+    allocated_cpus: int | None = setting(
+        "SLURM_CPUS_ON_NODE",
+        parsing.cpus,
+        "With the next two, [a Slurm allocation](ways-in.md#borrowed-machines) counts as the container's limits.",
+        foreign=True,
+    )
+    allocated_memory: int | None = setting(
+        "SLURM_MEM_PER_NODE", parsing.mebibytes(0), "In MiB. 0 is all of the machine's.", foreign=True
+    )
+    allocated_memory_per_cpu: int | None = setting("SLURM_MEM_PER_CPU", parsing.mebibytes(0), "In MiB.", foreign=True)
+    allocation_end: int | None = setting(
+        "SLURM_JOB_END_TIME",
+        parsing.whole_number(0, 2**40),
+        "In seconds since 1970. A worker stops `DRAIN_SECONDS` and 30 s before then.",
+        roles=("worker",),
         foreign=True,
     )
 

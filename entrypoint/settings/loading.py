@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from entrypoint.settings import other_images, parsing, setting
+from entrypoint.settings import invitation, other_images, parsing, setting
 from entrypoint.settings.declarations import InjectSettings, Settings
 from entrypoint.system.messages import Problem
 
@@ -13,6 +13,8 @@ def load(role: str, head: str | None, environment: Mapping[str, str]) -> Setting
         given["CONDOR_SERVICE_HOST"] = parsing.named("HEAD", head.strip(), parsing.address)
     role, layout = ("mini", role) if role == "minicondor" else (role, other_images.layout(environment, given))
     values = other_images.translate(role, layout, given)
+    if role == "worker":
+        values = invitation.complete(values)
     if role == "mini" and "SUBMIT_NAME" in values:
         values.setdefault("DEDICATED_SCHEDULER", values["SUBMIT_NAME"])
     if "OS_IMAGE" not in values:
@@ -22,6 +24,8 @@ def load(role: str, head: str | None, environment: Mapping[str, str]) -> Setting
     # Set-ups made for the official images may name the head in a config file instead.
     if role in ("submit", "worker") and not settings.head and layout != "official":
         raise Problem(f"CONDOR_HOST is not set, so this {role} node cannot find the head. Set it to the head's name")
+    if role == "head" and settings.port == 0:
+        raise Problem("CONDOR_PORT=0 would leave the other nodes no way to find the head. Name a port")
     if settings.slot_user and not settings.single_slot:
         raise Problem("SLOT_USER names one account, which jobs in several slots cannot share. Unset it")
     return settings

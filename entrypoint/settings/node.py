@@ -28,7 +28,10 @@ class Admission:
 class Node:
     role: str
     head: Address | None  # None on the head itself
+    port: int
+    listen_port: int | None
     broker: Address | None
+    is_invited: bool
     auth: str
     domain: str
     key_names: list[str]  # of the keys that it holds, or has a token from
@@ -36,6 +39,7 @@ class Node:
     users: list[str]
     submit_name: str
     drain_seconds: int
+    allocation_end: int | None
     gpus_given: str | None
     execute: str  # where sandboxes are
     shared_dirs: list[str]

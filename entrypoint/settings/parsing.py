@@ -95,12 +95,20 @@ def spare_port(text: str) -> int:
     return port
 
 
+def own_port(text: str) -> int | None:
+    if text.startswith("tcp://"):
+        return None  # Kubernetes sets this for a Service named condor
+    if (port := whole_number(0, 65535)(text)) == RELAY_PORT:
+        raise ValueError("is kept for the relay to the head. Choose another, or 0 for any free one")
+    return port
+
+
 def seconds(lowest: int) -> Callable[[str], int]:
     def parse(text: str) -> int:
-        parts = re.fullmatch(r"([0-9]{1,8}) *([smh]?)", text.lower())
-        value = int(parts[1]) * {"m": 60, "h": 3600}.get(parts[2], 1) if parts else -1
+        parts = re.fullmatch(r"([0-9]{1,8}) *([smhd]?)", text.lower())
+        value = int(parts[1]) * {"m": 60, "h": 3600, "d": 86400}.get(parts[2], 1) if parts else -1
         if not lowest <= value <= 365 * 86400:
-            raise ValueError(f"is not a time from {lowest} seconds to a year. Write it like 90 or 10m")
+            raise ValueError(f"is not a time from {lowest} seconds to a year. Write it like 90, 10m, 12h or 7d")
         return value
 
     return parse

@@ -6,6 +6,7 @@ import pwd
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from pathlib import Path
 
 from entrypoint.settings import parsing
 from entrypoint.settings.declarations import Settings
@@ -15,6 +16,8 @@ from entrypoint.system.passwd import Account
 
 # High, so that a file mounted from the host is none of theirs; under 65534, to fit a user namespace.
 DAEMON_UID, FIRST_USER_UID, FIRST_JOB_UID = 40000, 40001, 50001
+# For an account that runs jobs. sshd starts a shell in a job through it.
+JOBS_SHELL = str(paths.LIBEXEC / "sh")
 
 
 @dataclass(frozen=True)
@@ -83,7 +86,8 @@ def _plan_for_one_uid(settings: Settings) -> Accounts:
     uid, gid = os.geteuid(), os.getegid()
     if not settings.serves("submit"):
         mine = [u for u in settings.users if _is_made(u, settings) and u.ids and u.ids[0] == uid]
-        return Accounts(Account(settings.daemon_user, uid, gid), tuple(passwd.person(u.name, uid, gid) for u in mine))
+        daemon = Account(settings.daemon_user, uid, gid, Path("/"), JOBS_SHELL)
+        return Accounts(daemon, tuple(passwd.person(u.name, uid, gid) for u in mine))
     user = settings.users[0]
     if user.ids and user.ids[0] != uid:
         raise Problem(f"SUBMIT_USER has {user}, but this node runs as uid {uid}. Start it as that uid, or as root")
@@ -107,7 +111,7 @@ def create_for_jobs(settings: Settings, made: Accounts, cpus: int) -> list[Accou
     homes = {settings.slot_user: "slot1"} if settings.slot_user else {slot: slot for slot in slots}
     existing = passwd.known()
     jobs = [
-        existing.get(name, Account(name, uid, uid, paths.SLOT_HOMES / homes[name]))
+        replace(existing.get(name, Account(name, uid, uid, paths.SLOT_HOMES / homes[name])), shell=JOBS_SHELL)
         for name, uid in zip(homes, _free_ids(FIRST_JOB_UID, settings), strict=False)
     ]
     # All that a job's account leaves running is killed, so it must be no owner's.

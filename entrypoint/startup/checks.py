@@ -3,6 +3,7 @@
 import os
 import socket
 from collections.abc import Mapping
+from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
 
@@ -22,11 +23,19 @@ def read(role: str, head: str | None, container: Mapping[str, str]) -> tuple[Set
     """Read and check all that the node is given. What the settings leave open, the container and secrets decide."""
     settings = loading.load(role, head, container)
     backslashes.refuse(settings)
-    cpus, memory = limits.detect()
+    cpus, memory = _within_the_allocation(settings, *limits.detect())
     held = credentials.load(settings)
     _container(settings, settings.memory or memory)
     offer = replace(settings, cpus=settings.cpus or cpus, memory=settings.memory or memory)
-    return replace(offer, domain=held.domain, shared_dirs=shares.checked(settings)), held
+    return replace(offer, domain=held.domain, port=_own_port(settings), shared_dirs=shares.checked(settings)), held
+
+
+def _within_the_allocation(settings: Settings, cpus: int, memory: int) -> tuple[int, int]:
+    """Slurm need not enforce its limits with a cgroup, nor Apptainer show that."""
+    per_cpu = (settings.allocated_memory_per_cpu or 0) * (settings.allocated_cpus or cpus)
+    if allocated := settings.allocated_memory or per_cpu:
+        memory = min(memory, limits.for_jobs(allocated * limits.MIB))
+    return min(cpus, settings.allocated_cpus or cpus), memory
 
 
 def _container(settings: Settings, memory: int) -> None:
@@ -39,9 +48,6 @@ def _container(settings: Settings, memory: int) -> None:
     if settings.serves("worker") and memory < 32:
         raise Problem("the container's memory limit leaves nothing for jobs. Raise it to 192 MiB or more")
     _state_folder(settings)
-    _port_is_free(parsing.PORT)
-    if settings.metrics_port:
-        _port_is_free(settings.metrics_port)
 
 
 def _root_can_switch_accounts() -> None:
@@ -65,8 +71,14 @@ def _state_folder(settings: Settings) -> None:
         raise Problem(f"{scratch} is mounted noexec, so no job could start. Mount it with the exec option")
 
 
-def _port_is_free(port: int) -> None:
-    try:
-        socket.create_server(("", port)).close()
-    except OSError as error:
-        raise Problem(f"cannot listen on port {port}: {error.strerror}. Give each node its own network") from None
+def _own_port(settings: Settings) -> int:
+    """Having checked that it and the node's other ports are free."""
+    own, found = parsing.PORT if settings.port is None else settings.port, []
+    with ExitStack() as listening:
+        for port in (own, *filter(None, (settings.metrics_port, settings.listen_port))):
+            try:
+                found.append(listening.enter_context(socket.create_server(("", port))).getsockname()[1])
+            except OSError as error:
+                fix = "Give each node its own network" + ", or set CONDOR_PORT=0" * (settings.role == "worker")
+                raise Problem(f"cannot listen on port {port}: {error.strerror}. {fix}") from None
+    return int(found[0])

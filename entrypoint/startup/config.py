@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 from entrypoint.condor import tools
+from entrypoint.security import clients
 from entrypoint.security.credentials import METHODS
 from entrypoint.settings import environment, other_images, parsing, quoting, setting
 from entrypoint.settings.declarations import Settings
@@ -33,13 +34,17 @@ def write(settings: Settings, people: Accounts) -> None:
             "ANONYMOUS_SLOT_LIST": settings.auth == "password" or official_default,
             "DAEMON_IDS": f"{daemon.uid}.{daemon.gid}",
             "OWNERS": ",".join(user.identity for user in people.users),
+            "USERS": ",".join(user.name for user in people.users),
             "SHARES_TMP": any(str(folder).startswith("/tmp") for folder in settings.shared_dirs or ()),
             "DESCRIPTORS": limits.descriptors(),
             "BASE_CGROUP": cgroups.for_jobs() if settings.serves("worker") else "",
             "RECORD_SEPARATOR": "\x1e",  # between the lines of a transform that a job carries
+            "SHARES_A_HOST": settings.role == "worker" and settings.port != parsing.PORT,
             "NODE_ID": os.urandom(6).hex(),
         }
     )
+    if settings.role == "submit":
+        clients.apply_revocations()
     if settings.ccb and settings.role == "head":
         port = parsing.RELAY_PORT  # config.d/20-network.conf says why
         (paths.RUN / "relay.ad").write_text(f'MyAddress = "<127.0.0.1:{port}?addrs=127.0.0.1-{port}&noUDP>"\n')

@@ -7,7 +7,7 @@ from typing import NoReturn
 
 from entrypoint.security import keys
 from entrypoint.security.credentials import Credentials
-from entrypoint.settings import environment
+from entrypoint.settings import environment, parsing
 from entrypoint.settings.declarations import Settings
 from entrypoint.settings.node import Admission, Node
 from entrypoint.startup import gpus
@@ -29,7 +29,10 @@ def to_supervisor(
     Node(
         role=settings.role,
         head=effective.head,
+        port=settings.port or parsing.PORT,
+        listen_port=settings.listen_port,
         broker=settings.ccb,
+        is_invited=bool(settings.invitation),
         auth=settings.auth,
         domain=effective.domain,
         key_names=sorted({*held.keys, *(claim.key_name for claim in claims)}),
@@ -37,6 +40,7 @@ def to_supervisor(
         users=[user.name for user in people.users] if settings.serves("submit") else [],
         submit_name=settings.submit_name,
         drain_seconds=settings.drain_seconds,
+        allocation_end=settings.allocation_end,
         gpus_given=gpus.given(container) if is_worker else None,
         execute=effective.execute,
         shared_dirs=list(map(str, settings.shared_dirs or ())),

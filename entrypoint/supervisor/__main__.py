@@ -31,8 +31,12 @@ def tasks_of(this: node.Node, master: Master, logs: Logs) -> Iterator[Task]:
     yield Task("copying the logs", logs.follow)
     yield Task("watching the volume", partial(full_volume.watch, master.reconfigure))
     if this.broker:
-        broker = this.broker if this.head else Address("127.0.0.1")
-        yield Task("relaying to the broker", partial(ccb_relay.serve, ccb_relay.listen(), broker))
+        relay = ccb_relay.Relay(this.broker if this.head else Address("127.0.0.1", this.port), this.port)
+        yield Task("relaying to the broker", relay.serve)
+        yield Task("relaying what a neighbour hands over", relay.take_over)
+    if this.broker and this.head:
+        registrations = logs.lines(own_address.REGISTERED, "SharedPortLog")
+        yield Task("watching the broker", partial(own_address.follow_the_broker, registrations, master.restart))
     if this.head:
         yield Task("watching the head", partial(head_watch.watch, this.head, master))
     else:

@@ -14,10 +14,6 @@ WATCH_SECONDS = 60  # longer than a job takes to leave its workers, and its clai
 MISSES = 2
 
 
-def _address(claim: str) -> str:
-    return claim.partition("#")[0]
-
-
 def watch(ending: queue.SimpleQueue[str], refused: queue.SimpleQueue[bytes]) -> NoReturn:
     """`refused` has the schedd's complaints, which end with an address. Only they tell of a brokered worker."""
     left: dict[str, tuple[str, float]] = {}  # each claim's last job, and when that began to end
@@ -26,10 +22,10 @@ def watch(ending: queue.SimpleQueue[str], refused: queue.SimpleQueue[bytes]) -> 
         with suppress(queue.Empty):
             job = ending.get(timeout=1 if left else None)
             left |= dict.fromkeys(lost_claims.of_job(job), (job, time.monotonic()))
-        misses = Counter({each: misses[each] + 1 for each in addresses.unreachable(set(map(_address, left)))})
+        misses = Counter({each: misses[each] + 1 for each in addresses.unreachable(set(map(addresses.of_claim, left)))})
         dead = {address for address in misses if misses[address] >= MISSES}
         dead |= {refused.get().split()[-1].decode() for _ in range(refused.qsize())}
-        if lost := {claim for claim in left if _address(claim) in dead}:
+        if lost := {claim for claim in left if addresses.of_claim(claim) in dead}:
             # Another job that has taken one over may yet reconnect. If not, it comes here in its turn.
             taken = {each.id for each in lost_workers.in_use() if each.id in lost and each.job != left[each.id][0]}
             lost_claims.release(lost - taken)

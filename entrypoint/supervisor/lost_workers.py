@@ -13,7 +13,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import NoReturn
 
-from entrypoint.condor import gone, tools
+from entrypoint.condor import addresses, gone, tools
 from entrypoint.supervisor.shadows import Shadows
 from entrypoint.system.messages import say
 from entrypoint.workarounds import lost_claims
@@ -29,7 +29,8 @@ class Claim:
 
     def outlived(self, endings: Mapping[str, int]) -> bool:
         """By each of these times, any earlier startd of that name, host or address had ended."""
-        address, started, *_ = self.id.split("#")
+        address = addresses.of_claim(self.id)
+        started = self.id.removeprefix(address).split("#")[1]
         names = (_startd(self.slot), gone.of_host(self.slot), gone.of_startd(address))
         return any(endings.get(name, 0) > int(started) for name in names)
 

@@ -1,6 +1,10 @@
-"""On a node with several networks, have the daemons advertise their address on the one that leads to the head."""
+"""Have the daemons advertise an address that works: on the network that leads to the head, and with their broker's."""
 
+import queue
+import re
+import time
 from collections.abc import Callable
+from typing import NoReturn
 
 from entrypoint.condor import addresses, tools
 from entrypoint.settings.parsing import Address
@@ -8,6 +12,7 @@ from entrypoint.system import network, paths, processes
 from entrypoint.system.messages import say
 
 FILE = paths.RUN / "interface.conf"  # config.d/20-network.conf includes it
+REGISTERED = b"registered with CCB server"  # in the shared port's log
 
 
 def _has_a_choice() -> bool:
@@ -47,3 +52,18 @@ def correct(restart: Callable[[], object], heads: set[str], port: int) -> bool:
             restart()
             return True
     return False
+
+
+def follow_the_broker(registrations: queue.SimpleQueue[bytes], restart: Callable[[], object]) -> NoReturn:
+    """Daemons that started before their broker, or whose broker has forgotten them, would be out of reach as long.
+
+    They are not restarted under a job that began, or was found again, through the broker.
+    """
+    while True:
+        number = registrations.get().decode().rpartition("#")[2].strip()
+        while not (address := tools.local_address("startd") or tools.local_address("schedd")):
+            time.sleep(0.5)
+        busy = ("condor_starter", *["condor_shadow"] * addresses.is_brokered(address))
+        if not re.search(rf"#{number}\b", address) and not any(processes.find(*busy)):
+            say("the broker has given this node a new address, so HTCondor starts again with it")
+            restart()

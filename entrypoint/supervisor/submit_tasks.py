@@ -11,6 +11,7 @@ from entrypoint.supervisor import (
     parallel_claims,
     stuck_schedd,
     unreachable_workers,
+    way_in,
     worker_killers,
 )
 from entrypoint.supervisor.logs import Logs
@@ -35,6 +36,11 @@ def tasks(this: Node, master: Master, logs: Logs) -> Iterator[Task]:
     yield Task("watching for dropped matches", partial(dropped_matches.watch, logs.lines(dropped_matches.SYMPTOM)))
     yield Task("watching for lost workers", partial(lost_workers.watch, shadows))
     yield Task("counting lost workers", partial(worker_killers.watch, shadows.lost))
+    if this.listen_port and this.head:
+        entrance = way_in.WayIn(this.listen_port, this.head, this.port)
+        logs.watch("SchedAuditLog", b"", entrance.hear)
+        yield Task("serving the way in", entrance.serve)
+        yield Task("ending revoked connections", entrance.enforce)
     if this.role == "submit":
         for symptom, is_stuck in (
             (lost_claims.SYMPTOM, lost_claims.Recurrence()),

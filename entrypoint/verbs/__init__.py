@@ -29,7 +29,7 @@ def main(verbs: Mapping[str, Verb], command: Sequence[str]) -> int:
     name, *arguments = command or [os.environ.get("CONDORBOX_ROLE", "--help")]
     if name in ("-h", "--help", "help"):
         print("usage: condorbox-node COMMAND. Any that is not one of these runs unchanged")
-        print(*(f"  {f'{word} {verb.usage}':22}{verb.does}" for word, verb in verbs.items()), sep="\n")
+        print(*(f"  {f'{word} {verb.usage}':30}{verb.does}" for word, verb in verbs.items()), sep="\n")
         return 0 if command else 1
     if name not in verbs:
         try:

@@ -9,6 +9,7 @@ from typing import NoReturn
 from entrypoint.settings import parsing
 from entrypoint.startup import accounts, checks, config, folders, handover, homes, hooks, keyring, shares, user_setup
 from entrypoint.system import processes
+from entrypoint.system.messages import Problem
 
 ROLES = ("head", "submit", "worker", "mini", "minicondor")
 
@@ -34,9 +35,17 @@ def start(role: str, head: str | None = None, *, rehearsal: bool = False) -> NoR
     jobs = accounts.create_for_jobs(settings, people, effective.cpus)
     secrets = keyring.guard(settings, held, [*people.users, *jobs])
     if rehearsal:
-        sys.exit(0)
+        _end_rehearsal(effective.head if settings.invitation else None)
     admission = shares.admission(settings, people, jobs, secrets)
     handover.to_supervisor(settings, held, effective, people, admission, container)
+
+
+def _end_rehearsal(inviter: parsing.Address | None) -> NoReturn:
+    from entrypoint.verbs.doctor import joining
+
+    if refusal := inviter and joining.as_invited(inviter):
+        raise Problem(refusal)
+    sys.exit(0)
 
 
 def rehearse(role: str) -> NoReturn:

@@ -2,6 +2,8 @@
 cd /opt/htcondor
 ln -s ../../../entrypoint lib/python3/dist-packages/entrypoint
 ln -s entrypoint/workarounds/snakemake_plugin.py lib/python3/dist-packages/snakemake_executor_plugin_htcondor.py
+ln -s start-ssh libexec/start-sftp
+ln -s start-ssh libexec/start-scp
 for name in condor_head condor_submit condor_wn personal_condor; do
     ln -s libexec/prp-start "start_$name.sh"
 done

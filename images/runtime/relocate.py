@@ -3,6 +3,7 @@
 import fnmatch
 import importlib.util
 import marshal
+import re
 import shutil
 import sys
 import sysconfig
@@ -20,9 +21,10 @@ PREFIX = Path("/opt/htcondor")
 LIB, LIBEXEC = PREFIX / "lib", PREFIX / "libexec"
 SITE = LIB / "python3/dist-packages"
 DEBIAN_SITE = ROOT / "usr/lib/python3/dist-packages"
-PROGRAM_DIRS = ("usr/bin", "usr/sbin", "usr/libexec/condor")
+PROGRAM_DIRS = ("usr/bin", "usr/sbin", "usr/libexec/condor", "usr/lib/openssh")
 LIBRARY_DIRS = (next(ROOT.glob("usr/lib/*-linux-gnu")).relative_to(ROOT), "usr/lib")
 CONTENTS = tomllib.loads(Path(__file__).with_name("contents.toml").read_text())
+TESTS = re.compile(r"/(e2e_test|tests?)/|_test\.py$|/test_\w+\.py$")
 
 sources: set[Path] = set()  # every file that the runtime takes something from
 
@@ -66,7 +68,8 @@ def take_python() -> None:
         take(extension, LIB / "python3/lib-dynload" / extension.name)
     for path in package_files(CONTENTS["python_packages"], "*"):
         take(packages.real(path), SITE / path.relative_to(DEBIAN_SITE))
-    write_zip(LIB / "python3/kubernetes.zip", DEBIAN_SITE, package_files(CONTENTS["zipped_python_packages"]))
+    zipped = package_files(CONTENTS["zipped_python_packages"])
+    write_zip(LIB / "python3/kubernetes.zip", DEBIAN_SITE, (p for p in zipped if not TESTS.search(str(p))))
 
 
 def package_files(packages: Iterable[str], pattern: str = "*.py") -> list[Path]:

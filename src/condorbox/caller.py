@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Sequence
 from contextlib import suppress
+from pathlib import Path
 
 from condorbox.console import Error
 from condorbox.options import Share
@@ -12,6 +13,12 @@ from condorbox.options import Share
 def uid() -> int:
     """The caller's, or that of whoever called sudo."""
     return os.getuid() or int(os.environ.get("SUDO_UID", 0))
+
+
+def give(path: Path) -> None:
+    """To whoever called sudo, if anyone did."""
+    if uid() != os.getuid():
+        os.lchown(path, uid(), int(os.environ.get("SUDO_GID", -1)))
 
 
 def among(users: Sequence[str]) -> str | None:

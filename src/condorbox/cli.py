@@ -10,14 +10,14 @@ from typing import Any
 
 import click
 
-from condorbox import __version__, caller, dashboard, demo, names, recipes, secret
+from condorbox import __version__, access, caller, dashboard, demo, invitation, names, recipes, secret
 from condorbox import build as builds
 from condorbox import doctor as doctors
 from condorbox import logs as node_logs
 from condorbox import options as option
 from condorbox import status as statuses
 from condorbox import up as ups
-from condorbox.console import Error, note, table
+from condorbox.console import OURS, Error, note, table
 from condorbox.console import step as step  # promised here too
 from condorbox.engine import Engine, explained
 from condorbox.options import Options
@@ -143,17 +143,70 @@ def each(parse: Callable[[str], Any]) -> Callable[[click.Context, click.Paramete
     return lambda _context, _option, values: tuple(dict.fromkeys(map(parse, values))) or None
 
 
+def for_workers(command: Callable[..., None]) -> Callable[..., None]:
+    """The options that `up` and `join` have in common."""
+    for each_option in reversed(WORKER_OPTIONS):
+        command = each_option(command)
+    return command
+
+
+WORKER_OPTIONS = (
+    name_option,
+    click.option(
+        "--share",
+        metavar="DIR[:TARGET][:ro]",
+        multiple=True,
+        callback=each(option.share),
+        help="Repeatable. Jobs from this folder run in it, as their owner.",
+    ),
+    click.option("--cpus", metavar="N", callback=checked(option.cpus), help="Each worker's limit."),
+    click.option("--memory", metavar="SIZE", callback=checked(option.memory), help="Each worker's limit, such as 4G."),
+    click.option(
+        "--env", metavar="NAME=VALUE", multiple=True, callback=each(option.variable), help="Repeatable. For every node."
+    ),
+    click.option(
+        "--config",
+        metavar="FILE",
+        multiple=True,
+        callback=each(option.config),
+        help="Repeatable. HTCondor config, copied to every node.",
+    ),
+    click.option("--gpus/--no-gpus", default=None, help="Give the worker this machine's GPUs."),
+    runtime_option,
+    debian_option,
+)
+folder_argument = click.argument("folder", metavar="DIR", type=click.Path(path_type=Path))
+user_option = click.option("--user", metavar="NAME", help="[default: the one with your uid, else the first]")
+address_option = click.option(
+    "--address", metavar="HOST[:PORT]", help="Where the pool is, as seen from there.  [default: where it listens]"
+)
+
+
+def _named(options: dict[str, Any]) -> dict[str, Any]:
+    return {flag: value for flag, value in options.items() if value is not None}
+
+
+def _name_flag(name: str) -> str:
+    return "" if name == DEFAULT_POOL else f" --name {name}"
+
+
+def _user(pool: Pool, user: str | None) -> str:
+    chosen = pool.options()
+    if user is not None and user not in chosen.user_names():
+        raise Error(f"pool {pool.name} has no user {user!r}. Its users are: {', '.join(chosen.user_names())}")
+    return user or caller.among(chosen.user) or chosen.user_names()[0]
+
+
+def _show_totals(pool: Pool) -> None:
+    hosts = set(map(pool.hostname, pool.nodes()))
+    own = [slot for slot in statuses.slots(pool) or () if slot["worker"] in hosts]
+    click.echo(dashboard.totals(own, pool.engine.machine))
+
+
 @main.command()
 @base_option
 @click.option("--workers", metavar="N", type=click.IntRange(1, 200), help=f"[default: {Options.workers}]")
-@name_option
-@click.option(
-    "--share",
-    metavar="DIR[:TARGET][:ro]",
-    multiple=True,
-    callback=each(option.share),
-    help="Repeatable. Jobs from this folder run in it, as their owner.",
-)
+@for_workers
 @click.option(
     "--user",
     metavar="NAME[:UID[:GID]]",
@@ -161,43 +214,99 @@ def each(parse: Callable[[str], Any]) -> Callable[[click.Context, click.Paramete
     callback=each(option.user),
     help="Repeatable.  [default: you with --share, else user1]",
 )
-@click.option("--cpus", metavar="N", callback=checked(option.cpus), help="Each worker's limit.")
-@click.option("--memory", metavar="SIZE", callback=checked(option.memory), help="Each worker's limit, such as 4G.")
-@click.option(
-    "--env", metavar="NAME=VALUE", multiple=True, callback=each(option.variable), help="Repeatable. For every node."
-)
-@click.option(
-    "--config",
-    metavar="FILE",
-    multiple=True,
-    callback=each(option.config),
-    help="Repeatable. HTCondor config, copied to every node.",
-)
 @click.option(
     "--metrics",
     metavar="[ADDRESS:]PORT",
     callback=checked(option.endpoint),
     help="Publish Prometheus metrics, by default on 127.0.0.1.",
 )
-@click.option("--gpus/--no-gpus", default=None, help="Give the worker this machine's GPUs.")
+@click.option(
+    "--listen",
+    metavar="[ADDRESS:]PORT",
+    callback=checked(lambda value: option.endpoint(value, "--listen")),
+    help="Open a port for clients and other machines, by default on 127.0.0.1.",
+)
+@click.option("--no-listen", is_flag=True, help="Close that port.")
+@click.option("--new-secret", is_flag=True, help="Restart every node, and refuse all invitations and tokens so far.")
 @click.option("--internal/--no-internal", default=None, help="Cut the pool off from every other network.")
 @click.option("--reset", is_flag=True, help="Forget the options given before.")
-@runtime_option
-@debian_option
-def up(name: str, reset: bool, debian_from: str, **options: Any) -> None:
+def up(
+    name: str, reset: bool, debian_from: str, no_listen: bool = False, new_secret: bool = False, **options: Any
+) -> None:
     """Start a pool on this machine's Docker or Podman, or change one. It keeps the options that you do not name."""
-    pool = Pool(Engine(), name)
-    named = {flag: value for flag, value in options.items() if value is not None}
-    chosen = ups.run(pool, named, reset=reset, debian_from=debian_from)
-    hosts = set(map(pool.hostname, pool.nodes()))
-    own = [slot for slot in statuses.slots(pool) or () if slot["worker"] in hosts]
-    click.echo(dashboard.totals(own, pool.engine.machine))
+    pool, named = Pool(Engine(), name), _named(options) | ({"listen": None} if no_listen else {})
+    chosen = ups.run(pool, named, reset=reset, debian_from=debian_from, new_secret=new_secret)
+    _show_totals(pool)
     if chosen.share:
         click.echo(f"Shared with {', '.join(chosen.user_names())}: {', '.join(map(str, chosen.share))}")
     if chosen.metrics:
         click.echo(f"Metrics: http://{chosen.metrics}/metrics")
-    suffix = "" if name == DEFAULT_POOL else f" --name {name}"
-    click.echo(f"Pool {name} is ready. To submit jobs: condorbox shell{suffix}")
+    if chosen.listen:
+        click.echo(f"Listening at {chosen.listen}, for those whom `condorbox client` or `condorbox invite` lets in.")
+    click.echo(f"Pool {name} is ready. To submit jobs: condorbox shell{_name_flag(name)}")
+
+
+@main.command()
+@folder_argument
+@name_option
+@user_option
+@click.option("--lifetime", metavar="TIME", default="30d", show_default=True, help="Such as 12h, and at most 365d.")
+@address_option
+def client(folder: Path, name: str, user: str | None, lifetime: str, address: str | None) -> None:
+    """Write a config and a user's token to DIR, with which PyPI's htcondor submits from outside."""
+    pool = Pool(Engine(), name)
+    where, user = access.address(pool, address), _user(pool, user)
+    access.write_client(pool, folder, where, user, lifetime)
+    click.echo(f"Whoever has {folder} can act as {user} at {where}, for {lifetime}. To use it:")
+    click.echo(
+        f"  pip install htcondor\n  export CONDOR_CONFIG={shlex.quote(str(folder.absolute() / 'condor_config'))}"
+    )
+
+
+@main.command()
+@click.argument("user")
+@name_option
+def revoke(user: str, name: str) -> None:
+    """Refuse all the tokens that USER has had so far. Their jobs stay."""
+    pool = Pool(Engine(), name)
+    click.echo(access.tell(pool, pool.submit_node, "revoke", user).removeprefix(OURS), nl=False)
+
+
+@main.command()
+@folder_argument
+@name_option
+@address_option
+def invite(folder: Path, name: str, address: str | None) -> None:
+    """Write to DIR all that another machine needs to add workers, and no more."""
+    pool = Pool(Engine(), name)
+    where = access.address(pool, address)
+    access.write_invitation(pool, folder, where)
+    click.echo(
+        f"{folder} holds worker credentials only, for {where}. Whoever has it gets jobs, and can read their files."
+    )
+    if invitation.is_loopback(where):
+        click.echo("No other machine can call that address. For one, use --listen 0.0.0.0:PORT, or --address.")
+    else:
+        click.echo(f"Copy it to the other machine, and there run: condorbox join {shlex.quote(folder.absolute().name)}")
+
+
+@main.command()
+@folder_argument
+@click.option(
+    "--base",
+    metavar="IMAGE",
+    callback=checked(lambda value: names.image("--base", value)),
+    help="[default: the pool's]",
+)
+@click.option("--workers", metavar="N", type=click.IntRange(1, 200), help="[default: 1]")
+@for_workers
+def join(folder: Path, name: str, debian_from: str, **options: Any) -> None:
+    """Start workers on this machine for the pool whose invitation is in DIR, or change them."""
+    invited = invitation.read(folder)
+    pool = Pool(Engine(), name)
+    ups.join(pool, invited, _named(options), debian_from=debian_from)
+    _show_totals(pool)
+    click.echo(f"They have joined the pool at {invited.address}. To leave it: condorbox down{_name_flag(name)}")
 
 
 @main.command()
@@ -216,20 +325,17 @@ def status(name: str, as_json: bool, watch: bool) -> None:
 
 @main.command(context_settings={"allow_interspersed_args": False})
 @name_option
-@click.option("--user", metavar="NAME", help="[default: the one with your uid, else the first]")
+@user_option
 @click.argument("command", nargs=-1)
 def shell(name: str, user: str | None, command: tuple[str, ...]) -> None:
     """Open a shell, or run COMMAND, on the submit node. It starts in this folder if that is shared."""
     pool = Pool(Engine(), name)
     chosen, terminal = pool.options(), sys.stdin.isatty() and sys.stdout.isatty()
-    if user is not None and user not in chosen.user_names():
-        raise Error(f"pool {name} has no user {user!r}. Its users are: {', '.join(chosen.user_names())}")
-    folder = None
+    user, folder = _user(pool, user), None
     with suppress(FileNotFoundError):  # the current folder has been deleted
         folder = chosen.inside(Path.cwd())
     if chosen.share and not folder and terminal:
         note("This folder is not shared, so you start in your home on the submit node.")
-    user = user or caller.among(chosen.user)
     if user == chosen.user_names()[0]:
         user = None  # it is the node's default, and an earlier release's node knows no --user
     sys.exit(pool.shell(command, terminal=terminal, user=user, folder=folder))
@@ -263,9 +369,13 @@ def doctor(name: str, job: str | None = None) -> None:
 @name_option
 @click.option("--delete", "--volumes", "-v", is_flag=True, help="Also delete the job queue, the homes and the options.")
 def down(name: str, delete: bool) -> None:
-    """Stop a pool. Its queue, homes and options stay for the next `up`. Shared folders are never touched."""
-    if not Pool(Engine(), name).down(delete=delete):
+    """Stop a pool, or leave one. Its queue, homes and options stay for the next `up`, as do shared folders."""
+    pool = Pool(Engine(), name)
+    joined = pool.options().joined
+    if not pool.down(delete=delete):
         click.echo(f"No pool named {name} is up.")
+    elif joined:
+        click.echo(f"The workers have left the pool at {joined.address}.")
     elif delete:
         click.echo(f"Pool {name} is deleted.")
     else:

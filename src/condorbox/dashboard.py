@@ -64,7 +64,10 @@ def _parts(status: Status, *, bars: bool) -> Iterator[RenderableType]:
     options = status["options"]
     yield _text(f"Pool {status['name']} on {options['base'] or 'the default base'}", "bold")
     yield from (_text(f"Shares {share}") for share in options["share"])
-    yield from ("", _nodes(status, bars=bars), "", _jobs(status))
+    if options.get("listen"):
+        yield _text(f"Listens at {options['listen']}")
+    yield from ("", _nodes(status, bars=bars), "")
+    yield _text(f"Jobs are in the queue at {options['joined']}") if options.get("joined") else _jobs(status)
     if status["problems"]:
         yield ""
         yield from (_text(problem, "yellow") for problem in status["problems"])

@@ -17,7 +17,13 @@ LEAST_MEMORY = 192
 # A share there would hide what a node needs before it could say so. A node checks its other folders itself.
 RESERVED = ("/opt/htcondor", "/var/lib/htcondor", "/run/secrets", "/etc", "/proc", "/sys", "/dev/pts")
 # Variables that `up` sets, and the flag for each.
-SET_BY = {"CONDOR_HOST": "--name", "SHARED_DIRS": "--share", "SUBMIT_USER": "--user", "METRICS_PORT": "--metrics"}
+SET_BY = {
+    "CONDOR_HOST": "--name",
+    "SHARED_DIRS": "--share",
+    "SUBMIT_USER": "--user",
+    "METRICS_PORT": "--metrics",
+    "POOL_LISTEN_PORT": "--listen",
+}
 
 
 @dataclass(frozen=True)
@@ -49,6 +55,15 @@ class ConfigFile:
 
 
 @dataclass(frozen=True)
+class Joined:
+    """The pool on another machine that these workers are for."""
+
+    address: str
+    base: str | None  # that pool's
+    machine: str  # ends the workers' host names, which no other machine's may share
+
+
+@dataclass(frozen=True)
 class Options:
     """Each field has its flag's name."""
 
@@ -64,15 +79,19 @@ class Options:
     env: tuple[Variable, ...] = ()
     config: tuple[ConfigFile, ...] = ()
     metrics: str | None = None
+    listen: str | None = None
+    joined: Joined | None = None
 
     def dump(self) -> str:
         return json.dumps(asdict(self))
 
     def shown(self) -> dict[str, Any]:
         """With no variable's value and no file's text."""
-        return {
-            name: list(map(str, value)) if isinstance(value, tuple) else value for name, value in vars(self).items()
-        }
+        plain = vars(self) | {"joined": self.joined and self.joined.address}
+        return {name: list(map(str, value)) if isinstance(value, tuple) else value for name, value in plain.items()}
+
+    def variable(self, name: str) -> str | None:
+        return {each.name: each.value for each in self.env}.get(name)
 
     def user_names(self) -> list[str]:
         return [user.partition(":")[0] for user in self.user] or ["user1"]
@@ -90,6 +109,7 @@ def load(text: str) -> Options:
     values = {each.name: stored[each.name] for each in fields(Options) if each.name in stored}
     values |= {name: tuple(kind(**entry) for entry in values[name]) for name, kind in kinds.items()}
     values["user"] = tuple(values["user"])
+    values["joined"] = Joined(**values["joined"]) if values.get("joined") else None
     return Options(**values)
 
 
@@ -102,7 +122,7 @@ def changes(old: Options, new: Options) -> Iterator[str]:
         return ", ".join(value) if isinstance(value, list) else f"{value}{' MiB' * (name == 'memory')}"
 
     for name, value in new.shown().items():
-        if getattr(old, name) != getattr(new, name):
+        if getattr(old, name) != getattr(new, name) and name != "joined":
             before, after = spelt(name, old.shown()[name]), spelt(name, value)
             yield f"--{name}: {before} -> {after}" if before != after else f"--{name}: new content for {after}"
 
@@ -174,7 +194,7 @@ def config(text: str) -> ConfigFile:
     return ConfigFile(str(path), content)
 
 
-def endpoint(text: str) -> str:
+def endpoint(text: str, flag: str = "--metrics") -> str:
     """ADDRESS:PORT, in full."""
     host, _, port = text.strip().rpartition(":")
     try:
@@ -182,7 +202,8 @@ def endpoint(text: str) -> str:
         if not 0 < int(port) < 65536:
             raise ValueError
     except ValueError:
-        raise Error(f"--metrics {text[:80]!r} is malformed. Write it like 9118 or 0.0.0.0:9118") from None
+        usual = 9118 if flag == "--metrics" else 9618
+        raise Error(f"{flag} {text[:80]!r} is malformed. Write it like {usual} or 0.0.0.0:{usual}") from None
     return f"[{address}]:{int(port)}" if address.version == 6 else f"{address}:{int(port)}"
 
 

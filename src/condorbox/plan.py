@@ -4,18 +4,20 @@ import hashlib
 import json
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import PurePath
 from typing import Any
 
-from condorbox.options import Options, Share, address_of
+from condorbox.options import Joined, Options, Share, address_of
 from condorbox.sources import archive
 
 IMAGE_OF = {"head": "head", "submit": "submit", "worker": "worker-gpu"}
 POOL_IMAGES = tuple(IMAGE_OF.values())
-# Docker publishes no port of an internal network. There this container, which runs no job, passes the metrics on.
+# Docker publishes no port of an internal network. There a container of this role, which runs no job, passes one on.
 RELAY = "relay"
-METRICS_PORT = 9118
+METRICS_PORT, LISTEN_PORT = 9118, 9620
+# Not under /run/secrets, which Podman on Red Hat's systems covers with its own.
+INVITATION = "condorbox-invitation"
 BIN = "/opt/htcondor/bin"
 NODE = f"{BIN}/condorbox-node"
 BUSYBOX = "/opt/htcondor/libexec/busybox"
@@ -29,6 +31,7 @@ class Plan:
     files: Mapping[str, str] = field(default_factory=dict)
     gpus: bool = False
     settings: Mapping[str, Any] = field(default_factory=dict)  # in the words of Docker's SDK
+    is_invited: bool = False
 
     def archive(self) -> bytes | None:
         return archive({path: text.encode() for path, text in self.files.items()}) if self.files else None
@@ -54,7 +57,12 @@ def _node(pool: str, role: str, images: Mapping[str, str], options: Options) -> 
         variables["SUBMIT_USER"] = ",".join(options.user)
     if role == "head" and options.metrics:
         variables["METRICS_PORT"] = str(METRICS_PORT)
-        settings |= {} if options.internal else _published(options.metrics)
+        settings |= {} if options.internal else _published(METRICS_PORT, options.metrics)
+    if role != "worker" and options.listen:
+        variables["CCB_ADDRESS"] = variables["CONDOR_HOST"]  # invited workers and the submit node meet at the head
+    if role == "submit" and options.listen:
+        variables["POOL_LISTEN_PORT"] = str(LISTEN_PORT)
+        settings |= {} if options.internal else _published(LISTEN_PORT, options.listen)
     if role == "worker" and options.cpus:
         settings["nano_cpus"] = round(options.cpus * 1e9)
     if role == "worker" and options.memory:
@@ -68,8 +76,13 @@ def _node(pool: str, role: str, images: Mapping[str, str], options: Options) -> 
     return Plan(role, images[IMAGE_OF[role]], shares, files, gpus, settings)
 
 
-def _published(endpoint: str) -> dict[str, Any]:
-    return {"ports": {f"{METRICS_PORT}/tcp": address_of(endpoint)}}
+def _published(port: int, endpoint: str) -> dict[str, Any]:
+    return {"ports": {f"{port}/tcp": address_of(endpoint)}}
+
+
+def _relay(image: str, command: list[str], port: int, endpoint: str) -> Plan:
+    settings = {"entrypoint": command, "stop_signal": "SIGKILL", "healthcheck": {"test": ["NONE"]}, "user": "65534"}
+    return Plan(RELAY, image, settings=settings | _published(port, endpoint))
 
 
 def containers(pool: str, images: Mapping[str, str], options: Options) -> dict[str, Plan]:
@@ -79,6 +92,17 @@ def containers(pool: str, images: Mapping[str, str], options: Options) -> dict[s
     if options.metrics and options.internal:
         port = str(METRICS_PORT)
         forward = [BUSYBOX, "nc", "-ll", "-p", port, "-e", BUSYBOX, "nc", f"{pool}-head", port]
-        settings = {"entrypoint": forward, "stop_signal": "SIGKILL", "healthcheck": {"test": ["NONE"]}, "user": "65534"}
-        plans[RELAY] = Plan(RELAY, head.image, settings=settings | _published(options.metrics))
+        plans[RELAY] = _relay(head.image, forward, METRICS_PORT, options.metrics)
+    if options.listen and options.internal:
+        forward = [NODE, "forward", f"{pool}-submit:{LISTEN_PORT}"]
+        plans["way-in"] = _relay(head.image, forward, LISTEN_PORT, options.listen)
     return plans
+
+
+def guests(images: Mapping[str, str], options: Options, joined: Joined, token: str) -> dict[str, Plan]:
+    """The same for `join`: workers alone."""
+    worker = _node("", "worker", images, options)
+    invited = {"CONDOR_HOST": joined.address, "POOL_INVITATION_DIR": f"/{INVITATION}"}
+    settings = {**worker.settings, "environment": worker.settings["environment"] | invited}
+    worker = replace(worker, files={**worker.files, f"{INVITATION}/token": token}, settings=settings, is_invited=True)
+    return {f"worker-{n + 1}-{joined.machine}": worker for n in range(options.workers)}

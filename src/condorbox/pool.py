@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
-from condorbox import memory
+from condorbox import memory, plan
 from condorbox.console import Error
 from condorbox.console import step as step  # promised here too
 from condorbox.engine import Container, Engine, Result
@@ -38,9 +38,8 @@ class Pool:
         """Bring the pool to this size and these images, and wait until it can run a job. An isolated one stays so."""
         with memory.alone(self.name):
             before, base = self.options(), memory.base_of(self.engine, images[IMAGE_OF["worker"]])
-            Rollout(self).become(
-                images, replace(before, base=base, workers=workers, internal=internal or before.internal, gpus=gpus)
-            )
+            chosen = replace(before, base=base, workers=workers, internal=internal or before.internal, gpus=gpus)
+            Rollout(self).become(plan.containers(self.name, images, chosen), chosen)
 
     def down(self, *, delete: bool) -> bool:
         """Stop the pool, and say whether there was anything to remove."""
@@ -49,6 +48,8 @@ class Pool:
     @property
     def submit_node(self) -> str:
         if not any(node.labels[ROLE_LABEL] == "submit" and node.state == "running" for node in self.nodes()):
+            if joined := self.options().joined:
+                raise Error(f"this machine has only workers, for the pool at {joined.address}. Run this there")
             raise Error(f"the submit node of {self.name} is not running. Run: condorbox up --name {self.name}")
         return f"{self.name}-submit"
 
@@ -62,14 +63,14 @@ class Pool:
         choices = [f"{option}={value}" for option, value in (("--user", user), ("--chdir", folder)) if value]
         return self.engine.attach(self.submit_node, [NODE, "shell", *choices, *command], terminal=terminal)
 
-    def ask(self, tool: str, *arguments: str) -> list[str] | None:
-        """The lines that one of HTCondor's tools prints on the submit node. None if it fails, or that is down."""
+    def ask(self, tool: str, *arguments: str, node: str | None = None) -> list[str] | None:
+        """The lines that one of HTCondor's tools prints, by default on the submit node. None if that fails."""
         try:
-            submit = self.submit_node
+            node = node or self.submit_node
         except Error:
             return None
         quietly = [BUSYBOX, "sh", "-c", 'exec "$@" 2>/dev/null', "sh", f"{BIN}/{tool}", *arguments]
-        answer = self.engine.execute(submit, quietly)
+        answer = self.engine.execute(node, quietly)
         return None if answer.status else answer.output.splitlines()
 
     def slots(self) -> str:

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
-from condorbox import memory, plan, secret
+from condorbox import memory, secret
 from condorbox.console import Error, Progress, note, quietly, step
 from condorbox.engine import Container
 from condorbox.memory import GPUS_LABEL, OPTIONS_LABEL, POOL_LABEL, ROLE_LABEL
@@ -30,28 +30,29 @@ class Rollout:
     def __init__(self, pool: "Pool") -> None:
         self.pool, self.engine, self.name, self.label = pool, pool.engine, pool.name, pool.label
 
-    def become(self, images: Mapping[str, str], chosen: Options) -> None:
-        """Replace just the containers that differ from what these options call for. The caller holds the lock."""
-        plans = plan.containers(self.name, images, chosen)
-        ids = {name: image.id for name in images.values() if (image := self.engine.image(name))}
+    def become(self, plans: Mapping[str, Plan], chosen: Options, *, new_secret: bool = False) -> None:
+        """Replace just the containers that differ from these. The caller holds the lock."""
+        ids = {each.image: image.id for each in plans.values() if (image := self.engine.image(each.image))}
         digests = {hostname: each.digest(ids[each.image]) for hostname, each in plans.items()}
         new_network = self.engine.is_internal(self.label) is not chosen.internal
         found = {self.pool.hostname(node): node for node in self.engine.containers(self.label)}
-        going = [name for name, node in found.items() if new_network or not self._serves(node, digests.get(name))]
+        anew = new_network or new_secret
+        going = [name for name, node in found.items() if anew or not self._serves(node, digests.get(name))]
         coming = [name for name in plans if name in going or name not in found]
-        if coming and (chosen.share or chosen.user or chosen.env or chosen.config or chosen.gpus):
-            self._rehearse({plans[name].role: plans[name] for name in coming if name != RELAY})
+        if coming and (chosen.share or chosen.user or chosen.env or chosen.config or chosen.gpus or chosen.joined):
+            self._rehearse({plans[name].role: plans[name] for name in coming if plans[name].role != RELAY})
         self._announce(going, coming, found)
 
         with step(f"Starting pool {self.name}") as progress:
             patience, gone = self._patience(), self._gone(found, going)
+            keeps_secret = chosen.joined or (not new_secret and self._has_handed_out_tokens(chosen))
             memory.keep(self.engine, self.name, chosen)
             self._remove([found[name] for name in going], patience, progress)
             if new_network:
                 for network in self.engine.networks(self.label):
                     self.engine.remove_network(network)
                 self.engine.create_network(self.name, {POOL_LABEL: self.name}, internal=chosen.internal)
-            if set(found) <= set(going):
+            if set(found) <= set(going) and not keeps_secret:
                 self._issue_credentials(plans["head"])
             for name in plans:
                 if name == "submit" and gone:  # the head is there, and no new worker has one of these names yet
@@ -68,16 +69,25 @@ class Rollout:
     def down(self, *, delete: bool) -> bool:
         """Stop the pool, and say whether there was anything to remove."""
         with memory.alone(self.name):
-            nodes = self.engine.containers(self.label)
+            nodes, had = self.engine.containers(self.label), self.pool.options()
+            delete = delete or bool(had.joined)
             if nodes and not delete:
-                memory.keep(self.engine, self.name, self.pool.options())  # it may be known only from these nodes
+                memory.keep(self.engine, self.name, had)  # it may be known only from these nodes
             self._remove(nodes, self._patience(), quietly)
             for network in self.engine.networks(self.label):
                 self.engine.remove_network(network)
-            volumes = [v for v in self.engine.volumes(self.label) if delete or v.endswith("-credentials")]
+            volumes = [
+                v for v in self.engine.volumes(self.label) if delete or (v.endswith("-credentials") and not had.listen)
+            ]
             for volume in volumes:
                 self.engine.remove_volume(volume)
         return bool(nodes or volumes)
+
+    def _has_handed_out_tokens(self, chosen: Options) -> bool:
+        """Whether clients and other machines may hold some that should go on working."""
+        had, volumes = self.pool.options(), self.engine.volumes(self.label)
+        whole = all(f"{self.name}-{role}-credentials" in volumes for role in IMAGE_OF)
+        return bool(had.listen and whole) and had.variable("POOL_DOMAIN") == chosen.variable("POOL_DOMAIN")
 
     def _serves(self, node: Container, digest: str | None) -> bool:
         if node.state != "running" or not digest or node.labels.get(PLAN_LABEL) != digest:
@@ -104,14 +114,14 @@ class Rollout:
             files = replace(each, files={**each.files, PASSWORD: secret.generate()}).archive()
             settings = {name: value for name, value in each.settings.items() if name != "ports"}
             settings["environment"] = settings["environment"] | {"POOL_PASSWORD_FILE": f"/{PASSWORD}"}
-            devices: dict[str, Any] = {"shares": each.shares, "gpus": each.gpus}
+            devices: dict[str, Any] = {"shares": each.shares, "gpus": each.gpus, "online": each.is_invited}
             result = self.engine.run(each.image, ["check", role], files=files, **devices, **settings)
             if result.status not in (0, 127):  # an earlier release's runtime has no such command
                 cause = result.output.strip().rpartition("\n")[2].removeprefix("condorbox: ")
                 raise Error(f"nothing was changed, since the {role} node would not start: {cause}")
 
     def _patience(self) -> int | None:
-        return LONGEST_DRAIN if any(each.name == "DRAIN_SECONDS" for each in self.pool.options().env) else None
+        return LONGEST_DRAIN if self.pool.options().variable("DRAIN_SECONDS") else None
 
     def _remove(self, nodes: Sequence[Container], patience: int | None, progress: Progress) -> None:
         """Workers go first, so that they can hand their jobs back, and none takes the jobs of another."""
@@ -160,7 +170,8 @@ class Rollout:
                 raise Error(f"cannot make the {role}'s credentials: {result.output}")
 
     def _start(self, hostname: str, each: Plan, labels: Mapping[str, str]) -> None:
-        volumes = [] if each.role == RELAY else [f"{self.name}-{each.role}-credentials:/run/secrets/condor:ro"]
+        credentials = f"{self.name}-{each.role}-credentials:/run/secrets/condor:ro"
+        volumes = [] if each.role == RELAY or each.is_invited else [credentials]
         if each.role in ("head", "submit"):
             volumes.append(f"{self._volume(each.role)}:/var/lib/htcondor")
         self.engine.start(

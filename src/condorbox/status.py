@@ -19,9 +19,15 @@ _COLUMNS = (
 )
 
 
+def _guest(pool: Pool) -> str | None:
+    """The node to ask on a machine that has joined a pool."""
+    by_state = sorted(pool.nodes(), key=lambda node: node.state != "running")
+    return by_state[0].name if pool.options().joined else None
+
+
 def slots(pool: Pool) -> list[dict[str, Any]] | None:
     """Each slot that a worker offers, with what its jobs have taken of it. Memory is in MiB."""
-    if (lines := pool.ask("condor_status", "-af:t", *_COLUMNS)) is None:
+    if (lines := pool.ask("condor_status", "-af:t", *_COLUMNS, node=_guest(pool))) is None:
         return None
     found = []
     for name, worker, kind, state, *numbers in (line.split("\t") for line in lines):
@@ -51,8 +57,8 @@ def read(pool: Pool) -> Status:
         by_user.setdefault(owner, []).append(state)
     jobs = _counted([state for states in by_user.values() for state in states])
     problems = [f"{node.name} is not running. Run: condorbox doctor" for node in nodes if node.state != "running"]
-    if queue is not None and (jobs["idle"] or jobs["held"] or not offered):
-        said = pool.engine.execute(pool.submit_node, [NODE, "doctor"]).output.splitlines()
+    if (guest := _guest(pool)) or (queue is not None and (jobs["idle"] or jobs["held"] or not offered)):
+        said = pool.engine.execute(guest or pool.submit_node, [NODE, "doctor"]).output.splitlines()
         problems += [line.removeprefix("Problem: ") for line in said if line.startswith("Problem: ")]
     elif queue is None and not problems:
         problems.append("the job queue does not answer. If the pool is not just starting, run: condorbox doctor")

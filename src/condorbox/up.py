@@ -1,19 +1,23 @@
-"""`condorbox up`: from the options named, and those remembered, to a running pool."""
+"""`condorbox up` and `join`: from the options named, and those remembered, to a running pool."""
 
 import errno
 import os
+import secrets
 import socket
 from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
-from condorbox import build, caller, memory, options
+from condorbox import build, caller, memory, options, plan
 from condorbox.console import Error, note
 from condorbox.engine import Machine
-from condorbox.options import Options
-from condorbox.plan import POOL_IMAGES
+from condorbox.invitation import Invitation
+from condorbox.options import Joined, Options
+from condorbox.plan import IMAGE_OF, POOL_IMAGES
 from condorbox.pool import Pool
 from condorbox.rollout import Rollout
+
+WAY_IN_POLICY = "/opt/htcondor/config.d/42-way-in.conf"
 
 
 def choose(before: Options | None, named: Mapping[str, Any], *, reset: bool) -> Options:
@@ -24,7 +28,7 @@ def choose(before: Options | None, named: Mapping[str, Any], *, reset: bool) -> 
             raise Error(f"the pool shares {share.source}, which is gone. Bring it back, or use --share or --reset")
         if [each.target for each in chosen.share].count(share.target) > 1:
             raise Error(f"--share names {share.target} twice. Give each folder a path of its own: DIR:TARGET")
-    if chosen.share and not chosen.user and (me := caller.account(chosen.share)):
+    if chosen.share and not chosen.user and not chosen.joined and (me := caller.account(chosen.share)):
         # A pool that had no user named has user1's home and jobs.
         keeps_user1 = before and "user1" in before.user_names() and not reset and not me.startswith("user1:")
         chosen = replace(chosen, user=(me, "user1") if keeps_user1 else (me,))
@@ -40,13 +44,20 @@ def _check_against_this_machine(before: Options, chosen: Options, machine: Machi
         raise Error(f"--cpus {chosen.cpus} is more than this machine's {machine.cpus}. Ask for fewer")
     if (chosen.memory or 0) > machine.memory:
         raise Error(f"--memory is {chosen.memory} MiB, but this machine has {machine.memory}. Ask for less")
-    if chosen.metrics and chosen.metrics.rpartition(":")[2] != (before.metrics or "").rpartition(":")[2]:
-        host, port = options.address_of(chosen.metrics)
+    ours = {options.address_of(each)[1] for each in (before.metrics, before.listen) if each}
+    asked = {
+        flag: options.address_of(each)
+        for flag, each in (("--metrics", chosen.metrics), ("--listen", chosen.listen))
+        if each
+    }
+    if len({port for _, port in asked.values()}) < len(asked):
+        raise Error("--metrics and --listen name one port. Give each its own")
+    for flag, (host, port) in asked.items():
         try:
             socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET).close()
         except OSError as error:
-            if error.errno == errno.EADDRINUSE:
-                raise Error(f"--metrics {chosen.metrics} is in use. Choose another port") from None
+            if error.errno == errno.EADDRINUSE and port not in ours:
+                raise Error(f"{flag} {getattr(chosen, flag[2:])} is in use. Choose another port") from None
 
 
 def _check_users_who_go(pool: Pool, before: Options, chosen: Options) -> None:
@@ -58,17 +69,48 @@ def _check_users_who_go(pool: Pool, before: Options, chosen: Options) -> None:
         )
 
 
-def run(pool: Pool, named: Mapping[str, Any], *, reset: bool, debian_from: str) -> Options:
+def _images(pool: Pool, before: Options | None, chosen: Options, debian_from: str) -> dict[str, str]:
+    """Once all that needs no image has been checked."""
+    _check_against_this_machine(before or Options(), chosen, pool.engine.machine)
+    if chosen.share and pool.engine.is_rootless and not pool.engine.is_podman:
+        raise Error("rootless Docker shows your files as root's, so --share cannot work. Use rootless Podman")
+    if before:
+        _check_users_who_go(pool, before, chosen)
+        for change in options.changes(before, chosen):
+            note(f"Changing {change}")
+    roles = (IMAGE_OF["worker"],) if chosen.joined else POOL_IMAGES
+    images = build.build(
+        pool.engine, build.Request(chosen.base, roles, runtime=chosen.runtime, debian_from=debian_from)
+    )
+    if chosen.runtime and (chosen.listen or chosen.joined):
+        runtime = pool.engine.image(chosen.runtime)
+        if runtime and not pool.engine.read_paths(runtime.id, [WAY_IN_POLICY], runtime.platform):
+            raise Error(f"--runtime {chosen.runtime} is from before --listen and join. Name a newer one")
+    return images
+
+
+def run(pool: Pool, named: Mapping[str, Any], *, reset: bool, debian_from: str, new_secret: bool = False) -> Options:
     with memory.alone(pool.name):
         before = memory.recall(pool.engine, pool.name)
+        if before and before.joined:
+            raise Error(f"{pool.name} names workers that joined {before.joined.address}. Use join, or another --name")
         chosen = choose(before, named, reset=reset)
-        _check_against_this_machine(before or Options(), chosen, pool.engine.machine)
-        if chosen.share and pool.engine.is_rootless and not pool.engine.is_podman:
-            raise Error("rootless Docker shows your files as root's, so --share cannot work. Use rootless Podman")
-        if before:
-            _check_users_who_go(pool, before, chosen)
-            for change in options.changes(before, chosen):
-                note(f"Changing {change}")
-        request = build.Request(chosen.base, POOL_IMAGES, runtime=chosen.runtime, debian_from=debian_from)
-        Rollout(pool).become(build.build(pool.engine, request), chosen)
+        plans = plan.containers(pool.name, _images(pool, before, chosen, debian_from), chosen)
+        Rollout(pool).become(plans, chosen, new_secret=new_secret)
+    return chosen
+
+
+def join(pool: Pool, invitation: Invitation, named: Mapping[str, Any], *, debian_from: str) -> Options:
+    with memory.alone(pool.name):
+        before = memory.recall(pool.engine, pool.name)
+        if before and not before.joined:
+            raise Error(f"{pool.name} names a pool of this machine's own. Give these workers another: --name guests")
+        earlier = before.joined if before else None
+        machine = earlier.machine if earlier else f"{pool.engine.machine.name}-{secrets.token_hex(2)}"
+        joined = Joined(invitation.address, invitation.base, machine)
+        own_base = before.base if before and earlier and before.base != earlier.base else None
+        defaults = {"base": own_base or invitation.base, "joined": joined}
+        chosen = choose(before or Options(workers=1), defaults | dict(named), reset=False)
+        plans = plan.guests(_images(pool, before, chosen, debian_from), chosen, joined, invitation.token)
+        Rollout(pool).become(plans, chosen)
     return chosen

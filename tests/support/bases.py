@@ -184,6 +184,20 @@ def engines(root):
     _debian(root, "forky", *docker, *podman, "nftables", "iptables", "iproute2", "mount", "procps", "busybox")
 
 
+@base()
+def apptainer(root):
+    """A cluster's machine, with an ordinary user. conda's programs name their folder, so it is at the same path."""
+    _debian(root, "bookworm", "procps")
+    prefix = conda("apptainer", "apptainer")
+    shutil.copytree(
+        prefix, root / prefix.relative_to("/"), symlinks=True, ignore=shutil.ignore_patterns("include", "*.a")
+    )
+    (root / "opt/apptainer").symlink_to(prefix)
+    run("chroot", root, "useradd", "--create-home", "--uid=1700", "grad")
+    for folder in prefix.parents:
+        (root / folder.relative_to("/")).chmod(0o755)
+
+
 def image(name):
     """The stand-in's image, built if need be. A name with no recipe is a real image, and is returned as it is."""
     if name not in RECIPES:

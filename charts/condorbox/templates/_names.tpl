@@ -43,3 +43,8 @@ labels:
 {{- define "condorbox.hasSubmit" -}}
 {{ dig "enabled" (not .Values.externalPool.host) .Values.submit | ternary "true" "" }}
 {{- end }}
+
+{{/* `helm upgrade --reuse-values` brings no default for a new value. */}}
+{{- define "condorbox.listens" -}}
+{{ dig "listen" "enabled" false .Values.submit | ternary (include "condorbox.hasSubmit" .) "" }}
+{{- end }}

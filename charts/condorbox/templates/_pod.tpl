@@ -137,6 +137,9 @@ spec:
         {{- with $settings.METRICS_PORT }}
         - { name: metrics, containerPort: {{ . }} }
         {{- end }}
+        {{- with $settings.POOL_LISTEN_PORT }}
+        - { name: clients, containerPort: {{ . }} }
+        {{- end }}
       resources: {{- toYaml $values.resources | nindent 8 }}
       securityContext:
         {{- if $restricted }}

@@ -11,6 +11,19 @@ spec:
     # Any port, since MPI and Dask pick theirs at random.
     - from: [{ podSelector: {{ toJson $ours }} }]
     {{- with .Values.networkPolicy.extraIngress }}{{ toYaml . | nindent 4 }}{{ end }}
+{{- if include "condorbox.listens" . }}
+---
+apiVersion: networking.k8s.io/v1
+kind: NetworkPolicy
+metadata:
+  {{- include "condorbox.metadata" (list . "clients" "network") | nindent 2 }}
+spec:
+  podSelector:
+    matchLabels: {{- include "condorbox.selector" (list . "submit") | nindent 6 }}
+  policyTypes: [Ingress]
+  ingress:
+    - ports: [{ port: clients }]
+{{- end }}
 {{- if .Values.metrics.enabled }}
 ---
 apiVersion: networking.k8s.io/v1

@@ -2,6 +2,7 @@
 
 import os
 import re
+import socket
 
 from entrypoint.condor import tools
 from entrypoint.security import credentials, keys
@@ -13,6 +14,8 @@ LEVELS = {"submit": "ADVERTISE_SCHEDD", "worker": "ADVERTISE_STARTD"}
 
 
 def diagnose(this: Node, head: parsing.Address) -> str | None:
+    if this.is_invited:
+        return as_invited(head)
     if not (addresses := network.resolve(head.host, head.port)):
         return (
             f"the head's name, {head.host}, does not resolve. Start the head, check CONDOR_HOST, "
@@ -24,13 +27,34 @@ def diagnose(this: Node, head: parsing.Address) -> str | None:
             f"and let TCP port {head.port} through to it"
         )
     # A submit user holds nothing that could advertise.
-    level = LEVELS[this.role] if os.access(paths.TOKENS, os.R_OK) else "READ"
+    ping = _ping(LEVELS[this.role] if os.access(paths.TOKENS, os.R_OK) else "READ", this.auth)
+    return None if ping.ok else explain(this, head, f"{ping.errors}\n{ping.output}")
+
+
+def _ping(level: str, auth: str) -> tools.Reply:
     knobs = {"_CONDOR_TOOL_DEBUG": "D_SECURITY:2"}
     if level != "READ":
-        knobs["_CONDOR_SEC_CLIENT_AUTHENTICATION_METHODS"] = credentials.METHODS[this.auth]
+        knobs["_CONDOR_SEC_CLIENT_AUTHENTICATION_METHODS"] = credentials.METHODS[auth]
     question = ("-type", "collector", "-debug", "-verbose", level)
-    ping = tools.run("condor_ping", *question, environment=os.environ | knobs, timeout=tools.PATIENCE)
-    return None if ping.ok else explain(this, head, f"{ping.errors}\n{ping.output}")
+    return tools.run("condor_ping", *question, environment=os.environ | knobs, timeout=tools.PATIENCE)
+
+
+def as_invited(pool: parsing.Address) -> str | None:
+    """In the words of someone who has only the invitation."""
+    another = "or invite again with --address"
+    if not network.resolve(pool.host, pool.port):
+        return f"the invitation's address, {pool.host}, does not resolve here. Correct it, {another}"
+    try:
+        socket.create_connection((pool.host, pool.port), timeout=5).close()
+    except ConnectionRefusedError:
+        return f"the port at {pool} is closed. Start the pool with --listen 0.0.0.0:{pool.port}, {another}"
+    except OSError as error:
+        return f"{pool} cannot be reached ({error.strerror or error}). Let that port through the firewall, {another}"
+    if (ping := _ping(LEVELS["worker"], "idtokens")).ok:
+        return None
+    if "server responded with:" in ping.errors:
+        return f"the pool at {pool} refuses this invitation, which is old or another pool's. Ask for a new one"
+    return f"what listens at {pool} does not answer as a pool. Check that the pool is up, {another}"
 
 
 def explain(this: Node, head: parsing.Address, trace: str) -> str:

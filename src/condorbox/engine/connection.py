@@ -33,6 +33,7 @@ warnings.filterwarnings("ignore", module="docker.credentials.store")
 class Machine:
     cpus: int
     memory: int  # MiB
+    name: str = ""  # fit to be part of a host name
 
 
 def _first_cause(error: BaseException) -> BaseException:
@@ -102,7 +103,8 @@ class Connection:
             self._client.api = _KeepingIds(timeout=600, **self._address)
         self._api = self._client.api
         self.platform = f"linux/{_MACHINES.get(self._facts['Architecture'], self._facts['Architecture'])}"
-        self.machine = Machine(self._facts["NCPU"], self._facts["MemTotal"] // 1024**2)
+        name = re.sub("[^a-z0-9]+", "-", self._facts["Name"].lower().partition(".")[0])[:20].strip("-")
+        self.machine = Machine(self._facts["NCPU"], self._facts["MemTotal"] // 1024**2, name or "guest")
 
     def _request(self, method: str, path: str, **options: Any) -> requests.Response:
         """For what the API offers and the SDK does not."""

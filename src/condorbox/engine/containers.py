@@ -65,11 +65,13 @@ class Containers(Connection):
         *,
         volumes: Mapping[str, str] | None = None,
         files: bytes | None = None,
+        online: bool = False,
         **options: Any,
     ) -> Result:
-        """Run a command to its end with no network. `files` is a tar file, unpacked at / beforehand."""
+        """Run a command to its end, by default with no network. `files` is a tar file, unpacked at / beforehand."""
         binds = [f"{volume}:{path}" for volume, path in (volumes or {}).items()]
-        container = self._create(image, files, command=list(command), network_mode="none", volumes=binds, **options)
+        network = "bridge" if online else "none"
+        container = self._create(image, files, command=list(command), network_mode=network, volumes=binds, **options)
         try:
             container.start()
             return Result(container.wait()["StatusCode"], container.logs().decode(errors="replace"))

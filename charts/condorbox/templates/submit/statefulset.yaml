@@ -5,6 +5,7 @@
 {{- end }}
 {{- $claim := $submit.persistence.enabled | ternary ($submit.persistence.existingClaim | default true) false }}
 {{- $settings := dict "SUBMIT_NAME" $submit.name "SUBMIT_USER" (join "," $submit.users) }}
+{{- if include "condorbox.listens" . }}{{ $_ := set $settings "POOL_LISTEN_PORT" 9620 }}{{ end }}
 {{- with include "condorbox.sharedDirs" . }}{{ $_ := set $settings "SHARED_DIRS" . }}{{ end }}
 {{- include "condorbox.configMap" (list . "submit" "submit" $submit.config) }}
 ---

@@ -1,0 +1,54 @@
+"""Users' tokens for clients, and the list of those that are revoked. config.d/42-way-in.conf enforces it."""
+
+import fcntl
+import time
+from collections.abc import Mapping
+
+from entrypoint.security import keys, mounted
+from entrypoint.system import paths
+from entrypoint.system.messages import Problem
+
+# A line for each user: the name, and the time up to which their tokens are refused.
+REVOKED = paths.STATE / "revoked"
+CONFIG = paths.RUN / "revoked.conf"
+# By then the schedd has forgotten the sessions that a revoked token opened.
+SESSION_SECONDS = 15
+
+
+def sign(user: str, domain: str, issued: int, lifetime: int) -> str:
+    """With this node's own key: the current one, which comes first, if a rotation is under way."""
+    names = (keys.claims(token).key_name for token in mounted.tokens(paths.TOKENS / "condorbox"))
+    if not (name := next((n for n in names if n.startswith("SUBMIT-") and (paths.KEYS / n).exists()), None)):
+        raise Problem("this node has no key to sign with. Give it the pool password, or submit credentials")
+    claims = {"iat": issued, "exp": int(time.time()) + lifetime, "client": user}
+    subject = f"{user}@users.{domain}"
+    return keys.sign(name, mounted.stored_key(paths.KEYS / name), domain, subject, ["READ", "WRITE"], **claims)
+
+
+def revocations() -> dict[str, int]:
+    lines = REVOKED.read_text().splitlines() if REVOKED.exists() else []
+    try:
+        return {name: int(at) for name, at in (line.split() for line in lines if line.strip())}
+    except ValueError:
+        raise Problem(f"{REVOKED} is damaged. Each line needs a user's name and a time in seconds since 1970") from None
+
+
+def expression(revoked: Mapping[str, int]) -> str:
+    """True for a token that is refused, and never undefined."""
+    each = (f'sub == "{name}@$(UID_DOMAIN)" && (iat ?: 0) <= {at}' for name, at in revoked.items())
+    return " || ".join(f"({clause}) =?= true" for clause in each) or "false"
+
+
+def apply_revocations() -> None:
+    draft = CONFIG.with_suffix(".new")
+    draft.write_text(f"CONDORBOX_REVOKED = {expression(revocations())}\n")
+    draft.replace(CONFIG)
+
+
+def revoke(user: str, at: int) -> None:
+    with CONFIG.with_suffix(".lock").open("w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        draft = REVOKED.with_suffix(".new")
+        draft.write_text("".join(f"{name} {until}\n" for name, until in (revocations() | {user: at}).items()))
+        draft.replace(REVOKED)
+        apply_revocations()

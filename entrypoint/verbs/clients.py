@@ -1,0 +1,90 @@
+"""Let a user in from outside, and shut them out again."""
+
+import os
+import platform
+import string
+import tempfile
+import time
+from pathlib import Path
+
+from entrypoint.condor import tools
+from entrypoint.security import clients
+from entrypoint.settings import node, parsing
+from entrypoint.system import files, paths
+from entrypoint.system.messages import Problem, say, warn
+
+LIFETIME = "30d"
+TEMPLATE = paths.RUNTIME / "etc/client.conf"
+SECONDS = 20
+
+
+def _submit_node() -> node.Node:
+    if (this := node.load()).role != "submit":
+        raise Problem("clients are the business of a submit node. Run this there")
+    if not os.access(paths.KEYS, os.R_OK):
+        raise Problem("only root can do this. Run it as root")
+    if os.geteuid():
+        raise Problem("this node does not run as root, so its user is the daemons' account, which gets no token")
+    os.umask(0o022)  # some engines give an exec none
+    return this
+
+
+def _user(text: str, known: list[str]) -> str:
+    name: str = parsing.named("USER", text.strip(), parsing.account)
+    if name not in known:
+        raise Problem(f"there is no user {name!r}. The users are: {', '.join(known)}")
+    return name
+
+
+def token(*words: str) -> None:
+    text = " ".join(words).replace("--lifetime=", "--lifetime ").split()
+    if "--lifetime" not in text:
+        text += ["--lifetime", LIFETIME]
+    if len(text) != 3 or (place := text.index("--lifetime")) == 2:
+        raise Problem("wrong arguments. Usage: condorbox-node token USER [--lifetime TIME]")
+    this = _submit_node()
+    user = _user(text[2 if place == 0 else 0], this.users)
+    lifetime = parsing.named("--lifetime", text[place + 1], parsing.seconds(1))
+    if not this.listen_port:
+        warn("this node has no way in for clients. Set POOL_LISTEN_PORT, or the chart's submit.listen.enabled")
+    # Until then all of the user's connections are ended, whichever token they show.
+    wait = clients.SESSION_SECONDS + 1
+    time.sleep(max(0, min(wait, clients.revocations().get(user, 0) + wait - time.time())))
+    print(clients.sign(user, this.domain, int(time.time()), lifetime))
+
+
+def _accepts(token: str) -> bool:
+    with tempfile.TemporaryDirectory(dir=paths.RUN) as folder:
+        files.write_private(Path(folder, "token"), token.encode())
+        only = {"SEC_TOKEN_DIRECTORY": folder, "SEC_TOKEN_SYSTEM_DIRECTORY": folder}
+        only["SEC_CLIENT_AUTHENTICATION_METHODS"] = "IDTOKENS"
+        knobs = {f"_CONDOR_{name}": value for name, value in only.items()}
+        address = tools.local_address("schedd") or ""
+        return tools.run("condor_ping", "-address", address, "-quiet", "WRITE", environment=knobs).ok
+
+
+def revoke(name: str) -> None:
+    """It is proved by use, since the schedd says nothing of an expression that it cannot parse."""
+    this, now = _submit_node(), int(time.time())
+    user = _user(name, sorted({*this.users, *os.listdir(paths.HOMES)}))
+    clients.revoke(user, now)
+    tools.run("condor_reconfig", "-addr", tools.local_address("schedd") or "", "-schedd")
+    while _accepts(clients.sign(user, this.domain, now, 2 * SECONDS)):
+        if time.time() > now + SECONDS:
+            raise Problem(f"the schedd still takes {user}'s tokens. Take SEC_TOKEN_REVOCATION_EXPR out of your config")
+        time.sleep(0.1)
+    say(f"the tokens that {user} has had so far are refused. Their jobs stay in the queue")
+
+
+def config(address: str) -> None:
+    where = parsing.named("ADDRESS", address.strip(), parsing.address)
+    _submit_node()
+    knobs = ("JOB_DEFAULT_REQUESTMEMORY", "JOB_DEFAULT_LEASE_DURATION")
+    memory, lease = tools.run("condor_config_val", *knobs).output.splitlines()
+    values = {
+        "address": where,
+        "arch": platform.machine().replace("x86_64", "X86_64"),
+        "memory": memory,
+        "lease": lease,
+    }
+    print(string.Template(TEMPLATE.read_text()).safe_substitute(values), end="")

@@ -1,0 +1,81 @@
+"""A starter gives condor_tail no file outside the sandbox, which is where a job in a shared folder writes.
+
+The submit node has the same files, so they are read there.
+
+Fault of: HTCondor 25.14.1
+Shown by: tests/pool/test_shell.py::test_a_job_in_a_shared_folder_is_entered_and_followed_there
+"""
+
+import argparse
+import json
+import os
+import sys
+import time
+from collections.abc import Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass
+from pathlib import Path
+
+from entrypoint.condor import tools
+from entrypoint.system.messages import Problem
+
+PERIOD = 1
+
+
+@dataclass(frozen=True)
+class Job:
+    id: str
+    status: int
+    worker: str
+    is_in_place: bool
+    folder: Path
+    out: str
+    err: str
+
+    @classmethod
+    def find(cls, number: str) -> "Job | None":
+        cluster, process, *_ = *number.split("."), "0"
+        listed = tools.run("condor_q", f"{cluster}.{process}", "-json").output
+        if not listed.startswith("["):
+            return None
+        ad = json.loads(listed)[0]
+        shares_all = ad.get("ShouldTransferFiles") == "IF_NEEDED" and _is_one_machine()
+        in_place = ad.get("ShouldTransferFiles") == "NO" or shares_all
+        files = Path(ad["Iwd"]), ad.get("Out", os.devnull), ad.get("Err", os.devnull)
+        return cls(f"{cluster}.{process}", ad["JobStatus"], ad.get("RemoteHost", "its worker"), in_place, *files)
+
+    @property
+    def is_running(self) -> bool:
+        return self.status == 2
+
+    @property
+    def may_start(self) -> bool:
+        return self.status in (1, 2)
+
+
+def _is_one_machine() -> bool:
+    return tools.run("condor_config_val", "CONDORBOX_IS_MINICONDOR").output == "True"
+
+
+def show(job: Job, words: Sequence[str]) -> None:
+    parser = argparse.ArgumentParser("condor_tail")
+    parser.add_argument("file", nargs="*")
+    parser.add_argument("-maxbytes", type=int, default=1024)
+    for names in (["-f", "-follow"], ["-stderr"], ["-no-stdout"], ["-auto-retry"], ["-debug"]):
+        parser.add_argument(*names, action="store_true")
+    asked = parser.parse_intermixed_args(words)
+    wanted = [job.out] * (not asked.no_stdout) + [job.err] * asked.stderr + asked.file
+    try:
+        with ExitStack() as stack:
+            files = [stack.enter_context((job.folder / name).open("rb")) for name in wanted]
+            for file in files:
+                file.seek(max(0, os.fstat(file.fileno()).st_size - asked.maxbytes))
+            while True:
+                goes_on = asked.f and (now := Job.find(job.id)) and now.is_running
+                sys.stdout.buffer.writelines(file.read() for file in files)
+                sys.stdout.buffer.flush()
+                if not goes_on:
+                    return
+                time.sleep(PERIOD)
+    except OSError as error:
+        raise Problem(f"cannot show {error.filename or 'more'}: {error.strerror}") from None
