@@ -145,11 +145,11 @@ class Settings:
         default="480",
         macro=str,
     )
-    port: int | None = setting(
+    port: int = setting(
         "CONDOR_PORT",
         parsing.own_port,
         "The node's port. `0` picks a free one, for several workers on one host network.",
-        otherwise=f"`{parsing.PORT}`",
+        default=str(parsing.PORT),
         macro=str,
     )
     listen_port: int | None = setting(

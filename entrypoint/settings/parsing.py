@@ -95,9 +95,9 @@ def spare_port(text: str) -> int:
     return port
 
 
-def own_port(text: str) -> int | None:
-    if text.startswith("tcp://"):
-        return None  # Kubernetes sets this for a Service named condor
+def own_port(text: str) -> int:
+    if "://" in text:
+        return PORT  # Kubernetes sets this for a Service named condor
     if (port := whole_number(0, 65535)(text)) == RELAY_PORT:
         raise ValueError("is kept for the relay to the head. Choose another, or 0 for any free one")
     return port

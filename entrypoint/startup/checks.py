@@ -8,7 +8,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from entrypoint.security import credentials
-from entrypoint.settings import loading, parsing
+from entrypoint.settings import loading
 from entrypoint.settings.declarations import Settings
 from entrypoint.startup import accounts, shares
 from entrypoint.system import limits, paths
@@ -73,9 +73,9 @@ def _state_folder(settings: Settings) -> None:
 
 def _own_port(settings: Settings) -> int:
     """Having checked that it and the node's other ports are free."""
-    own, found = parsing.PORT if settings.port is None else settings.port, []
+    found = []
     with ExitStack() as listening:
-        for port in (own, *filter(None, (settings.metrics_port, settings.listen_port))):
+        for port in (settings.port, *filter(None, (settings.metrics_port, settings.listen_port))):
             try:
                 found.append(listening.enter_context(socket.create_server(("", port))).getsockname()[1])
             except OSError as error:

@@ -39,7 +39,7 @@ def write(settings: Settings, people: Accounts) -> None:
             "DESCRIPTORS": limits.descriptors(),
             "BASE_CGROUP": cgroups.for_jobs() if settings.serves("worker") else "",
             "RECORD_SEPARATOR": "\x1e",  # between the lines of a transform that a job carries
-            "SHARES_A_HOST": settings.role == "worker" and settings.port != parsing.PORT,
+            "HAS_ANOTHER_PORT": settings.port != parsing.PORT,
             "NODE_ID": os.urandom(6).hex(),
         }
     )

@@ -7,7 +7,7 @@ from typing import NoReturn
 
 from entrypoint.security import keys
 from entrypoint.security.credentials import Credentials
-from entrypoint.settings import environment, parsing
+from entrypoint.settings import environment
 from entrypoint.settings.declarations import Settings
 from entrypoint.settings.node import Admission, Node
 from entrypoint.startup import gpus
@@ -29,7 +29,7 @@ def to_supervisor(
     Node(
         role=settings.role,
         head=effective.head,
-        port=settings.port or parsing.PORT,
+        port=settings.port,
         listen_port=settings.listen_port,
         broker=settings.ccb,
         is_invited=bool(settings.invitation),

@@ -46,14 +46,14 @@ def tell(pool: Pool, node: str, *command: str) -> str:
 def write_client(pool: Pool, folder: Path, where: str, user: str, lifetime: str) -> None:
     config = tell(pool, pool.submit_node, "client-config", where)
     token = tell(pool, pool.submit_node, "token", user, f"--lifetime={lifetime}")
-    _write(folder, {"condor_config": config, "tokens.d/condorbox": token})
+    write(folder, {"condor_config": config, "tokens.d/condorbox": token})
 
 
 def write_invitation(pool: Pool, folder: Path, where: str) -> None:
-    _write(folder, Invitation(where, pool.options().base, tell(pool, f"{pool.name}-head", "invitation")).files())
+    write(folder, Invitation(where, pool.options().base, tell(pool, f"{pool.name}-head", "invitation")).files())
 
 
-def _write(folder: Path, files: Mapping[str, str]) -> None:
+def write(folder: Path, files: Mapping[str, str]) -> None:
     """For the caller's eyes only. Files are replaced only where the first begins as ours does."""
     first, text = next(iter(files.items()))
     try:

@@ -3,14 +3,13 @@
 import shlex
 import signal
 import sys
-from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 import click
 
-from condorbox import __version__, access, caller, dashboard, demo, invitation, names, recipes, secret
+from condorbox import access, caller, dashboard, demo, invitation, names, recipes, secret
 from condorbox import build as builds
 from condorbox import doctor as doctors
 from condorbox import logs as node_logs
@@ -20,15 +19,27 @@ from condorbox import up as ups
 from condorbox.console import OURS, Error, note, table
 from condorbox.console import step as step  # promised here too
 from condorbox.engine import Engine, explained
+from condorbox.flags import (
+    DEFAULT_POOL,
+    address_option,
+    base_option,
+    checked,
+    debian_option,
+    each,
+    folder_argument,
+    for_workers,
+    name_option,
+    runtime_option,
+    user_option,
+    version_option,
+)
 from condorbox.options import Options
 from condorbox.plan import POOL_IMAGES
 from condorbox.pool import IMAGE_OF as IMAGE_OF  # promised here too
 from condorbox.pool import NODE as NODE  # promised here too
 from condorbox.pool import ROLE_LABEL as ROLE_LABEL  # promised here too
 from condorbox.pool import Pool
-from condorbox.sources import VERSIONS
-
-DEFAULT_POOL = "condorbox"
+from condorbox.sources import VERSIONS as VERSIONS  # promised here too
 
 
 class Command(click.Command):
@@ -46,37 +57,6 @@ class Command(click.Command):
 
 class Group(click.Group):
     command_class = Command
-
-
-def checked(check: Callable[[str], Any]) -> Callable[[click.Context, click.Parameter, str | None], Any]:
-    return lambda _context, _option, value: None if value is None else check(value)
-
-
-version_option = click.version_option(
-    __version__, message=f"condorbox %(version)s, for HTCondor {VERSIONS['htcondor_tested']}"
-)
-base_option = click.option(
-    "--base",
-    metavar="IMAGE",
-    callback=checked(lambda value: names.image("--base", value)),
-    help="Any local or pullable Linux image.  [default: a small Debian]",
-)
-runtime_option = click.option(
-    "--runtime",
-    metavar="IMAGE",
-    callback=checked(lambda value: names.image("--runtime", value)),
-    help="Take the runtime from an init image built earlier.",
-)
-debian_option = click.option(
-    "--debian-from",
-    type=click.Choice(["auto", "registry", "mirror"], case_sensitive=False),
-    default="auto",
-    envvar="CONDORBOX_DEBIAN_FROM",
-    help="Pull Debian, or bootstrap it from this host's mirror.  [default: the first that works]",
-)
-name_option = click.option(
-    "--name", metavar="POOL", default=DEFAULT_POOL, show_default=True, callback=checked(names.pool)
-)
 
 
 @click.group(cls=Group, context_settings={"help_option_names": ["-h", "--help"]})
@@ -136,50 +116,6 @@ def _program() -> str:
     """How to call us. Someone who typed `python build.py` may not have us on the PATH."""
     beside = Path(sys.executable).with_name("condorbox")
     return str(beside) if Path(sys.argv[0]).name == "build.py" and beside.exists() else "condorbox"
-
-
-def each(parse: Callable[[str], Any]) -> Callable[[click.Context, click.Parameter, tuple[str, ...]], Any]:
-    """For a repeatable option. None if it is not given."""
-    return lambda _context, _option, values: tuple(dict.fromkeys(map(parse, values))) or None
-
-
-def for_workers(command: Callable[..., None]) -> Callable[..., None]:
-    """The options that `up` and `join` have in common."""
-    for each_option in reversed(WORKER_OPTIONS):
-        command = each_option(command)
-    return command
-
-
-WORKER_OPTIONS = (
-    name_option,
-    click.option(
-        "--share",
-        metavar="DIR[:TARGET][:ro]",
-        multiple=True,
-        callback=each(option.share),
-        help="Repeatable. Jobs from this folder run in it, as their owner.",
-    ),
-    click.option("--cpus", metavar="N", callback=checked(option.cpus), help="Each worker's limit."),
-    click.option("--memory", metavar="SIZE", callback=checked(option.memory), help="Each worker's limit, such as 4G."),
-    click.option(
-        "--env", metavar="NAME=VALUE", multiple=True, callback=each(option.variable), help="Repeatable. For every node."
-    ),
-    click.option(
-        "--config",
-        metavar="FILE",
-        multiple=True,
-        callback=each(option.config),
-        help="Repeatable. HTCondor config, copied to every node.",
-    ),
-    click.option("--gpus/--no-gpus", default=None, help="Give the worker this machine's GPUs."),
-    runtime_option,
-    debian_option,
-)
-folder_argument = click.argument("folder", metavar="DIR", type=click.Path(path_type=Path))
-user_option = click.option("--user", metavar="NAME", help="[default: the one with your uid, else the first]")
-address_option = click.option(
-    "--address", metavar="HOST[:PORT]", help="Where the pool is, as seen from there.  [default: where it listens]"
-)
 
 
 def _named(options: dict[str, Any]) -> dict[str, Any]:

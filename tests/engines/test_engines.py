@@ -9,7 +9,7 @@ import pytest
 from condorbox import recipes
 from condorbox.engine import connection
 from condorbox.sources import VERSIONS
-from tests.support import bases, engines, gpus, mini
+from tests.support import bases, engines, mini
 from tests.support.images import SCRATCH, fingerprint, image
 from tests.support.nodes import parallel_hosts
 from tests.support.pools import Pool
@@ -126,10 +126,7 @@ def test_gpus_come_as_cdi_devices(site):
 
     refused = up("--gpus", check=False)
     assert refused.returncode == 1 and re.match("condorbox: .*gpu", refused.stderr.splitlines()[-1])
-    driver = {"hostPath": str(gpus.driver(site.pool.folder)), "containerPath": "/usr/lib64/libcuda.so.1"}
-    device = {"name": "all", "containerEdits": {"mounts": [driver | {"options": ["bind", "ro"]}]}}
-    spec = json.dumps({"cdiVersion": "0.5.0", "kind": "nvidia.com/gpu", "devices": [device]})
-    site.machine.run("sh", "-c", "mkdir -p /etc/cdi; cat >/etc/cdi/nvidia.json", input=spec, check=True)
+    site.add_gpus()
     up("--gpus")
     assert offered() == 2
     up("--no-gpus")

@@ -76,4 +76,6 @@ def test_a_second_machine_joins_rides_out_restarts_and_leaves(pool, tmp_path, ki
     first.condorbox("up", "--new-secret")
     assert "refuses this invitation, which is old" in one_line(second, "join", old, *runtime)
     first.condorbox("invite", folder, "--address", first.machine.address)
-    assert "have joined" in second.condorbox("join", folder, *runtime).stdout
+    second.add_gpus()
+    second.condorbox("join", folder, *runtime, "--gpus")
+    assert submit.script("echo $CUDA_VISIBLE_DEVICES", "request_gpus = 1").output().startswith("GPU-")

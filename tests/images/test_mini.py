@@ -5,12 +5,12 @@ import sys
 
 import pytest
 
-from tests.support import bases
+from tests.support import bases, outsiders
 from tests.support.images import image
 from tests.support.mini import BUSYBOX, RESULT, RUN_JOB, as_submituser, derive, project, start
 from tests.support.nodes import NODE
 from tests.support.pools import Container
-from tests.support.shell import condorbox, docker, pip, run, wait_for
+from tests.support.shell import condorbox, docker, run, wait_for
 
 
 def test_a_derived_image_runs_a_job_when_started_in_each_of_the_three_ways(pool, repository, tmp_path):
@@ -93,8 +93,7 @@ def test_a_published_port_lets_in_only_this_containers_tokens(pool):
     chosen = image("minicondor", "musl")
     node, twin = (start(pool, chosen, name=name, options=["--hostname=mini"]) for name in ("mini", "twin"))
     address = publish(pool.wait(), node)
-    bindings = pool.folder / "bindings"
-    pip(bindings, "{}.{}".format(*sys.version_info), "htcondor")
+    bindings = outsiders.bindings(python="{}.{}".format(*sys.version_info))
 
     def client(name, token):
         folder = pool.owned_folder(name, os.getuid(), 0o700)

@@ -45,6 +45,7 @@ def test_the_sbom_is_valid_and_each_package_has_its_source_and_licence(site):
     assert JsonStrictValidator(SchemaVersion.V1_6).validate_str(text) is None
     packages = {c["name"]: {p["name"]: p["value"] for p in c["properties"]} for c in json.loads(text)["components"]}
     assert {"condor", "libc6", "tini", "busybox-static", "python3-kubernetes"} <= set(packages)
+    assert {"openssh-client", "openssh-server", "openssh-sftp-server", "libpam0g", "libedit2"} <= set(packages)
     assert packages["libc6"]["debian:source-package"] == "glibc"
     assert all(package["debian:source-version"] for package in packages.values())
     texts = site.sh("cd /opt/htcondor/share; find licenses -type f -size +0").split()

@@ -5,10 +5,10 @@ import re
 
 import pytest
 
-from tests.support import bases, science
+from tests.support import bases, outsiders, science
 from tests.support.kube import Pod
 from tests.support.nodes import RUNNING, UNTIL_GO
-from tests.support.shell import wait_for
+from tests.support.shell import docker, wait_for
 
 pytestmark = pytest.mark.kubernetes
 
@@ -51,6 +51,34 @@ def test_the_default_pool_loses_no_job(namespace):
         pod.sh("touch /tmp/go")
     assert sorted(jobs.output("out.*").split()) == sorted(pod.name for pod in workers)
     assert jobs.read("log").count("executing on host") == 2
+
+
+def test_a_users_own_pod_submits_through_the_service_or_a_forwarded_port(namespace):
+    values = {"submit": {"users": ["alice:1500"], "listen": {"enabled": True}}, "workers": {"default": {"replicas": 1}}}
+    notes, cluster = namespace.install("pool", values | {"networkPolicy": {"enabled": True}}), namespace.cluster
+    steps = re.search(r"  mkdir -p client.*", notes, re.DOTALL)[0]
+    cluster.run("sh", "-ec", f"cd $(mktemp -d); {steps.strip()}; tar -cf /mnt/client.tar client")
+    image = cluster.load(bases.image("debian12"))
+    docker("cp", outsiders.bindings(), f"{cluster.container}:/mnt/bindings")
+    cluster.run("tar", "-rf", "/mnt/client.tar", "-C", "/mnt", "bindings")
+
+    def example(pod, *options, variables=()):
+        namespace.kubectl("run", pod, f"--image={image}", *options, "--", "sleep", "999")
+        namespace.kubectl("wait", f"pod/{pod}", "--for=condition=Ready")
+        namespace.kubectl("cp", "/mnt/client.tar", f"{pod}:/tmp/client.tar")
+        own = ("env", "-C", "/tmp", "PYTHONPATH=bindings", "CONDOR_CONFIG=/tmp/client/condor_config", *variables)
+        Pod(namespace, pod).run(*own, "tar", "-xf", "client.tar", check=True)
+        return Pod(namespace, pod).run(*own, "python3", "-c", outsiders.EXAMPLE, check=True).stdout.strip()
+
+    assert example("notebook") == outsiders.COUNTED.format("alice")
+    # This pod stands for a laptop, on the network where kubectl runs.
+    namespace.enforce("privileged")
+    forward = f"kubectl -n {namespace.name} port-forward service/pool-clients 19618:9618 >/tmp/forwarded"
+    docker("exec", "-d", cluster.container, "sh", "-c", forward)
+    wait_for("the port", lambda: "Forwarding" in cluster.run("cat", "/tmp/forwarded", check=False).stdout)
+    on_the_host = '--overrides={"spec": {"hostNetwork": true}}'
+    there = ["_CONDOR_SCHEDD_HOST=127.0.0.1:19618"]
+    assert example("laptop", on_the_host, variables=there) == outsiders.COUNTED.format("alice")
 
 
 def test_a_restricted_pool_stays_apart_from_its_neighbour_and_takes_guests(namespace):

@@ -86,7 +86,8 @@ def test_a_guest_that_cannot_join_names_the_cause(pool):
             "run", "--rm", *options, image("worker", "musl"), "sh", "-c", f"{NODE} check worker 2>&1; echo $?"
         )
 
-    assert check(good := outsiders.invitation(pool)) == "0"
+    good = outsiders.invitation(pool)
+    assert check(good) == "0"
     pool.remove("head")
     assert "does not answer as a pool" in check(good)
     pool.password_file.write_text("another-long-password\n")

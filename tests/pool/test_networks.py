@@ -1,4 +1,4 @@
-"""Nodes on two networks, of which only one leads to the rest of the pool."""
+"""Nodes on two networks, of which only one leads to the rest of the pool, and nodes on other ports."""
 
 import re
 
@@ -70,3 +70,11 @@ def test_an_admins_own_interface_wins(pool):
     worker.wait_for_log("connected to the head")
     assert wait_for("its slot", lambda: advertised(pool, "startd")) == [address_on(worker, f"{pool.id}-a-worker")]
     assert "starts again" not in worker.logs()
+
+
+def test_each_node_can_have_another_port(pool):
+    pool.base, pool.env["CONDOR_HOST"] = "musl", "head:9700"
+    for role, port in (("head", 9700), ("submit", 0), ("worker", 9701)):
+        pool.start(role, env={"CONDOR_PORT": port})
+    assert_a_pool_that_works(pool)
+    assert [node.sh("netstat -ltn | grep -c :9618", check=False) for node in pool.nodes.values()] == ["0"] * 3

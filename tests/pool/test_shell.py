@@ -62,7 +62,7 @@ def terminal(node, *command):
 
 def test_the_owner_enters_a_job_and_another_user_does_not(site):
     submit, worker = site["submit"], site["worker1"]
-    assert worker.run("/bin/sh", "-c", "command -v sshd").returncode or site.base == "debian12"
+    assert worker.run("/bin/sh", "-c", "command -v sshd").returncode
     with running(submit, body=f"{FACTS}; echo old >made; {UNTIL_GO} >/dev/null; rm /tmp/go") as job:
         ports = worker.sh(LISTENING)
         inside = as_("alice", submit, "condor_ssh_to_job", job.id, f"{FACTS}; echo new >made; exit 7")

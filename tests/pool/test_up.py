@@ -13,9 +13,10 @@ from pathlib import Path
 
 import pytest
 
-from tests.support import bases, release
+from tests.support import bases, outsiders, release
 from tests.support.images import image
 from tests.support.pools import Container
+from tests.support.servers import free_port
 from tests.support.shell import condorbox, docker, exclusive, run, wait_for
 
 pytestmark = pytest.mark.daily
@@ -205,8 +206,7 @@ def test_two_ups_at_once_then_isolation_and_metrics(local):
         both = list(threads.map(lambda _: local.first_up("--workers", "1"), range(2)))
     assert sorted("Waiting for it" in done.stderr for done in both) == [False, True]
 
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        port = free.getsockname()[1]
+    port = free_port()
 
     def metrics():
         with suppress(OSError):
@@ -222,6 +222,43 @@ def test_two_ups_at_once_then_isolation_and_metrics(local):
         "relay"
     ]
     assert [each["HostIp"] for each in nodes["relay"]["HostConfig"]["PortBindings"]["9118/tcp"]] == ["127.0.0.1"]
+
+
+def test_a_client_on_this_machine_keeps_its_token_until_it_is_revoked(local, tmp_path):
+    folder, port = tmp_path / "my client", free_port()
+    packages = outsiders.bindings(python="{}.{}".format(*sys.version_info))
+
+    def example():
+        variables = {"CONDOR_CONFIG": folder / "condor_config", "PYTHONPATH": packages}
+        done = run(sys.executable, "-c", outsiders.EXAMPLE, env=variables, cwd=tmp_path, check=False)
+        return done.stdout.strip() or done.stderr
+
+    local.first_up("--workers", "1", "--user", "alice", "--user", "bob")
+    assert "has no way in" in local("client", folder, check=False).stderr and not folder.exists()
+    worker = local.ids()["worker-1"]
+    local("up", "--listen", port)
+    assert local.ids()["worker-1"] == worker
+    published = [
+        each for node in local.inspect().values() for each in (node["HostConfig"]["PortBindings"] or {}).values()
+    ]
+    assert published == [[{"HostIp": "127.0.0.1", "HostPort": str(port)}]]
+    for wrong in (["--user", "root"], ["--lifetime", "2y"], ["--address", "a b"]):
+        assert local("client", folder, *wrong, check=False).stderr.count("\n") == 1 and not folder.exists()
+    local("client", folder, "--user", "bob")
+    assert [path.stat().st_mode & 0o077 for path in (folder, *folder.rglob("*"))] == [0] * 4
+    assert example() == outsiders.COUNTED.format("bob")
+
+    local("down")
+    local("up", "--no-internal")
+    assert example() == outsiders.COUNTED.format("bob")
+    local("revoke", "bob")
+    assert "Failed to authenticate" in example()
+    local("client", folder)
+    assert example() == outsiders.COUNTED.format("alice")
+    local("up", "--new-secret")
+    assert "Failed to authenticate" in example()
+    local("up", "--no-listen")
+    assert not any(node["HostConfig"]["PortBindings"] for node in local.inspect().values())
 
 
 def test_a_pool_of_the_last_release_is_taken_over_with_its_base_and_size(local):

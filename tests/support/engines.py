@@ -12,7 +12,7 @@ from pathlib import Path
 import requests
 
 from condorbox import bootstrap
-from tests.support import bases
+from tests.support import bases, gpus
 from tests.support.pools import Container
 from tests.support.shell import condorbox, docker, pipe, run, wait_for
 
@@ -133,6 +133,13 @@ class Engine:
         self.docker("tag", image, f"{REGISTRY}/{name}")
         self.docker("push", f"{REGISTRY}/{name}")
         self.docker("rmi", f"{REGISTRY}/{name}")
+
+    def add_gpus(self):
+        """Two of the mock driver's, as a CDI device."""
+        driver = {"hostPath": str(gpus.driver(self.pool.folder)), "containerPath": "/usr/lib64/libcuda.so.1"}
+        device = {"name": "all", "containerEdits": {"mounts": [driver | {"options": ["bind", "ro"]}]}}
+        spec = json.dumps({"cdiVersion": "0.5.0", "kind": "nvidia.com/gpu", "devices": [device]})
+        self.machine.run("sh", "-c", "mkdir -p /etc/cdi; cat >/etc/cdi/nvidia.json", input=spec, check=True)
 
     def start(self, image, *command, options=()):
         return Inner(self, self.docker("run", "-d", "--network=none", *options, image, *command))

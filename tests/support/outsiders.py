@@ -14,12 +14,12 @@ EXAMPLE = (REPO / "examples/client/count.py").read_text()
 COUNTED = "{}'s job counted 6 words"
 
 
-def bindings(version=""):
-    """PyPI's htcondor, for the Debian 12 stand-in."""
-    folder = CACHE / f"htcondor{version}"
+def bindings(version="", python="3.11"):
+    """PyPI's htcondor, by default for the Debian 12 stand-in."""
+    folder = CACHE / f"python{python}-htcondor{version}"
     with exclusive(folder.name):
         if not (folder / "htcondor2").exists():
-            pip(folder, "3.11", f"htcondor{version}")
+            pip(folder, python, f"htcondor{version}")
     return folder
 
 

@@ -25,6 +25,7 @@ def rendered(values, release="pool"):
         ({"podSecurity": "none"}, "podSecurity"),
         ({"image": {"repository": "example.org/pool"}}, "set image.tag"),
         ({"workers": {"a": {"autoscaling": {"minReplicas": 11}}}}, "above maxReplicas"),
+        ({"podSecurity": "restricted", "submit": {"listen": {"enabled": True}}}, "gets no token"),
         ({"externalPool": {"host": "head"}}, "needs existingSecret"),
         ({"shared": {"data": {"claim": "c", "mountPath": "data"}}}, "mountPath"),
         ({"shared": {"data": {"claim": "c", "mountPath": "/opt/"}}}, "overlaps the nodes' own /opt/htcondor"),

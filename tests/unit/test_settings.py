@@ -22,6 +22,7 @@ FREE_TEXT = {
     "POOL_PASSWORD_FILE",
     "POOL_OLD_PASSWORD_FILE",
     "POOL_CREDENTIALS_DIR",
+    "POOL_INVITATION_DIR",
 }
 
 
@@ -44,6 +45,7 @@ def values(variables):
         ("SUBMIT_USER", ["alice:1000", "alice:1000:1000\r", "alice:01000,"], (User("alice", (1000, 1000)),)),
         ("SHARED_DIRS", ["/a b,/c", " /a b/ , /c,", '"/a b","/c"', "//a b/.,/c/d/..,/c"], (Path("/a b"), Path("/c"))),
         ("DRAIN_SECONDS", ["120", "120s", "2M"], 120),
+        ("CONDOR_PORT", ["9618", "tcp://10.0.0.7:9618"], 9618),  # from Kubernetes, beside a Service named condor
         ("USE_POOL_PASSWORD", ["yes", "True", "1"], True),
     ],
 )
