@@ -69,7 +69,8 @@ def main() -> int:
     if this.role == "worker":
         from entrypoint.supervisor import handback
 
-        status, last_words = master.supervise(this.drain_seconds, partial(handback.hand_back, Path(this.execute)))
+        hand_back = partial(handback.hand_back, Path(this.execute), is_borrowed=this.is_invited)
+        status, last_words = master.supervise(this.drain_seconds, hand_back)
     else:
         status, last_words = master.supervise(0)
     logs.finish()

@@ -8,9 +8,12 @@ from entrypoint.condor import gone, tools
 from entrypoint.guard import jobs
 
 
-def hand_back(execute: Path) -> None:
-    """The startd then hands back what it has time for. The submit nodes take back the rest, on our word."""
-    if not (starters := jobs.starters(execute)):
+def hand_back(execute: Path, *, is_borrowed: bool) -> None:
+    """The startd then hands back what it has time for. The submit nodes take back the rest, on our word.
+
+    On a borrowed machine every process may have been told to stop at once, and the starters be dead already.
+    """
+    if not (starters := jobs.starters(execute)) and not (is_borrowed and tools.local_address("startd")):
         return
     running, own_uids = jobs.current(execute), jobs.slot_uids()
     for family in jobs.processes(running, own_uids).values():

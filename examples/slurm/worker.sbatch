@@ -23,7 +23,10 @@ done
 export APPTAINERENV_CONDOR_PORT=0
 export APPTAINERENV_HTCONDOR_AUTO_SHUTDOWN=${IDLE:-10m}
 
-apptainer run --containall --no-mount bind-paths --bind /etc/hosts ${CUDA_VISIBLE_DEVICES:+--nv} \
+# Without --unsquash, a helper process may serve the image. Slurm ends that with the rest when it cancels or preempts,
+# and the worker could then not hand its jobs back.
+export APPTAINER_TMPDIR=$scratch
+apptainer run --unsquash --containall --no-mount bind-paths --bind /etc/hosts ${CUDA_VISIBLE_DEVICES:+--nv} \
     --workdir "$scratch" --bind "$scratch/state:/var/lib/htcondor" \
     --bind "$invitation:/run/secrets/invitation:ro" "$image" &
 

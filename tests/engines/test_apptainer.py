@@ -1,6 +1,4 @@
-"""The Slurm example, under real Apptainer as an ordinary user. The tests set the variables that Slurm would."""
-
-import time
+"""The Slurm example, under real Slurm and Apptainer, as an ordinary user."""
 
 import pytest
 
@@ -13,79 +11,96 @@ from tests.support.shell import REPO, docker, wait_for
 
 pytestmark = pytest.mark.engines
 
-PATH = f"PATH=/opt/apptainer/bin:{bases.PATH}"
+SLURM = """
+ClusterName=test
+SlurmctldHost=node17
+SlurmUser=root
+StateSaveLocation=/tmp/slurmctld
+SlurmdSpoolDir=/tmp/slurmd
+ProctrackType=proctrack/linuxproc
+SelectTypeParameters=CR_CPU_Memory
+SlurmdParameters=config_overrides
+NodeName=node17 CPUs=8 RealMemory=16000
+PartitionName=all Nodes=node17 Default=YES
+"""
+SERVE = "mkdir -p /run/munge; munged --force; slurmctld; exec slurmd -D"
 
 
-class Machine:
-    """It reaches only the way in."""
+class Cluster:
+    """One machine, which reaches only the way in."""
 
     def __init__(self, pool):
-        self.pool, self.count = pool, 0
-        docker("save", "--output", archive := pool.folder / "worker.tar", image("worker", pool.base))
+        self.pool, archive = pool, pool.folder / "worker.tar"
+        docker("save", "--output", archive, image("worker", pool.base))
         archive.chmod(0o644)
         mounts = {archive: "/worker.tar", REPO / "examples/slurm": "/example"}
         mounts[give(outsiders.invitation(pool), 1700)] = "/invitation"
-        options = [*engines.POWERS, "--device=/dev/fuse", "--volume=/tmp", f"--env={PATH}", "--init"]
+        options = [*engines.POWERS, "--volume=/tmp", "--init"]
         options += [f"--volume={source}:{target}:ro" for source, target in mounts.items()]
-        where = {"image": bases.image("apptainer"), "network": pool.outside, "secret": "", "env": {"CONDOR_HOST": None}}
-        self.node = pool.start("machine", "node17", options=options, command=["sleep", "9999"], **where)
+        options += [pool.mount("/etc/slurm/slurm.conf", SLURM)]
+        options += [pool.mount("/etc/slurm/cgroup.conf", "CgroupPlugin=disabled\n")]
+        env = {"CONDOR_HOST": None, "PATH": f"/opt/apptainer/bin:{bases.PATH}"}
+        where = {"image": bases.image("slurm"), "network": pool.outside, "secret": "", "env": env}
+        self.node = pool.start("machine", "node17", options=options, command=["sh", "-ec", SERVE], **where)
         del pool.nodes["node17"]
-        self.node.run("chmod", "666", "/dev/fuse", check=True)
-        self.sh("apptainer build /tmp/worker.sif docker-archive:/worker.tar")
+        self.sh("apptainer build worker.sif docker-archive:/worker.tar")
+        wait_for("Slurm", lambda: self.sh("sinfo -ho %T", check=False) == "idle", 60)
 
     def sh(self, script, check=True):
-        return self.node.run("bash", "-c", script, user="grad", check=check).stdout.strip()
+        return self.node.run("bash", "-c", f"cd; {script}", user="grad", check=check).stdout.strip()
 
-    def allocate(self, **variables):
-        """Start the script, and return the name of its files."""
-        self.count += 1
-        name, given = f"/tmp/task{self.count}", " ".join(f"{key}={value}" for key, value in variables.items())
-        task = f"{given} /example/worker.sbatch /tmp/worker.sif /invitation & echo $! >{name}.pid; wait $!"
-        self.sh(f"cd; ({task}; echo $? >{name}.status) >{name}.log 2>&1 </dev/null &")
-        return name
+    def allocate(self, options):
+        return self.sh(f"sbatch --parsable {options} /example/worker.sbatch worker.sif /invitation")
 
-    def last_words(self, task):
-        """Once it has ended well."""
-        status = wait_for("its end", lambda: self.sh(f"cat {task}.status", check=False), 150)
-        assert status == "0", self.sh(f"tail -n 40 {task}.log")
-        return self.sh(f"grep ^condorbox: {task}.log")
+    def last_words(self, task, state="COMPLETED"):
+        wait_for("its end", lambda: not self.sh(f"squeue -hj {task}"), 150)
+        assert f"JobState={state}" in self.sh(f"scontrol show job {task}"), self.sh(f"tail -n 40 slurm-{task}.out")
+        return self.sh(f"cat slurm-{task}.out")
+
+    def offers(self):
+        question = "condor_status -constraint PartitionableSlot -af TotalSlotCpus TotalMemory"
+        return sorted(self.pool["submit"].sh(question).splitlines())
 
 
 @pytest.fixture(scope="module")
 def site():
     with Pool("musl") as pool:
-        yield Machine(outsiders.open_pool(pool, 0))
-
-
-def offers(site):
-    question = "condor_status -constraint PartitionableSlot -af TotalCpus TotalMemory"
-    return sorted(site.pool["submit"].sh(question).splitlines())
+        yield Cluster(outsiders.open_pool(pool, 0))
 
 
 def test_two_workers_share_a_machine_and_one_leaves_without_touching_the_other(site):
     submit = site.pool["submit"]
-    first = site.allocate(SLURM_CPUS_ON_NODE=1, SLURM_MEM_PER_NODE=1064)
-    wait_for("the first", lambda: offers(site) == ["1.0 1000"], 60)
-    second = site.allocate(SLURM_CPUS_ON_NODE=2, SLURM_MEM_PER_CPU=282, IDLE="20s")
-    wait_for("both", lambda: offers(site) == ["1.0 1000", "2.0 500"], 60)
+    first = site.allocate("--cpus-per-task=1 --mem=1064")
+    wait_for("the first", lambda: site.offers() == ["1 1000"], 60)
+    second = site.allocate("--cpus-per-task=2 --mem=564 --export=ALL,IDLE=20s")
+    wait_for("both", lambda: site.offers() == ["1 1000", "2 500"], 60)
 
     body = "id -u; env | grep -c ^SLURM; ls -A /home/grad; until [ -e go ]; do sleep 0.3; done"
     stays = submit.script(body, "request_cpus = 2").wait_for_start()
     goes = submit.script("sleep 999", "request_memory = 800").wait_for_start()
-    site.sh(f"kill $(cat {first}.pid)")
+    site.sh(f"scancel --batch --signal=TERM {first}")
     assert "stopping: taking no new jobs" in site.last_words(first)
     goes.wait_for_status(IDLE, timeout=30).remove()
 
     assert stays.sh(f"condor_ssh_to_job -ssh 'ssh -tt' {stays.id} 'tty; touch go'").startswith("/dev/pts/")
     assert stays.output().split() == ["1700", "0"]
     assert "disconnected" not in stays.read("log")
-    assert "cannot join" not in site.last_words(second)
-    assert offers(site) == [] and site.sh("ls -d /tmp/tmp.*; pgrep condor_", check=False) == ""
+    site.last_words(second)
+    assert site.offers() == [] and site.sh("ls -d /tmp/tmp.*; pgrep condor_", check=False) == ""
 
 
 def test_a_worker_hands_its_job_back_before_its_time_ends(site):
-    job, end = site.pool["submit"].script("sleep 999"), int(time.time()) + 75
-    task = site.allocate(SLURM_CPUS_ON_NODE=1, SLURM_JOB_END_TIME=end)
+    job, task = site.pool["submit"].script("sleep 999"), site.allocate("--time=1 --signal=B:CONT@0")
     job.wait_for_start()
     assert "the allocation ends in 3" in site.last_words(task)
     job.wait_for_status(IDLE, timeout=30).remove()
+
+
+def test_an_allocation_that_is_cancelled_costs_no_job(site):
+    """Slurm then signals every process at once, as it does to preempt."""
+    jobs = site.pool["submit"].script("trap 'exit 0' TERM; sleep 999 & wait", queue="queue 2")
+    task = site.allocate("")
+    jobs.wait_for_start(2)
+    site.sh(f"scancel {task}")
+    site.last_words(task, "CANCELLED")
+    jobs.wait_for_status(IDLE, IDLE, timeout=30).remove()

@@ -185,9 +185,9 @@ def engines(root):
 
 
 @base()
-def apptainer(root):
-    """A cluster's machine, with an ordinary user. conda's programs name their folder, so it is at the same path."""
-    _debian(root, "bookworm", "procps")
+def slurm(root):
+    """With Apptainer and an ordinary user. conda's programs name their folder, so it is at the same path."""
+    _debian(root, "trixie", "slurmctld", "slurmd", "slurm-client", "munge", "procps")
     prefix = conda("apptainer", "apptainer")
     shutil.copytree(
         prefix, root / prefix.relative_to("/"), symlinks=True, ignore=shutil.ignore_patterns("include", "*.a")
