@@ -1,6 +1,6 @@
-"""A starter gives condor_tail no file outside the sandbox, which is where a job in a shared folder writes.
+"""A starter gives condor_tail no file outside the sandbox.
 
-The submit node has the same files, so they are read there.
+A job in a shared folder writes there, as does a local one. The submit node has the same files, so we read them.
 
 Fault of: HTCondor 25.14.1
 Shown by: tests/pool/test_shell.py::test_a_job_in_a_shared_folder_is_entered_and_followed_there
@@ -20,6 +20,8 @@ from entrypoint.condor import tools
 from entrypoint.system.messages import Problem
 
 PERIOD = 1
+IDLE, RUNNING = 1, 2
+ON_THE_SUBMIT_NODE = (7, 12)  # the scheduler and local universes
 
 
 @dataclass(frozen=True)
@@ -34,23 +36,16 @@ class Job:
 
     @classmethod
     def find(cls, number: str) -> "Job | None":
-        cluster, process, *_ = *number.split("."), "0"
+        cluster, process, node, *_ = *number.split("."), "0", "0"
         listed = tools.run("condor_q", f"{cluster}.{process}", "-json").output
         if not listed.startswith("["):
             return None
         ad = json.loads(listed)[0]
         shares_all = ad.get("ShouldTransferFiles") == "IF_NEEDED" and _is_one_machine()
-        in_place = ad.get("ShouldTransferFiles") == "NO" or shares_all
-        files = Path(ad["Iwd"]), ad.get("Out", os.devnull), ad.get("Err", os.devnull)
-        return cls(f"{cluster}.{process}", ad["JobStatus"], ad.get("RemoteHost", "its worker"), in_place, *files)
-
-    @property
-    def is_running(self) -> bool:
-        return self.status == 2
-
-    @property
-    def may_start(self) -> bool:
-        return self.status in (1, 2)
+        in_place = ad.get("ShouldTransferFiles") == "NO" or shares_all or ad["JobUniverse"] in ON_THE_SUBMIT_NODE
+        out, err = (ad.get(name, os.devnull).replace("#pArAlLeLnOdE#", str(int(node))) for name in ("Out", "Err"))
+        worker = ad.get("RemoteHost", "its worker")
+        return cls(f"{cluster}.{process}", ad["JobStatus"], worker, in_place, Path(ad["Iwd"]), out, err)
 
 
 def _is_one_machine() -> bool:
@@ -71,7 +66,7 @@ def show(job: Job, words: Sequence[str]) -> None:
             for file in files:
                 file.seek(max(0, os.fstat(file.fileno()).st_size - asked.maxbytes))
             while True:
-                goes_on = asked.f and (now := Job.find(job.id)) and now.is_running
+                goes_on = asked.f and (now := Job.find(job.id)) and now.status == RUNNING
                 sys.stdout.buffer.writelines(file.read() for file in files)
                 sys.stdout.buffer.flush()
                 if not goes_on:

@@ -1,5 +1,5 @@
-"""condor_ssh_to_job and condor_tail name no cause when a job waits, fail in a job's first seconds, and wait for
-minutes on a worker that does not answer. So libexec/launch runs this first.
+"""Until a few seconds after a job's start, condor_ssh_to_job fails with no cause, and condor_tail waits in silence,
+even for a held job. Both wait for minutes on a worker that does not answer. So libexec/launch runs this first.
 
 Fault of: HTCondor 25.14.1
 Shown by: tests/pool/test_shell.py::test_a_job_that_cannot_be_entered_says_why
@@ -14,6 +14,7 @@ from collections.abc import Sequence
 from entrypoint.system import paths, processes
 from entrypoint.system.messages import Problem, say
 from entrypoint.workarounds import outside_tail
+from entrypoint.workarounds.outside_tail import IDLE, RUNNING, Job
 
 SECONDS = 10
 TAKES_A_VALUE = re.compile(r"--?(ssh|sh|k|m).*")
@@ -33,25 +34,34 @@ def _wait_for_the_starter(job: str, worker: str) -> bool:
     """Say whether it is there."""
     deadline = time.monotonic() + SECONDS
     while time.monotonic() < deadline:
-        probe = [str(paths.LIBEXEC / "condor_tail"), "-maxbytes", "1", job]
+        # A starter refuses these options before it has done anything.
+        probe = [str(paths.LIBEXEC / "condor_ssh_to_job"), "-keygen-options", "'", job]
         try:
             done = subprocess.run(probe, stdin=subprocess.DEVNULL, capture_output=True, timeout=SECONDS)
         except subprocess.TimeoutExpired:
             raise Problem(f"job {job} is on {worker}, which does not answer. Try again, or run doctor") from None
-        if done.returncode == 0 or done.stderr.strip():
+        if b"Use -auto-retry" not in done.stderr:
             return True
         time.sleep(0.3)
     return False
 
 
+def _check(job: Job, number: str, *, waits: bool) -> None:
+    if job.status not in (IDLE, RUNNING):
+        raise Problem(f"job {job.id} is not running. See why with: condorbox-node doctor {job.id}")
+    if re.fullmatch(r"\d+\.\d+\.0*[1-9]\d*", number):  # config.d/90-workaround-parallel-reconnect.conf says why
+        raise Problem(f"HTCondor can enter only the first node of a parallel job. Name {job.id}.0")
+    if not (job.status == RUNNING and _wait_for_the_starter(number, job.worker)) and not waits:
+        raise Problem(f"job {job.id} has not started, or its worker is away. Add -auto-retry to wait for it")
+
+
 def run(tool: str, *words: str) -> None:
-    if (place := _job_in(words)) is not None and (job := outside_tail.Job.find(words[place])):
-        retries = any(word.lstrip("-").startswith("a") for word in words[:place] if word.startswith("-"))
-        if job.is_running and job.is_in_place and tool == "condor_tail":
+    if (place := _job_in(words)) is not None and (job := Job.find(words[place])):
+        if tool == "condor_tail" and job.status == RUNNING and job.is_in_place:
             outside_tail.show(job, [*words[:place], *words[place + 1 :]])
             return
-        if not (job.is_running and _wait_for_the_starter(words[place], job.worker)) and not retries and job.may_start:
-            raise Problem(f"job {job.id} has not started, or its worker is away. Add -auto-retry to wait for it")
+        options = words if tool == "condor_tail" else words[:place]
+        _check(job, words[place], waits=any(re.match("--?a", word) for word in options))
     processes.become([str(paths.LIBEXEC / tool), *words], processes.original_environment())
 
 

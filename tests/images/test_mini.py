@@ -31,6 +31,17 @@ def test_on_other_bases(pool, repository, tmp_path, name):
 
 
 @pytest.mark.bases
+def test_a_job_can_be_entered_and_followed(pool):
+    script = """
+        cd; printf '#!/bin/sh\\necho said; sleep 99' >job; chmod +x job
+        condor_submit executable=job output=out -queue 1 >&2
+        condor_ssh_to_job -auto-retry 1 'id -un; pwd'; condor_tail 1
+        """
+    node = start(pool, image("minicondor", "musl")).wait_until_ready()
+    assert as_submituser(node, script).split() == ["submituser", "/home/submituser", "said"]
+
+
+@pytest.mark.bases
 def test_a_base_with_accounts_and_links_of_its_own(pool, repository, tmp_path):
     own = """
         RUN mkdir -p /var/home /lib/accounts && ln -s var/home /home && ln -s bin /usr/sbin && \\

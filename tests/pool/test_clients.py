@@ -98,7 +98,8 @@ def test_a_submit_that_cannot_work_from_there_says_why(site):
     alice = client(site, "alice")
     plain = "print(schedd.submit(htcondor2.Submit(shell='id -un >who')).num_procs())"
     assert "schedd.submit(job, spool=True)" in alice(plain)
-    assert "spool=True" in alice(HELD_JOB.format({"should_transfer_files": "NO"}))
+    for name, value in (("should_transfer_files", "NO"), ("max_materialize", "1")):
+        assert name in alice(HELD_JOB.format({name: value}))
     assert "condorbox shell" in alice(HELD_JOB.format({"MY.InteractiveJob": "true"}))
     # A folder that the client shares with the pool needs no spooling.
     assert alice(plain, cwd="/data") == "1"

@@ -31,8 +31,8 @@ def as_(user, node, *command, **options):
 
 
 @contextmanager
-def running(node, body="sleep 999"):
-    job = node.script(body, "environment = \"COLOUR='sky blue' PATH=/mine:/usr/bin:/bin\"")
+def running(node, body="sleep 999", description=""):
+    job = node.script(body, f"environment = \"COLOUR='sky blue' PATH=/mine:/usr/bin:/bin\"\n{description}")
     yield job.wait_for_start()
     job.sh(f"condor_rm {job.id}", check=False)
 
@@ -89,7 +89,8 @@ def test_the_owner_enters_a_job_and_another_user_does_not(site):
 @pytest.mark.daily
 def test_an_interactive_job_lasts_as_long_as_its_shell(site):
     submit = site["submit"]
-    own = submit.folder({"job.sub": "executable = unused\ntransfer_input_files = data\nqueue\n", "data": "brought"})
+    description = "executable = fails\ntransfer_input_files = data\nqueue\n"
+    own = submit.folder({"job.sub": description, "fails": "#!/bin/false\n", "data": "brought"})
     for command, look, seen in (
         (["condor_submit", "-interactive"], "echo $TMOUT", "7200"),
         (["--chdir", own, "condor_submit", "-interactive", "job.sub"], "cat data", "brought"),
@@ -122,12 +123,25 @@ def test_a_job_that_cannot_be_entered_says_why(pool):
     pool.start("worker", "worker1", base="musl", options=NON_ROOT)
     pool.up(1, base="musl")
     waiting = submit.script("true", "requirements = false")
-    assert as_("user1", submit, "/opt/htcondor/libexec/condor_tail", waiting.id).stderr == ""
+    assert as_("user1", submit, "/opt/htcondor/libexec/condor_ssh_to_job", waiting.id).stderr.startswith("(Use -auto")
     for tool in ("condor_ssh_to_job", "condor_tail"):
         assert f"job {waiting.id}.0 has not started" in as_("user1", submit, tool, waiting.id).stderr
+    waiting.sh(f"condor_hold {waiting.id}")
+    assert "is not running" in as_("user1", submit, "condor_tail", waiting.id, timeout=30).stderr
     with running(submit) as job:
         entered = as_("user1", submit, "condor_ssh_to_job", job.id, "id -u")
         assert (entered.stdout, entered.stderr) == ("1234\n", "")
         docker("pause", pool["worker1"].container)
         assert "@worker1, which does not answer" in as_("user1", submit, "condor_ssh_to_job", job.id, timeout=60).stderr
         docker("unpause", pool["worker1"].container)
+
+
+@pytest.mark.daily
+def test_a_parallel_jobs_first_node_and_a_local_job(site):
+    submit = site["submit"]
+    with running(submit, "echo here; sleep 999", "universe = parallel\nmachine_count = 2") as job:
+        assert job.sh(f"condor_ssh_to_job {job.id}.0.0 'echo $_CONDOR_PROCNO'") == "0"
+        assert "only the first node" in as_("alice", submit, "condor_ssh_to_job", f"{job.id}.0.1").stderr
+    with running(submit, "echo here; sleep 999", "universe = local") as job:
+        assert job.sh(f"condor_ssh_to_job {job.id} pwd") == job.folder
+        assert job.sh(f"condor_tail {job.id}") == "here"
