@@ -12,7 +12,7 @@ from entrypoint.system.messages import Problem
 REVOKED = paths.STATE / "revoked"
 CONFIG = paths.RUN / "revoked.conf"
 # By then the schedd has forgotten the sessions that a revoked token opened.
-SESSION_SECONDS = 15
+SESSION_SECONDS = 16
 
 
 def sign(user: str, domain: str, issued: int, lifetime: int) -> str:

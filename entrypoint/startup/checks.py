@@ -23,14 +23,14 @@ def read(role: str, head: str | None, container: Mapping[str, str]) -> tuple[Set
     """Read and check all that the node is given. What the settings leave open, the container and secrets decide."""
     settings = loading.load(role, head, container)
     backslashes.refuse(settings)
-    cpus, memory = _within_the_allocation(settings, *limits.detect())
+    cpus, memory = within_the_allocation(settings, *limits.detect())
     held = credentials.load(settings)
     _container(settings, settings.memory or memory)
     offer = replace(settings, cpus=settings.cpus or cpus, memory=settings.memory or memory)
     return replace(offer, domain=held.domain, port=_own_port(settings), shared_dirs=shares.checked(settings)), held
 
 
-def _within_the_allocation(settings: Settings, cpus: int, memory: int) -> tuple[int, int]:
+def within_the_allocation(settings: Settings, cpus: int, memory: int) -> tuple[int, int]:
     """Slurm need not enforce its limits with a cgroup, nor Apptainer show that."""
     per_cpu = (settings.allocated_memory_per_cpu or 0) * (settings.allocated_cpus or cpus)
     if allocated := settings.allocated_memory or per_cpu:

@@ -13,6 +13,7 @@ from typing import NoReturn
 from entrypoint.security import clients
 from entrypoint.settings.parsing import Address
 from entrypoint.supervisor import splice
+from entrypoint.system import limits
 from entrypoint.system.messages import warn
 
 MOST_CONNECTIONS = 2000
@@ -29,7 +30,8 @@ class WayIn:
         everywhere = {"family": socket.AF_INET6, "dualstack_ipv6": True} if socket.has_dualstack_ipv6() else {}
         self.server = socket.create_server(("", port), backlog=1024, **everywhere)  # type: ignore[arg-type]
         self.head, self.schedd = head, Address("127.0.0.1", own_port)
-        self.room = threading.BoundedSemaphore(MOST_CONNECTIONS)
+        self.most = min(MOST_CONNECTIONS, limits.descriptors() // 4)  # the other tasks need files too
+        self.room = threading.BoundedSemaphore(self.most)
         # Clients' connections and their users, by the port from which we call the schedd.
         self.open: dict[int, tuple[socket.socket, socket.socket]] = {}
         self.users: dict[int, str] = {}
@@ -38,7 +40,7 @@ class WayIn:
     def serve(self) -> NoReturn:
         while True:
             if not self.room.acquire(blocking=False):
-                warn(f"the way in has its {MOST_CONNECTIONS} connections, so more have to wait")
+                warn(f"the way in has its {self.most} connections, so more have to wait")
                 self.room.acquire()
             try:
                 threading.Thread(target=self._pass_on, args=(self.server.accept()[0],), daemon=True).start()
@@ -77,7 +79,7 @@ class WayIn:
         while True:
             time.sleep(0.5)
             if self.open:
-                since = time.time() - clients.SESSION_SECONDS - 1
+                since = time.time() - clients.SESSION_SECONDS
                 revoked = {user for user, at in clients.revocations().items() if at > since}
                 for port, ends in list(self.open.items()):
                     if self.users.get(port) in revoked:

@@ -2,6 +2,7 @@
 
 import os
 import platform
+import re
 import string
 import tempfile
 import time
@@ -36,20 +37,17 @@ def _user(text: str, known: list[str]) -> str:
     return name
 
 
-def token(*words: str) -> None:
-    text = " ".join(words).replace("--lifetime=", "--lifetime ").split()
-    if "--lifetime" not in text:
-        text += ["--lifetime", LIFETIME]
-    if len(text) != 3 or (place := text.index("--lifetime")) == 2:
+def token(name: str, *options: str) -> None:
+    if not (asked := re.fullmatch(r"(?:--lifetime[= ](.*))?", " ".join(options))):
         raise Problem("wrong arguments. Usage: condorbox-node token USER [--lifetime TIME]")
     this = _submit_node()
-    user = _user(text[2 if place == 0 else 0], this.users)
-    lifetime = parsing.named("--lifetime", text[place + 1], parsing.seconds(1))
+    user = _user(name, this.users)
+    lifetime = parsing.named("--lifetime", asked[1].strip() if options else LIFETIME, parsing.seconds(1))
     if not this.listen_port:
         warn("this node has no way in for clients. Set POOL_LISTEN_PORT, or the chart's submit.listen.enabled")
     # Until then all of the user's connections are ended, whichever token they show.
-    wait = clients.SESSION_SECONDS + 1
-    time.sleep(max(0, min(wait, clients.revocations().get(user, 0) + wait - time.time())))
+    since = time.time() - clients.revocations().get(user, 0)
+    time.sleep(max(0, clients.SESSION_SECONDS - max(0, since)))
     print(clients.sign(user, this.domain, int(time.time()), lifetime))
 
 
@@ -68,7 +66,7 @@ def revoke(name: str) -> None:
     this, now = _submit_node(), int(time.time())
     user = _user(name, sorted({*this.users, *os.listdir(paths.HOMES)}))
     clients.revoke(user, now)
-    tools.run("condor_reconfig", "-addr", tools.local_address("schedd") or "", "-schedd")
+    tools.run("condor_reconfig", "-addr", tools.local_address("master") or "", "-master")
     while _accepts(clients.sign(user, this.domain, now, 2 * SECONDS)):
         if time.time() > now + SECONDS:
             raise Problem(f"the schedd still takes {user}'s tokens. Take SEC_TOKEN_REVOCATION_EXPR out of your config")

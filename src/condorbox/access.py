@@ -27,7 +27,7 @@ def _own_address(version: int) -> str:
 
 def address(pool: Pool, given: str | None) -> str:
     """Where others are to call."""
-    pool.submit_node  # noqa: B018 - it says what is amiss
+    pool.nodes()  # it says so if none is up
     if not (listen := pool.options().listen):
         raise Error(f"pool {pool.name} has no way in. Open one with: condorbox up --name {pool.name} --listen 9618")
     host, port = options.address_of(listen)

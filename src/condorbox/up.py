@@ -58,6 +58,8 @@ def _check_against_this_machine(before: Options, chosen: Options, machine: Machi
         except OSError as error:
             if error.errno == errno.EADDRINUSE and port not in ours:
                 raise Error(f"{flag} {getattr(chosen, flag[2:])} is in use. Choose another port") from None
+            if error.errno == errno.EADDRNOTAVAIL and flag == "--listen" and machine.is_this_one:
+                raise Error(f"--listen {host} is not an address of this machine. For all, use 0.0.0.0:{port}") from None
 
 
 def _check_users_who_go(pool: Pool, before: Options, chosen: Options) -> None:

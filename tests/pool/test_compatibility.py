@@ -128,6 +128,8 @@ def test_a_worker_that_shares_no_network_with_submit(pool):
         "executable = /bin/cat\narguments = data\ntransfer_input_files = data", {"data": "through the head"}
     )
     assert job.output() == "through the head"
+    job = submit.script("sleep 99").wait_for_start()
+    assert job.sh(f"condor_ssh_to_job {job.id} hostname") == "worker"
 
 
 @pytest.mark.bases

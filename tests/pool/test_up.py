@@ -236,6 +236,7 @@ def test_a_client_on_this_machine_keeps_its_token_until_it_is_revoked(local, tmp
     local.first_up("--workers", "1", "--user", "alice", "--user", "bob")
     assert "has no way in" in local("client", folder, check=False).stderr and not folder.exists()
     worker = local.ids()["worker-1"]
+    assert "is not an address of this machine" in local("up", "--listen", "192.0.2.1:9618", check=False).stderr
     local("up", "--listen", port)
     assert local.ids()["worker-1"] == worker
     published = [

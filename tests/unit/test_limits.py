@@ -2,6 +2,8 @@
 
 import pytest
 
+from entrypoint.settings import loading
+from entrypoint.startup import checks
 from entrypoint.system import limits
 
 GIB = 1024**3
@@ -34,3 +36,16 @@ def test_what_a_worker_offers(tmp_path, membership, files, offer):
         (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
         (tmp_path / name).write_text(f"{content}\n")
     assert (limits.cpus(tmp_path, membership, 16), limits.memory(tmp_path, membership, 64 * GIB)) == offer
+
+
+@pytest.mark.parametrize(
+    ("variables", "offer"),
+    [
+        ({}, (64, 100000)),
+        ({"SLURM_CPUS_ON_NODE": "4", "SLURM_MEM_PER_NODE": "1064"}, (4, 1000)),
+        ({"SLURM_CPUS_ON_NODE": "2", "SLURM_MEM_PER_CPU": "282"}, (2, 500)),
+        ({"SLURM_CPUS_ON_NODE": "128", "SLURM_MEM_PER_NODE": "0"}, (64, 100000)),
+    ],
+)
+def test_an_allocation_is_a_limit(variables, offer):
+    assert checks.within_the_allocation(loading.load("worker", "head", variables), 64, 100000) == offer

@@ -34,6 +34,7 @@ class Machine:
     cpus: int
     memory: int  # MiB
     name: str = ""  # fit to be part of a host name
+    is_this_one: bool = False
 
 
 def _first_cause(error: BaseException) -> BaseException:
@@ -104,7 +105,8 @@ class Connection:
         self._api = self._client.api
         self.platform = f"linux/{_MACHINES.get(self._facts['Architecture'], self._facts['Architecture'])}"
         name = re.sub("[^a-z0-9]+", "-", self._facts["Name"].lower().partition(".")[0])[:20].strip("-")
-        self.machine = Machine(self._facts["NCPU"], self._facts["MemTotal"] // 1024**2, name or "guest")
+        is_local = self._address["base_url"].startswith("unix:")
+        self.machine = Machine(self._facts["NCPU"], self._facts["MemTotal"] // 1024**2, name or "guest", is_local)
 
     def _request(self, method: str, path: str, **options: Any) -> requests.Response:
         """For what the API offers and the SDK does not."""
