@@ -52,7 +52,8 @@ class Rollout:
                 for network in self.engine.networks(self.label):
                     self.engine.remove_network(network)
                 self.engine.create_network(self.name, {POOL_LABEL: self.name}, internal=chosen.internal)
-            if set(found) <= set(going) and not keeps_secret:
+            staying = [name for name, node in found.items() if name not in going and node.labels[ROLE_LABEL] != RELAY]
+            if not staying and not keeps_secret:
                 self._issue_credentials(plans["head"])
             for name in plans:
                 if name == "submit" and gone:  # the head is there, and no new worker has one of these names yet

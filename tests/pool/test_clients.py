@@ -6,7 +6,7 @@ import pytest
 
 from entrypoint.security import keys
 from tests.support import outsiders
-from tests.support.nodes import NODE
+from tests.support.nodes import HELD, IDLE, NODE
 from tests.support.outsiders import COUNTED, EXAMPLE, Laptop
 from tests.support.pools import NON_ROOT, Pool
 from tests.support.shell import wait_for
@@ -90,7 +90,14 @@ def test_a_job_is_charged_to_the_tokens_user(site):
     edit = f"print(schedd.edit('ClusterId == %d' % {HELD_JOB.format({})}, '%s', '\"bob\"'))"
     assert alice(edit.replace("%s", "Note")) == "1"
     assert alice(edit.replace("%s", "AccountingGroup")).startswith("refused")
-    site["submit"].sh("condor_rm alice")
+
+    spooled = "r = schedd.submit(htcondor2.Submit(shell='true', requirements='false'), count=4, spool=True)"
+    submit, job = site["submit"], alice(f"{spooled}; schedd.spool(r); print(r.cluster())")
+    for process, name in enumerate(("physics.alice", "visitors", "bob", "physics.bob")):
+        submit.sh(f"condor_qedit {job}.{process} AccountingGroup '\"{name}\"'")
+    wait_for("two holds", lambda: submit.sh(f"condor_q {job} -af HoldReason").count("names someone other") == 2, 60)
+    assert submit.sh(f"condor_q {job} -af JobStatus").split() == [IDLE, IDLE, HELD, HELD]
+    submit.sh("condor_rm alice")
 
 
 @pytest.mark.daily
