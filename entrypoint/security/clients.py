@@ -5,7 +5,7 @@ import time
 from collections.abc import Mapping
 
 from entrypoint.security import keys, mounted
-from entrypoint.system import paths
+from entrypoint.system import files, paths
 from entrypoint.system.messages import Problem
 
 # A line for each user: the name, and the time up to which their tokens are refused.
@@ -40,15 +40,13 @@ def expression(revoked: Mapping[str, int]) -> str:
 
 
 def apply_revocations() -> None:
-    draft = CONFIG.with_suffix(".new")
-    draft.write_text(f"CONDORBOX_REVOKED = {expression(revocations())}\n")
-    draft.replace(CONFIG)
+    files.replace_text(CONFIG, f"CONDORBOX_REVOKED = {expression(revocations())}\n")
 
 
 def revoke(user: str, at: int) -> None:
     with CONFIG.with_suffix(".lock").open("w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
-        draft = REVOKED.with_suffix(".new")
-        draft.write_text("".join(f"{name} {until}\n" for name, until in (revocations() | {user: at}).items()))
-        draft.replace(REVOKED)
+        files.replace_text(
+            REVOKED, "".join(f"{name} {until}\n" for name, until in (revocations() | {user: at}).items())
+        )
         apply_revocations()

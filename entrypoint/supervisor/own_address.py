@@ -8,7 +8,7 @@ from typing import NoReturn
 
 from entrypoint.condor import addresses, tools
 from entrypoint.settings.parsing import Address
-from entrypoint.system import network, paths, processes
+from entrypoint.system import files, network, paths, processes
 from entrypoint.system.messages import say
 
 FILE = paths.RUN / "interface.conf"  # config.d/20-network.conf includes it
@@ -25,9 +25,7 @@ def _take(heads: set[str], port: int) -> str | None:
     before = FILE.read_text().split()[-1] if FILE.exists() else None
     if not ours or before in ours or (before is None and not _has_a_choice()):
         return None
-    draft = FILE.with_suffix(".new")
-    draft.write_text(f"NETWORK_INTERFACE = {ours[0]}\n")
-    draft.replace(FILE)
+    files.replace_text(FILE, f"NETWORK_INTERFACE = {ours[0]}\n")
     reply = tools.run("condor_config_val", "NETWORK_INTERFACE")
     if not reply.ok:  # the admin's ENABLE_IPV4 or ENABLE_IPV6 rules it out
         FILE.unlink()

@@ -10,7 +10,7 @@ from typing import NoReturn
 from entrypoint.condor import tools
 from entrypoint.settings import parsing
 from entrypoint.settings.node import Admission
-from entrypoint.system import owned, passwd, paths
+from entrypoint.system import files, owned, passwd, paths
 from entrypoint.system.messages import warn
 from entrypoint.system.passwd import Account
 
@@ -54,9 +54,7 @@ def _install(accounts: list[Account]) -> None:
     passwd.insist(accounts)
     for account in accounts:
         owned.make_home(account)
-    draft = FILE.with_suffix(".new")
-    draft.write_text(f"CONDORBOX_OWNERS = {','.join(account.identity for account in accounts)}\n")
-    draft.replace(FILE)
+    files.replace_text(FILE, f"CONDORBOX_OWNERS = {','.join(account.identity for account in accounts)}\n")
 
 
 def follow(rules: Admission, reconfigure: Callable[[], bool]) -> NoReturn:

@@ -14,7 +14,7 @@ from entrypoint.condor import pool, tools
 from entrypoint.condor.pool import RESOURCES, Ad
 from entrypoint.settings import node
 from entrypoint.supervisor.parallel_claims import RESERVATION, WAITING, release_unused
-from entrypoint.system import processes
+from entrypoint.system import files, processes
 from entrypoint.system.messages import say
 
 PERIOD, MOST_JOBS = 2, 200
@@ -87,9 +87,7 @@ def _queue() -> Iterator[list[Ad]]:
 
 def _apply(room: Room) -> None:
     if policy(room) != (RESERVATION.read_text() if RESERVATION.exists() else ""):
-        draft = RESERVATION.with_suffix(".new")
-        draft.write_text(policy(room))
-        draft.replace(RESERVATION)
+        files.replace_text(RESERVATION, policy(room))
         processes.send(signal.SIGHUP, "condor_schedd")
 
 

@@ -14,7 +14,7 @@ from contextlib import suppress
 from typing import NoReturn
 
 from entrypoint.condor import addresses, tools
-from entrypoint.system import paths
+from entrypoint.system import files, paths
 from entrypoint.system.messages import say
 
 SYMPTOM = b"REQUEST_CLAIM"  # in the schedd's log, when one fails
@@ -72,9 +72,7 @@ class Watch:
     def _avoid(self, wanted: set[str]) -> None:
         listing, changed = " ".join(sorted(wanted)), wanted != self.avoided
         if changed:
-            draft = FILE.with_suffix(".new")
-            draft.write_text(f"CONDORBOX_UNREACHABLE = {listing}\n")
-            draft.replace(FILE)
+            files.replace_text(FILE, f"CONDORBOX_UNREACHABLE = {listing}\n")
             self.reconfigure()
             for each in sorted(wanted - self.avoided):
                 say(f"cannot reach the worker at {addresses.endpoint(each)}; it gets no jobs until it answers")

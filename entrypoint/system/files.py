@@ -1,4 +1,4 @@
-"""Look for mounted files, and write private ones."""
+"""Look for mounted files, and write private or shared ones."""
 
 import os
 import re
@@ -32,3 +32,10 @@ def write_private(path: Path, content: bytes) -> None:
     path.unlink(missing_ok=True)
     with open(os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600), "wb") as file:
         file.write(content)
+
+
+def replace_text(path: Path, text: str) -> None:
+    """In one step, since others may be reading it."""
+    draft = path.with_suffix(".condorbox")
+    draft.write_text(text, errors="surrogateescape")
+    draft.replace(path)

@@ -11,7 +11,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from entrypoint.system import paths
+from entrypoint.system import files, paths
 
 NO_HOME = Path("/nonexistent")
 
@@ -88,12 +88,9 @@ def insist(accounts: Sequence[Account]) -> None:
 
 
 def _put_first(table: Path, rows: Mapping[str, str]) -> None:
-    """In one step, since jobs may be reading it."""
     lines = table.read_text(errors="surrogateescape").splitlines(keepends=True)
     others = [line for line in lines if line.partition(":")[0] not in rows]
-    draft = table.with_suffix(".condorbox")
-    draft.write_text("".join([*(f"{name}:{row}\n" for name, row in rows.items()), *others]), errors="surrogateescape")
-    draft.replace(table)
+    files.replace_text(table, "".join([*(f"{name}:{row}\n" for name, row in rows.items()), *others]))
 
 
 @contextmanager
