@@ -14,6 +14,10 @@ VERBS = {
     "check": Verb("start.rehearse", "ROLE", "go through a start, and stop short of the daemons"),
     "inject": Verb("inject.run", "[DIR]", "copy the runtime to DIR/htcondor"),
     "credentials": Verb("credentials.run", "ROLE DIR", "write what head, submit or worker may hold"),
+    "pod-token": Verb(
+        "credentials.pod_token", "UID DIR", "write the token of this pod, a worker on OWNER_ONLY's image"
+    ),
+    "users": Verb("users.run", "", "on submit: make the accounts that SUBMIT_USER_FILE lists"),
     "token": Verb("clients.token", "USER [--lifetime TIME]", "on submit: print a token for that user's client"),
     "revoke": Verb("clients.revoke", "USER", "on submit: refuse all of that user's tokens so far"),
     "client-config": Verb("clients.config", "ADDRESS", "on submit: print the config of a client that calls there"),

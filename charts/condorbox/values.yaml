@@ -1,50 +1,139 @@
-# values.schema.json describes every value, and docs/kubernetes.md shows them in use.
+# Every value, with its default. values.schema.json refuses any other, and docs/kubernetes.md shows them in use.
 
+# Our own images.
 image:
   repository: "" # as given to build.py
-  tag: ""
+  tag: "" # as given to build.py
+  # Each of these, such as sha256:4f53..., takes the place of the tag for that image.
+  digests: { head: "", submit: "", worker: "", init: "" }
   pullPolicy: IfNotPresent
-  pullSecrets: []
+  pullSecrets: [] # names of Secrets, for every pod and every image
 
+# A Secret with the key poolpasswd. Without it the chart makes one, and keeps it across upgrades. A tool that only
+# runs `helm template`, such as Argo CD, would make a new one each time: give it your own.
 existingSecret: ""
+
+# baseline:   nodes start as root, and each user and job has a uid.
+# restricted: one user, and one uid that is not root, on a read-only root file system.
+# platform:   as restricted, but the cluster assigns the uid, as OpenShift does.
+# Choose before the first install: the queue's volume belongs to that uid.
 podSecurity: baseline
 
+fullnameOverride: "" # what the objects' names start with. Default: the release's name
+nameOverride: "" # the label app.kubernetes.io/name. Default: condorbox
+commonLabels: {} # for every object and pod
+
+# The collector and the negotiator: HTCondor's central manager.
 head:
   resources:
     requests: { cpu: 100m, memory: 128Mi }
+  # A volume claim, so that users' usage and priority factors outlive the pod.
+  persistence:
+    enabled: false
+    size: 1Gi
+    existingClaim: ""
+    # storageClass: fast (default: the cluster's)
   service:
     type: ClusterIP
+    annotations: {}
+    loadBalancerSourceRanges: []
+    # Also, as in a Service: nodePort, loadBalancerClass and externalTrafficPolicy.
 
+  # The submit node and each worker group take all of the rest too.
+  config: "" # HTCondor config, which wins over ours
+  env: [] # as in a container: any of docs/settings.md, and your own
+  envFrom: [] # as in a container. Jobs see a worker's variables, less its PRIVATE_VARIABLES
+  volumeMounts: [] # as in a container
+  podLabels: {}
+  podAnnotations: {}
+  podSecurityContext: {} # each key replaces ours
+  serviceAccountName: "" # an existing one. Its token is not mounted
+  initContainers: [] # run after ours
+  extraContainers: [] # run beside the node
+  # As in a pod.
+  volumes: []
+  nodeSelector: {}
+  affinity: {}
+  tolerations: []
+  topologySpreadConstraints: []
+  priorityClassName: ""
+  runtimeClassName: ""
+
+# The job queue, and the users' homes.
 submit:
-  name: submit
+  # enabled: true (default: true, unless externalPool.host is set)
+  name: submit # the queue's
   users: [user1] # each NAME or NAME:UID[:GID]
+  image: "" # any image, into which the runtime is injected. Default: ours
+  shmSize: 1Gi # of /dev/shm
   resources:
     requests: { cpu: 100m, memory: 256Mi }
+  # A volume claim for the queue and the homes. `helm uninstall` leaves it.
   persistence:
     enabled: true
     size: 10Gi
-  # A Service, <release>-clients, through which users' own pods and laptops submit with a token.
+    existingClaim: ""
+    # storageClass: fast (default: the cluster's)
+  # A Service, <release>-clients, through which users' own pods and laptops submit with a token. Needs baseline.
   listen:
     enabled: false
-    service:
+    service: # as head.service
       type: ClusterIP
 
+# Groups of like workers. A name has at most 15 characters. Set a group to null to remove it.
+# Any other group has the defaults that this one shows, but one replica.
 workers:
   default:
-    replicas: 2
+    replicas: 2 # not used under autoscaling
+    image: "" # any image, into which the runtime is injected. Default: ours
+    # A worker offers its limits, and where there is only a request, that. GPUs go under limits, as nvidia.com/gpu.
+    # Default: { requests: { cpu: 250m, memory: 512Mi }, limits: { cpu: 1, memory: 2Gi } }
+    resources: {}
+    shmSize: 1Gi # of /dev/shm
+    drainSeconds: 600 # how long a worker that is replaced or evicted lets its jobs finish
+    autoscaling:
+      enabled: false
+      minReplicas: 0
+      maxReplicas: 10 # with the workers on users' images
+      idleSeconds: 300 # how long an idle worker stays
+      images: [] # patterns, such as registry.example.org/lab/*, of the images that jobs may have a worker on
+      imagePullPolicy: IfNotPresent # for those. With Always, a new worker sees a tag that has moved
+    ownerOnly: "" # the one user whose jobs it takes
+    # leaveAfterIdleSeconds: 1200 (default: never) runs the group as a Job, whose workers end for good when idle
 
-# Folders that jobs run in, as their owners. For example: { data: { claim: lab-data, mountPath: /data } }
+# Folders that jobs run in, as their owners. Set one to null to remove it. For example:
+#   data: { claim: lab-data, mountPath: /data, readOnly: false }
 shared: {}
 
+# A container beside the head. It runs when a group autoscales, or for either kind of `disruption`.
+autoscaler:
+  resources: {} # default: { requests: { cpu: 50m, memory: 128Mi } }, and the head's limits
+  createRole: true # false if an admin binds one to its service account
+
+# What the cluster is told of busy workers. With no autoscaler, every worker's annotations say that it is busy.
+disruption:
+  markBusy: false # run the autoscaler even if no group scales, so that idle workers are marked as such
+  budget: false # refuse to evict a busy worker. A node's drain then waits for as long as that has jobs
+
+# For the init containers and `helm test`.
+# Default: { requests: { cpu: 20m, memory: 32Mi }, limits: { cpu: 1, memory: 256Mi } }
+initResources: {}
+
+# Prometheus metrics, at the Service <release>-metrics.
 metrics:
   enabled: false
-  port: 9118
+  port: 9118 # the autoscaler's own are on the next
+  # For the Prometheus Operator. The labels are those that it selects by.
+  serviceMonitor: { enabled: false, interval: 30s, labels: {} }
+  alerts: { enabled: false, labels: {} } # the rules of files/alerts.yaml
 
+# Let only this release's pods connect to its pods, on any port, as MPI and Dask need. Clients and metrics stay open.
 networkPolicy:
   enabled: false
   extraIngress: []
 
+# Join a pool whose head is elsewhere.
 externalPool:
-  host: ""
-  secretKind: credentials
-  ccb: true
+  host: "" # that head, as host[:port]. With it, the release has no head
+  secretKind: credentials # what existingSecret holds: credentials, password or token
+  ccb: true # be reached through that head, with no inbound port

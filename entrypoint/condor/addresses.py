@@ -20,6 +20,10 @@ def endpoint(address: str) -> str:
     return address.strip("<>").partition("?")[0]
 
 
+def ip(address: str) -> str:
+    return endpoint(address).rpartition(":")[0].strip("[]")
+
+
 def daemon(address: str) -> str:
     """Which of those behind that port it is."""
     return found[1] if (found := re.search(r"[?&]sock=([^&>]+)", address)) else ""

@@ -1,7 +1,6 @@
 """Read the pool through HTCondor's bindings, and judge jobs against workers by ClassAd matching."""
 
 import os
-import re
 from collections.abc import Iterable
 from functools import cache
 from typing import Any
@@ -61,9 +60,14 @@ def submit_masters() -> list[Ad]:
     return list(htcondor2.Collector().query(htcondor2.AdType.Master, "SubmitName =!= undefined"))
 
 
-def ip(address: str) -> str:
-    """The IP address in one of HTCondor's, such as <10.0.0.2:9618?sock=startd>."""
-    return re.split(r":\d+[?>]", address)[0].strip("<[]")
+def advertise(ads: list[Ad]) -> None:
+    htcondor2.Collector().advertise(ads, "UPDATE_AD_GENERIC")
+
+
+def generic(kind: str) -> list[Ad]:
+    """Those that are still being renewed."""
+    fresh = f'MyType == "{kind}" && time() - LastHeardFrom < 90'
+    return list(htcondor2.Collector().query(htcondor2.AdType.Generic, fresh))
 
 
 def jobs(schedd: Ad, constraint: str, limit: int = -1) -> list[Ad]:

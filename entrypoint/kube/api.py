@@ -1,10 +1,14 @@
-"""The one module that talks to Kubernetes."""
+"""The one module that talks to Kubernetes. Objects come and go as plain JSON, which is far quicker to read."""
 
+import json
+import ssl
 import sys
 import warnings
+from collections.abc import Callable, Mapping
 from pathlib import Path
+from typing import Any
 
-from entrypoint.kube.decision import Deployment
+from entrypoint.kube.state import Deployment
 from entrypoint.system import paths
 
 sys.path.append(str(paths.RUNTIME / "lib/python3/kubernetes.zip"))
@@ -12,8 +16,13 @@ sys.path.append(str(paths.RUNTIME / "lib/python3/kubernetes.zip"))
 with warnings.catch_warnings(action="ignore"):  # requests misses a charset detector, which JSON does not need
     import kubernetes
 
-NAMESPACE = Path("/var/run/secrets/kubernetes.io/serviceaccount/namespace")
+ACCOUNT = Path("/var/run/secrets/kubernetes.io/serviceaccount")
 TIMEOUT = 10
+Object = dict[str, Any]
+
+
+class Refused(Exception):
+    """With the API server's own words."""
 
 
 def quantity(amount: object) -> float:
@@ -21,27 +30,54 @@ def quantity(amount: object) -> float:
 
 
 class Cluster:
-    def __init__(self) -> None:
-        self.namespace = NAMESPACE.read_text()
+    def __init__(self, authority: Path = ACCOUNT / "ca.crt") -> None:
+        self.namespace = (ACCOUNT / "namespace").read_text()
         kubernetes.config.load_incluster_config()
-        self.apps = kubernetes.client.AppsV1Api()
+        client = kubernetes.client.ApiClient()
+        # The chain and the name are still checked. Only the strict rules on a certificate's form are off, which the
+        # CAs of older EKS and MicroK8s clusters do not meet.
+        trust = ssl.create_default_context(cafile=authority)
+        trust.verify_flags &= ~ssl.VERIFY_X509_STRICT
+        client.rest_client.pool_manager.connection_pool_kw.update(ssl_context=trust, ca_certs=None)
+        self.apps, self.core = kubernetes.client.AppsV1Api(client), kubernetes.client.CoreV1Api(client)
+
+    def _call(self, method: Callable[..., Any], **arguments: object) -> Any:
+        try:
+            reply = method(namespace=self.namespace, _preload_content=False, _request_timeout=TIMEOUT, **arguments)
+        except kubernetes.client.ApiException as error:
+            raise Refused(json.loads(error.body)["message"] if error.body else error.reason) from None
+        return json.loads(reply.data)
 
     def deployment(self, name: str) -> Deployment:
-        found = self.apps.read_namespaced_deployment(name, self.namespace, _request_timeout=TIMEOUT)
-        wanted, status = found.spec.replicas, found.status
-        counted = (status.replicas or 0, status.updated_replicas or 0) == (wanted, wanted)
-        return Deployment(
-            wanted, status.ready_replicas or 0, counted and status.observed_generation == found.metadata.generation
-        )
+        found = self._call(self.apps.read_namespaced_deployment, name=name)
+        wanted, status = found["spec"]["replicas"], found["status"]
+        is_current = status.get("observedGeneration") == found["metadata"]["generation"]
+        settled = is_current and wanted >= status.get("replicas", 0) == status.get("updatedReplicas", 0)
+        failures = (each["message"] for each in status.get("conditions", ()) if each["type"] == "ReplicaFailure")
+        trouble = next(failures, "") if status.get("updatedReplicas", 0) < wanted else ""
+        return Deployment(wanted, status.get("readyReplicas", 0), settled, trouble)
 
     def scale(self, name: str, replicas: int) -> None:
-        change = {"spec": {"replicas": replicas}}
-        self.apps.patch_namespaced_deployment_scale(name, self.namespace, change, _request_timeout=TIMEOUT)
+        self._call(self.apps.patch_namespaced_deployment_scale, name=name, body={"spec": {"replicas": replicas}})
+
+    def pods(self, selector: str) -> list[Object]:
+        return list(self._call(self.core.list_namespaced_pod, label_selector=selector)["items"])
+
+    def template(self, name: str) -> Object:
+        return dict(self._call(self.core.read_namespaced_pod_template, name=name))
+
+    def create(self, pod: Object) -> None:
+        self._call(self.core.create_namespaced_pod, body=pod)
+
+    def patch(self, pod: str, change: Mapping[str, Any]) -> None:
+        self._call(self.core.patch_namespaced_pod, name=pod, body=change)
+
+    def delete(self, pod: str) -> None:
+        self._call(self.core.delete_namespaced_pod, name=pod)
 
     def execute(self, pod: str, command: list[str]) -> int:
-        connect = kubernetes.client.CoreV1Api().connect_get_namespaced_pod_exec
         session = kubernetes.stream.stream(
-            connect,
+            self.core.connect_get_namespaced_pod_exec,
             pod,
             self.namespace,
             container="submit",

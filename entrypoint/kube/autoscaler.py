@@ -1,91 +1,151 @@
 """Scale the chart's worker groups with the queue. It runs beside the head, a round at a time."""
 
-import os
+import random
 import time
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from contextlib import suppress
 from typing import Any
 
-from entrypoint.condor import pool, tools
-from entrypoint.kube import api, decision, workers
+from entrypoint.condor import groups, pool, tools
+from entrypoint.condor.pool import Ad
+from entrypoint.kube import api, decision, pods, queues, workers
+from entrypoint.kube.groups import Follower
+from entrypoint.kube.pods import Pod
+from entrypoint.kube.state import Group, Own
 from entrypoint.settings import node
+from entrypoint.system import files, paths
 from entrypoint.system.messages import say
 
-MOST_JOBS = 2000  # of each queue, in one round
-HEAD_SETTLES_SECONDS = 45  # longer than a node's longest pause between tries to rejoin
+REJOIN_SECONDS = 240  # longer than a node's longest pause between tries to rejoin
+ADVERTISE_SECONDS = 20
 # The startd checks this itself as it drains, so a job that started a moment ago is safe.
 STILL_IDLE = 'State == "Unclaimed" && (NumDynamicSlots ?: 0) == 0'
+IMAGE_PODS = paths.RUN / "image-pods.conf"  # config.d/47-images.conf reads it
+
+
+def has_everyone(head_started: float, now: float, listed: Sequence[Pod] | None, machines: Collection[str]) -> bool:
+    """Whether all the workers that were there before the head have found it again, or have had the time."""
+    if now - head_started > REJOIN_SECONDS:
+        return True
+    older = [
+        pod for pod in listed or () if pod.group and not pod.is_deleted and (pod.running_since or now) < head_started
+    ]
+    return listed is not None and all(pod.name in machines for pod in older)
 
 
 class Autoscaler:
     def __init__(self, described: Sequence[Mapping[str, Any]]) -> None:
-        self.cluster, self.described = api.Cluster(), described
-        # A guess at first; a real worker's ad once one has been seen.
-        self.rooms = {group["name"]: workers.guess(group, os.environ.get("CONDORBOX_BASE", "")) for group in described}
-        self.gpus = {name: room.free["GPUs"] for name, room in self.rooms.items()}  # paid for, found or not
+        self.cluster, self.followers = api.Cluster(), list(map(Follower, described))
+        self.selector: str | None = described[0].get("selector")  # the chart of an earlier release gives none
+        self.groups: dict[str, Group] = {}
+        self.can_be_strict = True
+        self.told, self.told_at = "", 0.0
 
-    def _groups(self, slots: Sequence[pool.Ad]) -> list[decision.Group]:
-        groups = []
-        for group in self.described:
-            name, scaling = group["name"], group["autoscaling"]
-            by_machine = defaultdict(list)
-            for slot in slots:
-                if slot["Machine"].startswith(f"{group['deployment']}-") and slot.get("WorkerGroup") == name:
-                    by_machine[slot["Machine"]].append(slot)
-            members = []
-            for ads in by_machine.values():
-                if any(ad["SlotType"] != "Dynamic" for ad in ads):
-                    worker, empty = workers.from_ads(ads)
-                    members.append(worker)
-                    if "START" in empty.slot:  # a worker that is draining or stopping leaves that out
-                        self.rooms[name] = empty
-            room = self.rooms[name]
-            groups.append(
-                decision.Group(
-                    name=group["deployment"],
-                    minimum=scaling["minReplicas"],
-                    maximum=scaling["maxReplicas"] if scaling["enabled"] else group["replicas"],
-                    idle_seconds=scaling["idleSeconds"],
-                    cost=(max(room.free["GPUs"], self.gpus[name]), room.free["Cpus"], room.free["Memory"]),
-                    new_room=room,
-                    workers=members,
-                    deployment=self.cluster.deployment(group["deployment"]) if scaling["enabled"] else None,
-                )
-            )
-        return groups
+    def round(self) -> bool:
+        """Say whether pods are on their way."""
+        listed = [pods.read(pod, time.time()) for pod in self.cluster.pods(self.selector)] if self.selector else None
+        _admit(f"{pod.name}.{pod.uid}.{pod.own.user}" for pod in listed or () if pod.own)
+        slots: dict[str, list[Ad]] = defaultdict(list)
+        for slot in pool.slots():
+            slots[pool.text(slot, "Machine")].append(slot)
+        idle = queues.read(each.rooms[None].slot for each in self.followers)
+        head_started = node.FILE.stat().st_mtime
+        whole = idle.all_answer and idle.hosts <= set(slots) and has_everyone(head_started, time.time(), listed, slots)
 
-    def _queue(self, slots: Sequence[pool.Ad]) -> tuple[list[decision.Job], bool]:
-        """The idle jobs, and whether the head's view is whole: it lists every worker that runs a job."""
-        schedds, jobs = pool.schedds(), []
-        listed = {slot["Machine"] for slot in slots}
-        whole = bool(schedds) and time.time() - node.FILE.stat().st_mtime > HEAD_SETTLES_SECONDS
-        for schedd in schedds:
-            try:
-                idle, hosts = pool.jobs(schedd, pool.WAITING, MOST_JOBS), pool.running_on(schedd)
-            except pool.Unavailable:
-                whole = False
-                continue
-            whole = whole and hosts <= listed
-            for ad in idle:
-                kind = (schedd["Name"], ad["ClusterId"], *(pool.number(ad, f"Request{r}") for r in pool.RESOURCES))
-                jobs.append(decision.Job((*kind, str(ad.lookup("Requirements"))), pool.nodes(ad), ad))
-        return jobs, whole
+        self.groups = {each.name: each.look(self.cluster, slots, listed, idle.hosts) for each in self.followers}
+        offers = [each.offer(self.groups[each.name]) for each in self.followers]
+        self._tell_doctor(offers)
+        if whole:
+            self._hold(idle, slots, offers, listed or ())
+        decisions = decision.decide(list(self.groups.values()), list(idle.jobs), may_shrink=whole)
+        is_growing = False
+        for each in self.followers:
+            mine = [pod for pod in listed or () if pod.group == each.name and not pod.is_deleted]
+            if wanted := decisions.get(each.deployment):
+                is_growing |= self._scale(each, wanted, mine)
+                self._remove(wanted.remove, mine)
+                free = [name for name in each.pod_names if name not in {pod.name for pod in listed or ()}]
+                for name, own in zip(random.sample(free, len(free)), wanted.start, strict=False):
+                    is_growing |= self._start(each, name, own, idle.ids.get(own.user) if each.as_owners else None)
+            self._mark([pod for pod in mine if pod.running_since], slots, idle.hosts, whole=whole)
+            each.forget_all_but({*(job.own for job in idle.jobs), *(pod.own for pod in mine)})
+        return is_growing
 
-    def round(self) -> None:
-        slots = pool.slots()
-        jobs, whole = self._queue(slots)
-        groups = self._groups(slots)
-        decisions = decision.decide(groups, jobs, may_shrink=whole)
-        for group in groups:
-            if group.deployment:
-                self._apply(group.name, group.deployment.replicas, decisions[group.name])
+    def _tell_doctor(self, offers: Sequence[groups.Offer]) -> None:
+        news = repr([(offer.space, offer.trouble) for offer in offers])
+        if news != self.told or time.monotonic() > self.told_at + ADVERTISE_SECONDS:
+            groups.advertise(offers)
+            self.told, self.told_at = news, time.monotonic()
 
-    def _apply(self, deployment: str, replicas: int, wanted: decision.Decision) -> None:
+    def _hold(
+        self,
+        idle: queues.Queues,
+        slots: Mapping[str, Sequence[Ad]],
+        offers: Sequence[groups.Offer],
+        listed: Iterable[Pod],
+    ) -> None:
+        owns = {pod.name: pod.own for pod in listed if pod.own}
+        failed = (pod for pod in listed if pod.is_images_fault and (pod.has_ended or pod.age > pods.PULL_SECONDS))
+        faults = {pod.own: pod.trouble for pod in failed if pod.own and not pod.is_deleted}
+        for job, queue in idle.jobs.items():
+            present = [ads[0] for name, ads in slots.items() if owns.get(name) in (None, job.own)]
+            if reason := queues.refusal(job, [*present, *(offer.slot for offer in offers)], offers, faults):
+                queues.hold(job, queue, reason)
+
+    def _scale(self, group: Follower, wanted: decision.Decision, mine: Sequence[Pod]) -> bool:
         for name in wanted.reopen:
             tools.run("condor_drain", "-cancel", name)
         for name in wanted.close:
             if tools.run("condor_drain", "-reason", workers.REASON, "-check", STILL_IDLE, name).ok:
                 say(f"drained {name}, which is idle")
+        for name in wanted.retire:
+            if tools.run("condor_off", "-peaceful", "-master", "-constraint", f'Machine == "{name}"').ok:
+                say(f"{name} takes no more jobs, and ends with its last")
+        deployment = self.groups[group.name].deployment
+        replicas = deployment.replicas if deployment else 0
         if wanted.replicas != replicas:
-            self.cluster.scale(deployment, wanted.replicas)
-            say(f"scaled {deployment} from {replicas} to {wanted.replicas}")
+            self.cluster.scale(group.deployment, wanted.replicas)
+            say(f"scaled {group.deployment} from {replicas} to {wanted.replicas}")
+        for pod in mine:
+            if pod.is_gated and wanted.is_wanted:
+                self.cluster.patch(pod.name, pods.UNGATED)
+        return wanted.replicas > replicas
+
+    def _remove(self, names: Collection[str], mine: Iterable[Pod]) -> None:
+        """A pod that has ended for its image's fault stays, as the evidence, until no job wants that image."""
+        for pod in mine:
+            if pod.own and pods.NOT_STRICT in pod.trouble and self.can_be_strict:
+                self.can_be_strict = False
+                say("this cluster cannot keep a user's image from choosing more groups in its /etc/group")
+            if pod.own and (pod.name in names or (pod.has_ended and not pod.is_images_fault)):
+                with suppress(api.Refused):  # it may just have gone
+                    self.cluster.delete(pod.name)
+                    say(f"removed {pod.name}, which was for {pod.own.user}'s {pod.own.image}")
+
+    def _start(self, group: Follower, name: str, own: Own, ids: tuple[int, int] | None) -> bool:
+        try:
+            self.cluster.create(pods.on_image(group.template or {}, name, own, ids, strict=self.can_be_strict))
+        except api.Refused as refusal:
+            group.note(str(refusal).replace(name, group.deployment))
+            return False
+        say(f"started {name} for {own.user}'s {own.image}")
+        return True
+
+    def _mark(
+        self, running: Iterable[Pod], slots: Mapping[str, Sequence[Ad]], hosts: Collection[str], *, whole: bool
+    ) -> None:
+        for pod in running:
+            busy = pod.name in hosts or any(slot.get("Activity") == "Busy" for slot in slots.get(pod.name, ()))
+            if busy != pod.is_marked_busy and (busy or whole):
+                with suppress(api.Refused):  # it may just have gone
+                    self.cluster.patch(pod.name, pods.marks(busy))
+
+
+def _admit(names: Iterable[str]) -> None:
+    """Tell the collector of the pods on users' images, so that a token is worth nothing once its pod is gone."""
+    line = f"CONDORBOX_IMAGE_PODS = {','.join(sorted(names))}\n"
+    if line != (IMAGE_PODS.read_text() if IMAGE_PODS.exists() else "CONDORBOX_IMAGE_PODS = \n"):
+        files.replace_text(IMAGE_PODS, line)
+        if not tools.run("condor_reconfig", "-addr", tools.local_address("collector") or "", "-collector").ok:
+            IMAGE_PODS.write_text("")  # so that it is told again

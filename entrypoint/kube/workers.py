@@ -10,15 +10,17 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from entrypoint.condor import pool
+from entrypoint.condor import groups, pool
 from entrypoint.condor.pool import RESOURCES, Ad
 from entrypoint.kube import api
-from entrypoint.kube.decision import Job, Worker
+from entrypoint.kube.state import Job, Worker
 from entrypoint.settings import setting
 from entrypoint.settings.declarations import DEFAULT_DOMAIN, Settings
 from entrypoint.system import limits, paths
 
 REASON = "autoscaler"
+# Whole ones, time-sliced ones such as nvidia.com/gpu.shared, and MIG's parts such as nvidia.com/mig-1g.5gb.
+GPU = re.compile(r"/(gpu(\.shared)?|mig-.+)$")
 
 
 @dataclass
@@ -66,13 +68,12 @@ def guess(group: Mapping[str, Any], default_image: str) -> Room:
     given = setting.given(Settings, {variable["name"]: variable.get("value", "") for variable in group["env"]})
     settings = setting.filled(Settings, given, "worker")
     limit = {name: api.quantity(amount) for name, amount in group["limits"].items()}
-    gpus = int(sum(amount for name, amount in limit.items() if name.endswith("/gpu")))
+    gpus = int(sum(amount for name, amount in limit.items() if GPU.search(name)))
     slot = pool.new_ad(
         {
             "Arch": {"x86_64": "X86_64"}.get(platform.machine(), platform.machine()),
             "OpSys": "LINUX",
             "CondorVersion": pool.VERSION,
-            "OS_Image": settings["os_image"] or default_image,
             "WorkerGroup": group["name"],
             "DedicatedScheduler": f"DedicatedScheduler@{settings['dedicated_scheduler'] or 'none'}@",
             "PartitionableSlot": not settings["single_slot"],
@@ -99,7 +100,7 @@ def guess(group: Mapping[str, Any], default_image: str) -> Room:
     }
     for name, expression in (fixed | _configured(group["config"])).items():
         slot[name] = pool.expression(expression)
-    return empty_room(slot, guessed=True)
+    return empty_room(groups.on_image(slot, settings["os_image"] or default_image), guessed=True)
 
 
 def from_ads(slots: Sequence[Ad]) -> tuple[Worker, Room]:
@@ -124,4 +125,7 @@ def from_ads(slots: Sequence[Ad]) -> tuple[Worker, Room]:
         if whole.get("Draining") and REASON in whole.get("DrainReason", "")
         else None
     )
-    return Worker(whole["Name"], Room(whole, free), idle, closed), empty
+    is_stopping = closed is None and any(
+        slot.get("Requirements") is False and slot["SlotType"] != "Dynamic" for slot in slots
+    )
+    return Worker(whole["Name"], Room(whole, free), idle, closed, is_stopping), empty

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from entrypoint.condor import pool, tools
+from entrypoint.condor import addresses, pool, tools
 from entrypoint.system import processes
 from entrypoint.system.messages import Problem
 
@@ -58,7 +58,7 @@ def load(command: Sequence[str]) -> Job:
         number=int(variables["_CONDOR_PROCNO"]),
         nodes=int(variables["_CONDOR_NPROCS"]),
         ranks=max(1, pool.number(job, "RequestCpus")),  # the slot may be larger
-        address=pool.ip(machine["MyAddress"]),
+        address=addresses.ip(machine["MyAddress"]),
         gpus=variables.get("CUDA_VISIBLE_DEVICES", "") if pool.number(job, "RequestGPUs") else "",
         waits_for_all=job.get("ParallelShutdownPolicy", "").upper() == "WAIT_FOR_ALL",
         variables=variables | _threads(job, variables) | {"CONDORBOX_MPI_RANK": _rank_command(command, variables)},

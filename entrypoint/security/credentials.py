@@ -66,6 +66,14 @@ def derive(role: str, password: bytes, domain: str, *, full: bool = False) -> Cr
     return Credentials(domain, held, tokens, readers if role == "submit" else ())
 
 
+def for_a_users_image(password: bytes, domain: str, pod: str, user: str) -> Credentials:
+    """A worker's token, in a name that config.d/47-images.conf keeps to that pod and that user. And no key."""
+    ((signer, _, scopes),) = GRANTS["worker"]
+    return Credentials(
+        domain, tokens=[keys.sign(*role_key(password, signer), domain, f"{pod}.{user}@images.{domain}", scopes)]
+    )
+
+
 def from_password(role: str, secrets: Secrets, domain: str, *, full: bool) -> Credentials | None:
     if secrets.password:
         password = mounted.password(secrets.password)
@@ -134,7 +142,8 @@ def read(folder: Path, role: str, domain: str | None) -> Credentials:
     fix = f"Make them with: condorbox-node credentials {role} DIR"
     files = [path for path in files_in(folder) if path.suffix == KEY_SUFFIX]
     roles = {path.stem.partition("-")[0].lower() for path in files} & set(GRANTS)
-    if roles != {role}:
+    is_token_alone = role == "worker" and not roles and os.access(folder / DAEMON_TOKENS, os.R_OK)
+    if roles != {role} and not is_token_alone:
         found = f"{' and '.join(sorted(roles))} credentials" if roles else "no credentials that this uid can read"
         raise Problem(f"{folder} holds {found}, but this is a {role} node. {fix}")
     tokens = mounted.tokens(folder / DAEMON_TOKENS)

@@ -99,6 +99,13 @@ class Settings:
         "On a worker: [the only ones](sharing.md#accounts) that jobs may run as.",
         default="user1",
     )
+    users_file: Path | None = setting(
+        "SUBMIT_USER_FILE",
+        parsing.absolute_path,
+        "On a submit node that starts as root: a file with that list. It wins, and "
+        "[a change to it](operations.md#add-or-remove-a-user) needs no restart.",
+        roles=("submit",),
+    )
     shared_dirs: tuple[Path, ...] | None = setting(
         "SHARED_DIRS",
         parsing.folders,
@@ -123,9 +130,12 @@ class Settings:
     os_image: str | None = setting(
         "OS_IMAGE",
         str,
-        "Advertised as `OS_Image`, for jobs to match on.",
+        "The worker's image, for [jobs that name one](jobs.md#an-image-for-each-job). Advertised as `OS_Image`.",
         otherwise="the build's base",
         macro=quoting.string,
+    )
+    image_jobs_only: bool = setting(
+        "IMAGE_JOBS_ONLY", parsing.flag, "A worker takes only jobs that name its image.", default="no", macro=str
     )
     private_variables: tuple[str, ...] | None = setting(
         "PRIVATE_VARIABLES",
@@ -171,14 +181,15 @@ class Settings:
     pods_service: str | None = setting(
         "PODS_SERVICE",
         parsing.domain,
-        "On the head: a headless Service that lists all of the pool's pods, ready or not. A worker that leaves it is "
-        "[gone for good](operations.md#lost-workers). The chart sets this.",
-        roles=("head",),
+        "On the head and submit nodes: a headless Service that lists all of the pool's pods, ready or not. A worker "
+        "that leaves it is [gone for good](operations.md#lost-workers). The chart sets this.",
+        roles=("head", "submit"),
     )
     ccb: Address | None = setting(
         "CCB_ADDRESS",
-        parsing.address,
-        "The broker through which this node is reached. See [workers behind NAT](operations.md#workers-behind-nat).",
+        parsing.address_or_none,
+        "The broker through which this node is reached, or `none`. "
+        "See [workers behind NAT](operations.md#workers-behind-nat).",
         roles=("head", "submit", "worker"),
         macro=str,
     )

@@ -11,6 +11,9 @@ def load(role: str, head: str | None, environment: Mapping[str, str]) -> Setting
     given = setting.given(Settings, environment)
     if head is not None:
         given["CONDOR_SERVICE_HOST"] = parsing.named("HEAD", head.strip(), parsing.address)
+    if role == "submit" and (file := given.get("SUBMIT_USER_FILE")):
+        listing = " ".join(file.read_text("utf-8-sig", "replace").split())
+        given["SUBMIT_USER"] = parsing.named(str(file), listing, parsing.users)
     role, layout = ("mini", role) if role == "minicondor" else (role, other_images.layout(environment, given))
     values = other_images.translate(role, layout, given)
     if role == "worker":

@@ -4,7 +4,7 @@ import json
 from dataclasses import asdict, dataclass
 
 from entrypoint.settings.parsing import Address
-from entrypoint.system import paths
+from entrypoint.system import files, paths
 from entrypoint.system.messages import Problem
 
 FILE = paths.RUN / "node.json"
@@ -37,6 +37,8 @@ class Node:
     key_names: list[str]  # of the keys that it holds, or has a token from
     issuers: list[str]  # the trust domains in which it can prove itself
     users: list[str]
+    departed: list[str]  # users that it once had
+    variables: dict[str, str]  # its settings as they were given, if its users may change
     submit_name: str
     drain_seconds: int
     allocation_end: int | None
@@ -50,7 +52,7 @@ class Node:
         return self.role in (role, "mini")
 
     def save(self) -> None:
-        FILE.write_text(json.dumps(asdict(self)))
+        files.replace_text(FILE, json.dumps(asdict(self)))
 
 
 def load() -> Node:

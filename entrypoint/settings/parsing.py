@@ -16,6 +16,7 @@ MAX_CPUS = 4096
 MAX_LENGTH = 4096
 # config.d/45-shared-folders.conf gives each job one of these. systemd keeps them for a like use, so no person has one.
 TRACKING_GIDS = range(61184, 65520)
+ACCOUNT = re.compile(r"[a-zA-Z_][a-zA-Z0-9_.-]{0,31}")
 _LABEL = r"[a-z0-9_](?:[a-z0-9_-]{0,61}[a-z0-9_])?"
 _NUMBER = r"([0-9]{1,18}(?:\.[0-9]{1,9})?)"
 
@@ -80,6 +81,10 @@ def address(text: str) -> Address:
         raise ValueError("is not an address. Write host or host:port") from None
 
 
+def address_or_none(text: str) -> Address | None:
+    return None if text.lower() == "none" else address(text)
+
+
 def whole_number(lowest: int, highest: int) -> Callable[[str], int]:
     def parse(text: str) -> int:
         if not re.fullmatch("[0-9]{1,18}", text) or not lowest <= int(text) <= highest:
@@ -96,8 +101,6 @@ def spare_port(text: str) -> int:
 
 
 def own_port(text: str) -> int:
-    if "://" in text:
-        return PORT  # Kubernetes sets this for a Service named condor
     if (port := whole_number(0, 65535)(text)) == RELAY_PORT:
         raise ValueError("is kept for the relay to the head. Choose another, or 0 for any free one")
     return port
@@ -161,7 +164,7 @@ def flag(text: str) -> bool:
 
 
 def account(text: str) -> str:
-    if not re.fullmatch(r"[a-zA-Z_][a-zA-Z0-9_.-]{0,31}", text):
+    if not ACCOUNT.fullmatch(text):
         raise ValueError("is not an account name. Start with a letter, and use at most 32 letters, digits, . _ -")
     if text.lower() == "root":
         raise ValueError("may not be root. Choose another name")
@@ -200,7 +203,8 @@ def users(text: str) -> tuple[User, ...]:
 
 def owner(text: str) -> tuple[int, int]:
     """A uid and a gid, which is -1 if none is named."""
-    if not (ids := re.fullmatch(r"([0-9]{1,9})(?:[:.]([0-9]{1,9}))?", text)):
+    ids = re.fullmatch(r"([0-9]{1,10})(?:[:.]([0-9]{1,10}))?", text)
+    if not ids or max(map(int, ids.groups("0"))) >= 2**32 - 1:
         raise ValueError("is not a uid. Write it like 1000 or 1000:100")
     return int(ids[1]), int(ids[2] or -1)
 

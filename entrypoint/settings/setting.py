@@ -43,7 +43,12 @@ def declared(holder: Any) -> dict[str, Setting]:
 def given(holder: Any, environment: Mapping[str, str]) -> dict[str, Any]:
     """Check those of its settings that are given, and return their values by variable. Blank means not given."""
     texts = {each: environment.get(each.name, "").strip() for each in declared(holder).values()}
-    return {each.name: each.read(text) for each, text in texts.items() if text}
+    return {each.name: each.read(text) for each, text in texts.items() if text and not _is_link(each.name, text)}
+
+
+def _is_link(name: str, text: str) -> bool:
+    """For a Service named metrics, Kubernetes gives each pod METRICS_PORT=tcp://..., and so for any other name."""
+    return name.endswith("_PORT") and text.startswith(("tcp://", "udp://", "sctp://"))
 
 
 def filled(holder: Any, values: Mapping[str, Any], role: str) -> dict[str, Any]:

@@ -32,6 +32,12 @@ def people() -> list[Account]:
     return [account for account in with_home if account.home.stat().st_uid == account.uid]
 
 
+def departed(settings: Settings) -> list[str]:
+    """Those who have a home from an earlier start, and no account now."""
+    names = {home.name for home in paths.HOMES.glob("*")} - set(passwd.known()) if settings.serves("submit") else set()
+    return sorted(filter(parsing.ACCOUNT.fullmatch, names))
+
+
 def _free_ids(first: int, settings: Settings) -> Iterator[int]:
     # A home outlives its user's place in SUBMIT_USER, and must not pass to someone else.
     taken = {home.lstat().st_uid for home in paths.HOMES.glob("*")}

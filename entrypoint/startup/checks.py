@@ -43,6 +43,8 @@ def _container(settings: Settings, memory: int) -> None:
         _root_can_switch_accounts()
     elif len(settings.users) > 1 and "SUBMIT_USER" in settings.given and settings.serves("submit"):
         raise Problem("SUBMIT_USER names several accounts, which takes root. Name one, or start as root")
+    elif settings.users_file:
+        raise Problem("SUBMIT_USER_FILE changes accounts, which takes root. Use SUBMIT_USER, or start as root")
     if limits.descriptors() < FEWEST_DESCRIPTORS:
         raise Problem(f"the limit on open files is {limits.descriptors()}. Raise it: --ulimit nofile=4096")
     if settings.serves("worker") and memory < 32:

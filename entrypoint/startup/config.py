@@ -2,13 +2,13 @@
 
 import os
 import shutil
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 
 from entrypoint.condor import tools
 from entrypoint.security import clients
 from entrypoint.security.credentials import METHODS
-from entrypoint.settings import environment, other_images, parsing, quoting, setting
+from entrypoint.settings import environment, images, other_images, parsing, quoting, setting
 from entrypoint.settings.declarations import Settings
 from entrypoint.startup import user_config
 from entrypoint.startup.accounts import Accounts
@@ -18,7 +18,7 @@ from entrypoint.system.messages import Problem
 
 def write(settings: Settings, people: Accounts) -> None:
     """The CONDORBOX_ macros: the settings' own, and those that are worked out."""
-    daemon = people.daemon
+    daemon, image = people.daemon, images.parse(settings.os_image or "")
     official_default = settings.layout == "official" and "POOL_AUTH" not in settings.given
     _add(
         {
@@ -33,8 +33,7 @@ def write(settings: Settings, people: Accounts) -> None:
             "ACCEPTS_PASSWORD": settings.auth != "idtokens",
             "ANONYMOUS_SLOT_LIST": settings.auth == "password" or official_default,
             "DAEMON_IDS": f"{daemon.uid}.{daemon.gid}",
-            "OWNERS": ",".join(user.identity for user in people.users),
-            "USERS": ",".join(user.name for user in people.users),
+            "IMAGE_SPELLINGS": quoting.string(image.spellings()) if image else "",
             "SHARES_TMP": any(str(folder).startswith("/tmp") for folder in settings.shared_dirs or ()),
             "DESCRIPTORS": limits.descriptors(),
             "BASE_CGROUP": cgroups.for_jobs() if settings.serves("worker") else "",
@@ -43,11 +42,18 @@ def write(settings: Settings, people: Accounts) -> None:
             "NODE_ID": os.urandom(6).hex(),
         }
     )
+    name_users(people, ())
     if settings.role == "submit":
         clients.apply_revocations()
     if settings.ccb and settings.role == "head":
         port = parsing.RELAY_PORT  # config.d/20-network.conf says why
         (paths.RUN / "relay.ad").write_text(f'MyAddress = "<127.0.0.1:{port}?addrs=127.0.0.1-{port}&noUDP>"\n')
+
+
+def name_users(people: Accounts, departed: Iterable[str]) -> None:
+    """A later definition replaces an earlier one."""
+    owners, users = (user.identity for user in people.users), (user.name for user in people.users)
+    _add({"OWNERS": ",".join(owners), "USERS": ",".join(users), "DEPARTED": ",".join(departed)})
 
 
 def _add(macros: Mapping[str, object]) -> None:

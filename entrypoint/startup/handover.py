@@ -7,10 +7,10 @@ from typing import NoReturn
 
 from entrypoint.security import keys
 from entrypoint.security.credentials import Credentials
-from entrypoint.settings import environment
+from entrypoint.settings import declarations, environment
 from entrypoint.settings.declarations import Settings
 from entrypoint.settings.node import Admission, Node
-from entrypoint.startup import gpus
+from entrypoint.startup import accounts, gpus
 from entrypoint.startup.accounts import Accounts
 from entrypoint.startup.config import Effective
 from entrypoint.system import limits, paths
@@ -38,6 +38,8 @@ def to_supervisor(
         key_names=sorted({*held.keys, *(claim.key_name for claim in claims)}),
         issuers=sorted({*(claim.issuer for claim in claims), *([effective.domain] if held.keys else [])}),
         users=[user.name for user in people.users] if settings.serves("submit") else [],
+        departed=accounts.departed(settings),
+        variables={name: container[name] for name in declarations.ALL if name in container and settings.users_file},
         submit_name=settings.submit_name,
         drain_seconds=settings.drain_seconds,
         allocation_end=settings.allocation_end,

@@ -43,7 +43,7 @@ def tasks_of(this: node.Node, master: Master, logs: Logs) -> Iterator[Task]:
         yield Task("forgetting silent nodes", stale_ads.sweep)
         yield Task("pacing the negotiator", partial(pace.NEGOTIATION.adjust, master.reconfigure))
         yield Task("waking the negotiator", partial(late_timers.wake, *late_timers.NEGOTIATOR))
-    if this.pods_service:
+    if this.pods_service and not this.head:
         yield Task("watching for deleted pods", partial(deleted_pods.watch, this.pods_service))
     if this.admission:
         yield Task("learning the users", partial(owners.follow, this.admission, master.reconfigure))

@@ -16,7 +16,7 @@ from entrypoint.supervisor import own_address
 from entrypoint.supervisor.master import Master
 from entrypoint.system import paths
 from entrypoint.system.messages import say
-from entrypoint.system.network import linked, listens, resolve
+from entrypoint.system.network import far_ends, linked, resolve
 
 LOOK_SECONDS = 1
 LOOK_UP_SECONDS = 10
@@ -33,37 +33,37 @@ def pauses() -> Iterator[float]:
         yield pause
 
 
-def _stay(head: Address, addresses: set[str]) -> None:
+def _stay(head: Address, addresses: set[str], ends: set[str]) -> None:
     """Return when the link is gone, or the head's name leads elsewhere."""
     while True:
         for _ in range(LOOK_UP_SECONDS // LOOK_SECONDS):
             time.sleep(LOOK_SECONDS)
-            if not linked(addresses, head.port):
+            if not linked(ends):
                 return
         if (now := resolve(head.host, head.port)) and now.isdisjoint(addresses):
             return
 
 
-def _linked_soon(addresses: set[str], port: int) -> bool:
+def _linked_soon(ends: set[str]) -> bool:
     """A refused daemon is connected for a moment too, so the link has to last."""
     streak = 0
     for _ in range(SETTLE_SECONDS * 2):
         time.sleep(0.5)
-        streak = streak + 1 if linked(addresses, port) else 0
+        streak = streak + 1 if linked(ends) else 0
         if streak == 2:
             return True
     return False
 
 
-def _rejoin(head: Address, master: Master, *, starting: bool) -> set[str]:
+def _rejoin(head: Address, master: Master, *, starting: bool) -> tuple[set[str], set[str]]:
     explained, explain_at = "", time.monotonic() + EXPLAIN_AFTER_SECONDS
     for pause in pauses():
         addresses = resolve(head.host, head.port)
         # Daemons that are just starting, or starting again, need no nudge.
-        reachable = listens(addresses, head.port) and (
+        reachable = (ends := far_ends(addresses, head.port)) and (
             own_address.correct(master.restart, addresses, head.port) or starting or master.reconfigure()
         )
-        if reachable and _linked_soon(addresses, head.port):
+        if reachable and _linked_soon(ends):
             break
         starting = False
         if time.monotonic() > explain_at:
@@ -74,7 +74,7 @@ def _rejoin(head: Address, master: Master, *, starting: bool) -> set[str]:
             explained, explain_at = finding, time.monotonic() + 4 * EXPLAIN_AFTER_SECONDS
         # A head that refuses us is not helped by haste.
         time.sleep(pause * 10 if reachable else pause)
-    return addresses
+    return addresses, ends
 
 
 def watch(head: Address, master: Master) -> NoReturn:
@@ -82,9 +82,9 @@ def watch(head: Address, master: Master) -> NoReturn:
     while True:
         with suppress(OSError):  # the volume may be full
             node.HEADLESS.touch()
-        addresses = _rejoin(head, master, starting=starting)
+        addresses, ends = _rejoin(head, master, starting=starting)
         node.HEADLESS.unlink(missing_ok=True)
         say(f"connected to the head at {head}")
-        _stay(head, addresses)
+        _stay(head, addresses, ends)
         say(f"lost the head at {head}; running jobs carry on")
         starting = False

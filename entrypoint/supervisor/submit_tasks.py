@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from functools import partial
+from pathlib import Path
 
 from entrypoint.settings.node import Node
 from entrypoint.supervisor import (
@@ -11,6 +12,7 @@ from entrypoint.supervisor import (
     parallel_claims,
     stuck_schedd,
     unreachable_workers,
+    user_list,
     way_in,
     worker_killers,
 )
@@ -34,8 +36,10 @@ def tasks(this: Node, master: Master, logs: Logs) -> Iterator[Task]:
     yield Task("counting nodes", partial(lone_nodes.watch, logs.lines(lone_nodes.SYMPTOM, "ShadowLog")))
     yield Task("watching for dead claims", partial(dead_claims.watch, shadows.ending, logs.lines(lost_claims.SYMPTOM)))
     yield Task("watching for dropped matches", partial(dropped_matches.watch, logs.lines(dropped_matches.SYMPTOM)))
-    yield Task("watching for lost workers", partial(lost_workers.watch, shadows))
+    yield Task("watching for lost workers", partial(lost_workers.watch, shadows, this.pods_service))
     yield Task("counting lost workers", partial(worker_killers.watch, shadows.lost))
+    if file := this.variables.get("SUBMIT_USER_FILE", "").strip():
+        yield Task("following the list of users", partial(user_list.follow, Path(file), master.reconfigure))
     if this.listen_port and this.head:
         entrance = way_in.WayIn(this.listen_port, this.head, this.port)
         logs.watch("SchedAuditLog", b"", entrance.hear)

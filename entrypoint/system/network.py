@@ -1,8 +1,8 @@
 """Whether the head can be reached, and from where, at the level of names and TCP."""
 
 import fcntl
+import os
 import socket
-import struct
 from contextlib import suppress
 from pathlib import Path
 
@@ -16,16 +16,25 @@ def resolve(host: str, port: int) -> set[str]:
         return set()
 
 
-def linked(addresses: set[str], port: int) -> bool:
-    """Whether a daemon has a connection to the head. One that has joined keeps its connection open."""
+def _established() -> dict[int, str]:
+    """The far end of each connection, as the kernel spells it, by its socket's inode."""
+    tables = [table for table in map(Path, ("/proc/net/tcp", "/proc/net/tcp6")) if table.exists()]
+    rows = (line.split() for table in tables for line in table.read_text().splitlines() if " 01 " in line)
+    return {int(row[9]): row[2] for row in rows if row[3] == "01"}
+
+
+def far_ends(addresses: set[str], port: int) -> set[str]:
+    """Where calls to these really lead, if they are answered. Cilium sends a Service's straight to its pod."""
+    found = set()
     for address in addresses:
-        family, table = (socket.AF_INET6, "tcp6") if ":" in address else (socket.AF_INET, "tcp")
-        words = struct.iter_unpack("=I", socket.inet_pton(family, address))
-        established = f" {''.join(f'{word:08X}' for (word,) in words)}:{port:04X} 01 "
-        with Path("/proc/net", table).open() as connections:
-            if any(established in line for line in connections):
-                return True
-    return False
+        with suppress(OSError, KeyError), socket.create_connection((address, port), timeout=1) as call:
+            found.add(_established()[os.fstat(call.fileno()).st_ino])
+    return found
+
+
+def linked(ends: set[str]) -> bool:
+    """Whether a daemon has a connection to the head. One that has joined keeps its connection open."""
+    return not ends.isdisjoint(_established().values())
 
 
 def listens(addresses: set[str], port: int) -> bool:

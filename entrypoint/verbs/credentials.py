@@ -1,6 +1,7 @@
 """Hand out a role's credentials, for a node that is not to have the password."""
 
 import os
+import socket
 from pathlib import Path
 
 from entrypoint.security import credentials, keys, mounted
@@ -18,6 +19,17 @@ def run(role: str, folder: str) -> None:
         raise credentials.no_secret()
     credentials.write(Path(folder), role, held)
     say(f"wrote the {role}'s credentials for {domain} to {folder}")
+
+
+def pod_token(uid: str, folder: str) -> None:
+    settings = loading.load("credentials", None, os.environ)
+    if not (secrets := mounted.find(settings)).password:
+        raise credentials.no_secret()
+    if not (user := settings.owner_only):
+        raise Problem("OWNER_ONLY is not set. Name the user whose image this pod runs")
+    pod = f"{socket.gethostname()}.{uid}"
+    password, domain = mounted.password(secrets.password), settings.domain or DEFAULT_DOMAIN
+    credentials.write(Path(folder), "worker", credentials.for_a_users_image(password, domain, pod, user))
 
 
 def invitation() -> None:

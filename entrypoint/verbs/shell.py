@@ -23,12 +23,13 @@ def _options(words: Sequence[str]) -> tuple[dict[str, str], Sequence[str]]:
 def run(*arguments: str) -> NoReturn:
     """Like `su - user1`, on any base and under any uid."""
     options, command = _options(arguments)
-    users = node.load().users
-    if not users:
+    this = node.load()
+    if not (users := this.users):
         raise Problem("this node has no users. Open the shell on the submit node")
     known = passwd.known()
     if (name := options.get("--user", users[0])) not in users:
-        raise Problem(f"there is no user {name!r}. The users are: {', '.join(users)}")
+        late = ". One who has just been added may take 2 minutes to appear" if this.variables else ""
+        raise Problem(f"there is no user {name!r}. The users are: {', '.join(users)}{late}")
     user = known[name]
     if os.geteuid() == 0:
         os.initgroups(user.name, user.gid)

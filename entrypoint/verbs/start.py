@@ -31,6 +31,7 @@ def start(role: str, head: str | None = None, *, rehearsal: bool = False) -> NoR
     # A hook may have added config, accounts and variables, so what depends on those comes after it.
     homes.move_to_the_volume(settings, people)
     user_setup.provide(settings, people, container)
+    config.name_users(people, accounts.departed(settings))
     effective = config.complete(settings, container)
     jobs = accounts.create_for_jobs(settings, people, effective.cpus)
     secrets = keyring.guard(settings, held, [*people.users, *jobs])

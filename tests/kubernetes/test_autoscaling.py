@@ -65,7 +65,6 @@ def test_groups_follow_the_queue(namespace, tmp_path):
     wait_for_replicas(0, 0)
     assert hopeless.each("JobStatus") == [IDLE]
 
-    account = f"--as=system:serviceaccount:{namespace.name}:pool-autoscaler"
     for target, answer in (("pool-worker-gpu", "yes"), ("pool-head", "no")):
-        question = ("auth", "can-i", account, "patch", f"deployment/{target}", "--subresource=scale")
-        assert namespace.kubectl(*question, check=False) == answer
+        assert namespace.autoscaler_may(f"patch deployment/{target} --subresource=scale") == answer
+    assert [namespace.autoscaler_may(f"{verb} pods") for verb in ("list", "create", "delete")] == ["yes", "no", "no"]

@@ -22,6 +22,9 @@ def apply(namespace, example):
 
 def test_the_injected_pool(namespace):
     namespace.secret("pool-password", poolpasswd="a password for the example\n")
+    # Kubernetes tells each pod of these in METRICS_PORT and POOL_LISTEN_PORT.
+    for name in ("metrics", "pool-listen"):
+        namespace.create("Service", name, spec={"ports": [{"port": 80}]})
     apply(namespace, "injected.yaml")
     namespace.kubectl("rollout", "status", "deployment/worker", "--timeout=3m")
     submit = namespace.pods("app=submit")[0].wait_until_ready()

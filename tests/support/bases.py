@@ -168,7 +168,7 @@ def stock(root):
 @base()
 def kubenode(root):
     tools = ("containerd", "runc", "containernetworking-plugins", "etcd-server", "iptables")
-    _debian(root, "trixie", *tools, "iproute2", "mount", "procps", "catatonit")
+    _debian(root, "trixie", *tools, "iproute2", "mount", "procps", "catatonit", "openssl")
 
 
 @base()

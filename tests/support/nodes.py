@@ -14,6 +14,8 @@ UNTIL_GO = "while [ ! -e /tmp/go ]; do sleep 0.3; done; hostname"  # a job that 
 
 
 class Node:
+    user = None  # who submits, if not the first user
+
     def command(self, user):
         """The words that run a command in it."""
         raise NotImplementedError
@@ -26,7 +28,8 @@ class Node:
         return self.run(SH, "-ec", script, user=user, check=check, **options).stdout.strip()
 
     def as_user(self, script, *, check=True, **options):
-        return self.run(NODE, "shell", SH, "-ec", script, check=check, **options).stdout.strip()
+        who = ["--user", self.user] if self.user else []
+        return self.run(NODE, "shell", *who, SH, "-ec", script, check=check, **options).stdout.strip()
 
     def ready(self):
         return self.run(NODE, "ready").returncode == 0

@@ -11,7 +11,7 @@ COMMIT = "26a28c7"
 REPOSITORY = f"localhost/condorbox-test/release-{COMMIT}"
 
 
-def _tree():
+def tree():
     folder = CACHE / f"release-{COMMIT}"
     with exclusive(folder.name):
         if not (folder / ".whole").exists():
@@ -24,7 +24,7 @@ def _tree():
 
 
 def condorbox(*arguments, env=os.environ, **options):
-    variables = {**env, "PYTHONPATH": str(_tree() / "src")}
+    variables = {**env, "PYTHONPATH": str(tree() / "src")}
     return run(sys.executable, "-c", "from condorbox.cli import main; main()", *arguments, env=variables, **options)
 
 

@@ -20,9 +20,19 @@
 {{ join "," $paths | replace "$" "$$" }}
 {{- end }}
 
-{{/* The one uid and gid of podSecurity: restricted, as YAML. They are the user's, where submit.users gives them. */}}
-{{- define "condorbox.ids" -}}
-{{- $ids := rest (splitList ":" (first .Values.submit.users)) | default (list "40001") -}}
-uid: {{ first $ids | quote }}
-gid: {{ last $ids | quote }}
+{{- define "condorbox.writesShares" -}}
+{{ range include "condorbox.shared" . | fromYaml }}{{ if not .readOnly }}true{{ end }}{{ end }}
+{{- end }}
+
+{{- define "condorbox.sharedMounts" -}}
+{{- range $name, $share := include "condorbox.shared" . | fromYaml }}
+- { name: shared-{{ $name }}, mountPath: {{ quote $share.mountPath }}, readOnly: {{ $share.readOnly | default false }} }
+{{- end }}
+{{- end }}
+
+{{- define "condorbox.sharedVolumes" -}}
+{{- range $name, $share := include "condorbox.shared" . | fromYaml }}
+- name: shared-{{ $name }}
+  persistentVolumeClaim: { claimName: {{ quote $share.claim }}, readOnly: {{ $share.readOnly | default false }} }
+{{- end }}
 {{- end }}

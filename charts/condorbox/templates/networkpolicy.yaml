@@ -1,5 +1,5 @@
 {{- if .Values.networkPolicy.enabled }}
-{{- $ours := dict "matchLabels" (dict "app.kubernetes.io/name" "condorbox" "app.kubernetes.io/instance" .Release.Name) }}
+{{- $ours := dict "matchLabels" (include "condorbox.release" . | fromYaml) }}
 apiVersion: networking.k8s.io/v1
 kind: NetworkPolicy
 metadata:
@@ -35,6 +35,6 @@ spec:
     matchLabels: {{- include "condorbox.selector" (list . "head") | nindent 6 }}
   policyTypes: [Ingress]
   ingress:
-    - ports: [{ port: metrics }]
+    - ports: [{ port: metrics }{{ if include "condorbox.autoscaling" . }}, { port: autoscaler }{{ end }}]
 {{- end }}
 {{- end }}

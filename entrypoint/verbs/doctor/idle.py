@@ -5,18 +5,18 @@ import time
 from collections.abc import Collection, Iterator, Sequence
 from operator import le
 
-from entrypoint.condor import clauses, pool
+from entrypoint.condor import clauses, groups, pool
 from entrypoint.condor.pool import Ad
 from entrypoint.verbs.doctor.workers import Worker, why_closed
 
 # What this reads of a job, beside what the job's requirements and the workers' refer to.
 ATTRIBUTES = (
-    *("Requirements", "MinHosts", "Scheduler", "SharedDir", "SharedOwner"),
+    *("Requirements", "MinHosts", "Scheduler", "SharedDir", "SharedOwner", *groups.IMAGE_ATTRIBUTES),
     *(f"Request{resource}" for resource in pool.RESOURCES),
 )
 # For the clauses that condor_submit adds.
 FIXES = {
-    r"Has(Docker|Container|Singularity)": "Workers start no containers: remove the job's image, and run one on it",
+    r"Has(Docker|Container|Singularity)": "Workers start no containers: name a worker's image in container_image",
     r"HasJava|HasVM": "Workers have no such universe: submit it as a vanilla job",
     r"HasFileTransferPluginMethods": "Name its files by an http, https or ftp URL, or fetch them in the job",
     r"DeferralWindow": "Its deferral_time has passed: submit it again, with a deferral_window",
@@ -50,7 +50,7 @@ def why(job: Ad, workers: Sequence[Worker], unreachable: Collection[str]) -> str
         return None
     fitting = [worker for worker in large if pool.fits(job, worker.slot)]
     if not fitting:
-        return _unshared(job, workers) or _unmet(job, large, workers) or _refused(job, large)
+        return _no_image(job, workers) or _unshared(job, workers) or _unmet(job, large, workers) or _refused(job, large)
     if (room := _room(job, fitting)) < pool.nodes(job):
         return _too_few(job, fitting, room)
     needed = next(worker for worker in fitting if why_closed(worker, unreachable))
@@ -80,6 +80,13 @@ def _room(job: Ad, workers: Sequence[Worker]) -> int:
 def _amounts(size: Sequence[int]) -> str:
     cpus, memory, disk, gpus = size
     return f"{cpus} CPUs, {memory} MiB of memory, {disk // 1024} MiB of disk and {gpus} GPUs"
+
+
+def _no_image(job: Ad, workers: Sequence[Worker]) -> str | None:
+    if not (name := groups.named_image(job)) or any(groups.has_image(worker.slot, job) for worker in workers):
+        return None
+    have = ", ".join(sorted({pool.text(worker.slot, "OS_Image") or "an unnamed one" for worker in workers}))
+    return f"asks for the image {name}, but the workers have: {have}. Name one of those, or add a worker on that image"
 
 
 def _unshared(job: Ad, workers: Sequence[Worker]) -> str | None:

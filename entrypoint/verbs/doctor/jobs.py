@@ -7,10 +7,10 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from entrypoint.condor import pool
+from entrypoint.condor import groups, pool
 from entrypoint.condor.pool import Ad
 from entrypoint.verbs.doctor import held, idle
-from entrypoint.verbs.doctor.workers import Worker
+from entrypoint.verbs.doctor.workers import Worker, to_come
 
 MOST_LINES = 20
 FOR_A_WORKER = (pool.VANILLA, 10, pool.PARALLEL, 13)  # with the Java and VM universes
@@ -21,9 +21,10 @@ class Queue:
     schedd: Ad
     workers: Sequence[Worker]
     unreachable: Collection[str]  # addresses
+    offers: Sequence[groups.Offer] = ()
 
     def findings(self) -> Iterator[str]:
-        kinds = self._kinds(f"JobStatus == {pool.IDLE}", self._matched_on()) if self.workers else []
+        kinds = self._kinds(f"JobStatus == {pool.IDLE}", self._matched_on()) if self.workers or self.offers else []
         kinds += self._kinds(f"JobStatus == {pool.HELD}", held.ATTRIBUTES)
         yield from _summary((kind, trouble) for kind in kinds if (trouble := self._trouble(kind)))
 
@@ -41,7 +42,8 @@ class Queue:
         return {worker.size for worker in self.workers}
 
     def _matched_on(self) -> set[str]:
-        return {*idle.ATTRIBUTES, *(name for worker in self.workers for name in pool.asked_of_jobs(worker.slot))}
+        slots = [*(worker.slot for worker in self.workers), *(offer.slot for offer in self.offers)]
+        return {*idle.ATTRIBUTES, *(name for slot in slots for name in pool.asked_of_jobs(slot))}
 
     def _kinds(self, constraint: str, attributes: Iterable[str]) -> list[Ad]:
         return pool.kinds(self.schedd, constraint, ["JobStatus", "JobUniverse", *attributes])
@@ -49,9 +51,12 @@ class Queue:
     def _trouble(self, job: Ad) -> str | None:
         if job["JobStatus"] == pool.HELD:
             return None if job.get("HoldReasonCode") == held.SPOOLING else held.why(job)
-        if job["JobStatus"] == pool.IDLE and job["JobUniverse"] in FOR_A_WORKER and self.workers:
-            return idle.too_large(job, self._sizes) or idle.why(job, self.workers, self.unreachable)
-        return None
+        if job["JobStatus"] != pool.IDLE or job["JobUniverse"] not in FOR_A_WORKER:
+            return None
+        coming = list(to_come(self.offers, job))
+        if not (sizes := self._sizes | {worker.size for worker in coming}):
+            return None
+        return idle.too_large(job, sizes) or idle.why(job, [*self.workers, *coming], self.unreachable)
 
     def _state(self, job: Ad) -> str:
         """Of a job that is in no trouble."""

@@ -3,9 +3,11 @@
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 
-from entrypoint.condor import addresses, pool
+from entrypoint.condor import addresses, groups, pool
 from entrypoint.condor.pool import Ad
+from entrypoint.settings import images
 
+STALLED = "Have an admin fix that. Meanwhile other groups take the jobs that fit them"
 AUTOSCALER = "autoscaler"  # in the reason for a drain that ends by itself when a job needs the worker
 
 
@@ -39,6 +41,21 @@ def read() -> list[Worker]:
         size = tuple(empty[resource] for resource in pool.RESOURCES)
         workers.append(Worker(slot["Machine"], slot["MyAddress"], empty, size, trouble, _leaving(slot)))
     return sorted(workers, key=lambda worker: worker.name)
+
+
+def to_come(offers: Sequence[groups.Offer], job: Ad) -> Iterator[Worker]:
+    """Those that the autoscaler could start for this job."""
+    image = images.parse(groups.named_image(job)) if job["JobUniverse"] == pool.VANILLA else None
+    for offer in offers:
+        slot = groups.on_image(offer.slot, str(image)) if image and offer.allows(image) else offer.slot
+        size = tuple(slot[resource] for resource in pool.RESOURCES)
+        stalled = offer.trouble and f"cannot grow: {offer.trouble}. {STALLED}"
+        count = min(pool.nodes(job), offer.space if slot is offer.slot else 1)
+        yield from [Worker(f"group {offer.name}", "", slot, size, "", stalled)] * count
+
+
+def stalled(offers: Sequence[groups.Offer]) -> Iterator[str]:
+    return (f"worker group {each.name} cannot grow: {each.trouble}. {STALLED}" for each in offers if each.trouble)
 
 
 def troubles(workers: Sequence[Worker]) -> Iterator[str]:

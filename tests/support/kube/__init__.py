@@ -20,6 +20,12 @@ def tools():
     return conda("kubernetes", *PROGRAMS) / "bin"
 
 
+def scaling(cpu=1, memory="1Gi", **choices):
+    """The values of a group that follows the queue, and soon goes back to zero."""
+    resources = {"requests": {"cpu": "50m", "memory": "64Mi"}, "limits": {"cpu": cpu, "memory": memory}}
+    return {"autoscaling": {"enabled": True, "maxReplicas": 2, "idleSeconds": 5} | choices, "resources": resources}
+
+
 class Cluster:
     def __init__(self):
         self.ours = [image(role, "musl") for role in ("init", "head", "submit", "worker")]
@@ -70,6 +76,12 @@ class Cluster:
             self.loaded |= new
         return images[-1]
 
+    def retagged(self, tag):
+        """The chart's `image`, for our images under this tag."""
+        for name in self.ours if tag != TAG else ():
+            self.run("ctr", "-n", "k8s.io", "images", "tag", "--force", name, f"{name.removesuffix(TAG)}{tag}")
+        return {"repository": REPOSITORY, "tag": tag}
+
     def add_volume(self):
         """One more volume for a claim to bind."""
         name = f"disk-{secrets.token_hex(4)}"
@@ -103,6 +115,24 @@ class Namespace:
     def helm(self, *arguments, **options):
         return self.cluster.run("helm", "-n", self.name, *arguments, **options).stdout
 
+    def create(self, kind, name, **body):
+        resource = {"apiVersion": "v1", "kind": kind, "metadata": {"name": name}, **body}
+        self.kubectl("create", "-f", "-", input=json.dumps(resource))
+
+    def evict(self, pod):
+        """As a node's drain does. Return the answer."""
+        eviction = json.dumps({"apiVersion": "policy/v1", "kind": "Eviction", "metadata": {"name": pod}})
+        where = f"/api/v1/namespaces/{self.name}/pods/{pod}/eviction"
+        done = self.cluster.run("kubectl", "create", "--raw", where, "-f", "-", input=eviction, check=False)
+        return done.stdout + done.stderr
+
+    def autoscaler_log(self):
+        return self.kubectl("logs", "deployment/pool-head", "-c", "autoscaler", check=False)
+
+    def autoscaler_may(self, question):
+        account = f"--as=system:serviceaccount:{self.name}:pool-autoscaler"
+        return self.kubectl("auth", "can-i", account, *question.split(), check=False)
+
     def secret(self, name, **keys):
         secret = {"apiVersion": "v1", "kind": "Secret", "metadata": {"name": name}, "stringData": keys}
         self.kubectl("replace", "--force", "-f", "-", input=json.dumps(secret))
@@ -116,17 +146,27 @@ class Namespace:
         offer = {"capacity": {"storage": "1Gi"}, "local": {"path": f"/mnt/{volume}"}}
         offer["nodeAffinity"] = {"required": {"nodeSelectorTerms": anywhere}}
         request = {"volumeName": volume, "resources": {"requests": {"storage": "1Gi"}}}
-        for kind, called, spec in (("PersistentVolume", volume, offer), ("PersistentVolumeClaim", name, request)):
-            resource = {"apiVersion": "v1", "kind": kind, "metadata": {"name": called}, "spec": common | spec}
-            self.kubectl("create", "-f", "-", input=json.dumps(resource))
+        self.create("PersistentVolume", volume, spec=common | offer)
+        self.create("PersistentVolumeClaim", name, spec=common | request)
         return f"/mnt/{volume}"
 
-    def install(self, release, values=None, *, wait=True):
-        """Install or upgrade the chart, and return its notes."""
+    def _upgrade(self, release, values, flags, chart="charts/condorbox", **options):
         self.cluster.add_volume()
         given = yaml.safe_dump({"image": {"repository": REPOSITORY, "tag": TAG}, **(values or {})})
-        waiting = ["--wait", "--timeout=4m"] if wait else []
-        return self.helm("upgrade", "--install", release, "charts/condorbox", "-f", "-", *waiting, input=given)
+        command = ("helm", "-n", self.name, "upgrade", "--install", release, chart, "-f", "-", *flags)
+        return self.cluster.run(*command, input=given, **options)
+
+    def install(self, release, values=None, *, wait=True, flags=(), **where):
+        """Install or upgrade the chart, and return its notes."""
+        return self._upgrade(release, values, [*flags, *["--wait", "--timeout=4m"] * wait], **where).stdout
+
+    def try_to_install(self, release, values, flags=()):
+        """Return why Helm refuses, if it does."""
+        done = self._upgrade(release, values, flags, check=False)
+        return done.stderr if done.returncode else ""
+
+    def workers(self):
+        return self.pods("app.kubernetes.io/component=worker")
 
     def pods(self, selector):
         """Those that are not being deleted."""
@@ -141,8 +181,8 @@ class Namespace:
 
 
 class Pod(Node):
-    def __init__(self, namespace, name):
-        self.namespace, self.name = namespace, name
+    def __init__(self, namespace, name, user=None):
+        self.namespace, self.name, self.user = namespace, name, user
 
     def command(self, user):
         """With no standard input: on a busy node, `kubectl exec -i` can close it before the data has arrived."""

@@ -44,6 +44,11 @@ E
 start containerd
 start etcd --data-dir /run/etcd --unsafe-no-fsync
 
+# A CA like those of older clusters, with no key usage, which strict clients refuse.
+mkdir $PKI
+openssl req -x509 -config /dev/null -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=kubernetes \
+    -addext basicConstraints=critical,CA:TRUE -keyout $PKI/ca.key -out $PKI/ca.crt
+
 # kubeadm only makes keys and kubeconfigs. Given a version, it doesn't go online for one.
 cat >$K/kubeadm.yaml <<E
 apiVersion: kubeadm.k8s.io/v1beta4

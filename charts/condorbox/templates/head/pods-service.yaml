@@ -1,5 +1,5 @@
 {{- if not .Values.externalPool.host }}
-# Its name resolves to every pod that exists. So the head learns that a worker's has gone, and needs no Role for it.
+# Its name resolves to every pod that exists. So the head and the queue learn that a worker's has gone, with no Role.
 apiVersion: v1
 kind: Service
 metadata:
@@ -7,5 +7,5 @@ metadata:
 spec:
   clusterIP: None
   publishNotReadyAddresses: true
-  selector: {{- omit (include "condorbox.selector" (list . "head") | fromYaml) "app.kubernetes.io/component" | toYaml | nindent 4 }}
+  selector: {{- include "condorbox.release" . | nindent 4 }}
 {{- end }}

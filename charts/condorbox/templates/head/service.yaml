@@ -6,24 +6,9 @@ metadata:
   {{- include "condorbox.metadata" (list . "head" "head") | nindent 2 }}
   annotations: {{ .Values.head.service.annotations | default dict | toJson }}
 spec:
-  type: {{ .Values.head.service.type }}
+  {{- include "condorbox.exposure" .Values.head.service | nindent 2 }}
   publishNotReadyAddresses: true
   selector: {{- include "condorbox.selector" (list . "head") | nindent 4 }}
   ports:
-    - { name: htcondor, port: 9618 }
-{{- if .Values.metrics.enabled }}
----
-# Apart from the head's, which may face the outside.
-apiVersion: v1
-kind: Service
-metadata:
-  {{- include "condorbox.metadata" (list . "metrics" "head") | nindent 2 }}
-  annotations:
-    prometheus.io/scrape: "true"
-    prometheus.io/port: {{ int .Values.metrics.port | quote }}
-spec:
-  selector: {{- include "condorbox.selector" (list . "head") | nindent 4 }}
-  ports:
-    - { name: metrics, port: {{ int .Values.metrics.port }} }
-{{- end }}
+    - { name: htcondor, port: 9618{{ with .Values.head.service.nodePort }}, nodePort: {{ int . }}{{ end }} }
 {{- end }}

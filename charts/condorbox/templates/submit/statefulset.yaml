@@ -1,34 +1,101 @@
 {{- if include "condorbox.hasSubmit" . }}
+{{- $name := include "condorbox.name" . }}
 {{- $submit := .Values.submit }}
-{{- if and (eq .Values.podSecurity "restricted") (gt (len $submit.users) 1) }}
-{{- fail "submit.users may name only one account when podSecurity is restricted" }}
-{{- end }}
-{{- $claim := $submit.persistence.enabled | ternary ($submit.persistence.existingClaim | default true) false }}
+{{- $external := .Values.externalPool.host }}
+{{- $context := include "condorbox.podSecurityContext" (list . $submit (include "condorbox.writesShares" .)) | fromYaml }}
+
 {{- $settings := dict "SUBMIT_NAME" $submit.name "SUBMIT_USER" (join "," $submit.users) }}
+{{- $followsUsers := eq .Values.podSecurity "baseline" }}
+{{- range $submit.env }}{{ if eq .name "SUBMIT_USER" }}{{ $followsUsers = false }}{{ end }}{{ end }}
+{{- if $followsUsers }}
+  {{- $_ := set $settings "SUBMIT_USER" (dict "configMapKeyRef" (dict "name" (print $name "-users") "key" "users")) }}
+  {{- $_ := set $settings "SUBMIT_USER_FILE" "/etc/condorbox/users" }}
+{{- end }}
+{{- if not $external }}{{ $_ := set $settings "PODS_SERVICE" (print $name "-pods") }}{{ end }}
 {{- if include "condorbox.listens" . }}{{ $_ := set $settings "POOL_LISTEN_PORT" 9620 }}{{ end }}
 {{- with include "condorbox.sharedDirs" . }}{{ $_ := set $settings "SHARED_DIRS" . }}{{ end }}
-{{- include "condorbox.configMap" (list . "submit" "submit" $submit.config) }}
----
 apiVersion: apps/v1
 kind: StatefulSet
 metadata:
   {{- include "condorbox.metadata" (list . "submit" "submit") | nindent 2 }}
 spec:
   replicas: 1
-  serviceName: {{ include "condorbox.name" . }}-submit
+  serviceName: {{ $name }}-submit
   # Otherwise a pod that never became ready could not be fixed by an upgrade.
   podManagementPolicy: Parallel
   selector:
     matchLabels: {{- include "condorbox.selector" (list . "submit") | nindent 6 }}
   template:
-    {{- include "condorbox.pod" (dict "root" . "role" "submit" "suffix" "submit" "values" $submit "settings" $settings "claim" $claim) | nindent 4 }}
+    metadata:
+      labels: {{- include "condorbox.labels" (list . "submit" $submit.podLabels) | nindent 8 }}
+      annotations:
+        kubectl.kubernetes.io/default-container: submit
+        checksum/config: {{ $submit.config | default "" | sha256sum }}
+        {{- with $submit.podAnnotations }}{{ toYaml . | nindent 8 }}{{ end }}
+    spec:
+      {{- include "condorbox.placement" (list . $submit) | nindent 6 }}
+      securityContext: {{ toJson $context }}
+      terminationGracePeriodSeconds: 15
+      initContainers:
+        {{- if $submit.image }}{{ include "condorbox.inject" . | nindent 8 }}{{ end }}
+        {{- if not $external }}{{ include "condorbox.credentials" (list . $submit (list "credentials" "submit") list) | nindent 8 }}{{ end }}
+        {{- with $submit.initContainers }}{{ toYaml . | nindent 8 }}{{ end }}
+      containers:
+        - name: submit
+          {{- if $submit.image }}
+          image: {{ quote $submit.image }}
+          {{- else }}
+          {{- include "condorbox.image" (list . "submit") | nindent 10 }}
+          {{- end }}
+          command: [/opt/htcondor/bin/condorbox-node, submit]
+          args: [{{ $external | default (print $name "-head") | quote }}]
+          env: {{- include "condorbox.env" (list . $submit $settings) | nindent 12 }}
+          {{- with $submit.envFrom }}
+          envFrom: {{ toJson . }}
+          {{- end }}
+          ports:
+            - { name: htcondor, containerPort: 9618 }
+            {{- with $settings.POOL_LISTEN_PORT }}
+            - { name: clients, containerPort: {{ . }} }
+            {{- end }}
+          resources: {{ toJson $submit.resources }}
+          securityContext: {{- include "condorbox.nodeSecurityContext" . | nindent 12 }}
+          {{- include "condorbox.probes" . | nindent 10 }}
+          volumeMounts:
+            {{- include "condorbox.mounts" . | nindent 12 }}
+            - { name: shm, mountPath: /dev/shm }
+            {{- if $submit.image }}
+            - { name: runtime, mountPath: /opt/htcondor, subPath: htcondor, readOnly: true }
+            {{- end }}
+            {{- if $followsUsers }}
+            - { name: condorbox-users, mountPath: /etc/condorbox, readOnly: true }
+            {{- end }}
+            {{- include "condorbox.sharedMounts" . | nindent 12 }}
+            {{- with $submit.volumeMounts }}{{ toYaml . | nindent 12 }}{{ end }}
+        {{- with $submit.extraContainers }}{{ toYaml . | nindent 8 }}{{ end }}
+      volumes:
+        {{- if not $submit.persistence.enabled }}
+        - { name: state, emptyDir: {} }
+        {{- else if $submit.persistence.existingClaim }}
+        - { name: state, persistentVolumeClaim: { claimName: {{ quote $submit.persistence.existingClaim }} } }
+        {{- end }}
+        {{- include "condorbox.volumes" (list . $context "submit") | nindent 8 }}
+        - { name: shm, emptyDir: { medium: Memory, sizeLimit: {{ $submit.shmSize | default "1Gi" | quote }} } }
+        {{- if $submit.image }}
+        - { name: runtime, emptyDir: { sizeLimit: 256Mi } }
+        {{- end }}
+        {{- if $followsUsers }}
+        - { name: condorbox-users, configMap: { name: {{ $name }}-users } }
+        {{- end }}
+        {{- include "condorbox.sharedVolumes" . | nindent 8 }}
+        {{- with $submit.volumes }}{{ toYaml . | nindent 8 }}{{ end }}
   {{- if and $submit.persistence.enabled (not $submit.persistence.existingClaim) }}
   volumeClaimTemplates:
     - metadata: { name: state }
       spec:
         accessModes: [ReadWriteOnce]
-        resources: { requests: { storage: {{ quote $submit.persistence.size }} } }
-        {{- if hasKey $submit.persistence "storageClass" }}
+        resources: { requests: { storage: {{ include "condorbox.claimSize" . | quote }} } }
+        {{- if kindIs "string" $submit.persistence.storageClass }}
         storageClassName: {{ quote $submit.persistence.storageClass }}
         {{- end }}
   {{- end }}

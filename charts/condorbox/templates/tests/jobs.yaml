@@ -1,27 +1,47 @@
 {{- if include "condorbox.hasSubmit" . }}
 {{- $name := include "condorbox.name" . }}
-{{- $submit := printf "%s-submit-0" $name }}
+{{- $metadata := include "condorbox.metadata" (list . "test" "test") }}
+{{- $whileItRuns := dict "helm.sh/hook" "test" "helm.sh/hook-delete-policy" "before-hook-creation,hook-succeeded,hook-failed" | toJson }}
 apiVersion: v1
 kind: Pod
 metadata:
-  {{- include "condorbox.metadata" (list . "test" "test") | nindent 2 }}
+  {{- $metadata | nindent 2 }}
   annotations:
     helm.sh/hook: test
     helm.sh/hook-weight: "1"
     helm.sh/hook-delete-policy: before-hook-creation
 spec:
-  {{- include "condorbox.podBasics" (dict "Values" .Values "keepsModes" false) | replace "Token: false" "Token: true" | nindent 2 }}
+  {{- include "condorbox.placement" (list . dict) | replace "Token: false" "Token: true" | nindent 2 }}
+  securityContext: {{- include "condorbox.podSecurityContext" (list . (pick .Values.submit "podSecurityContext") false) | nindent 4 }}
   serviceAccountName: {{ $name }}-test
   restartPolicy: Never
   containers:
     - name: test
-      image: {{ include "condorbox.image" (list . "init") }}
-      imagePullPolicy: {{ .Values.image.pullPolicy }}
-      args: [kube-selftest, {{ $submit }}]
-      securityContext: {{- include "condorbox.confined" . | nindent 8 }}
-      resources: {{- include "condorbox.small" . | nindent 8 }}
-{{- /* It submits as a user would, by exec, and may do so only while the test runs. */}}
-{{- $rule := dict "apiGroups" (list "") "resources" (list "pods/exec") "resourceNames" (list $submit) "verbs" (list "get" "create") }}
-{{- $hook := dict "helm.sh/hook" "test" "helm.sh/hook-delete-policy" "before-hook-creation,hook-succeeded,hook-failed" }}
-{{- include "condorbox.access" (list . "test" (list $rule) $hook) }}
+      {{- include "condorbox.helper" . | nindent 6 }}
+      args: [kube-selftest, {{ $name }}-submit-0]
+---
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  {{- $metadata | nindent 2 }}
+  annotations: {{ $whileItRuns }}
+automountServiceAccountToken: false
+---
+# It submits as a user would, by exec, and may do so only while the test runs.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  {{- $metadata | nindent 2 }}
+  annotations: {{ $whileItRuns }}
+rules:
+  - { apiGroups: [""], resources: [pods/exec], resourceNames: [{{ $name }}-submit-0], verbs: [get, create] }
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  {{- $metadata | nindent 2 }}
+  annotations: {{ $whileItRuns }}
+roleRef: { apiGroup: rbac.authorization.k8s.io, kind: Role, name: {{ $name }}-test }
+subjects:
+  - { kind: ServiceAccount, name: {{ $name }}-test, namespace: {{ quote .Release.Namespace }} }
 {{- end }}

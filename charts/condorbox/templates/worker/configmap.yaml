@@ -1,0 +1,4 @@
+{{- range $name, $group := include "condorbox.groups" . | fromYaml }}
+---
+{{ include "condorbox.configMap" (list $ (print "worker-" $name) "worker" $group.config) }}
+{{- end }}

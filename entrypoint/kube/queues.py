@@ -1,0 +1,84 @@
+"""Read the queues' idle jobs, and hold those that can have no worker on their image."""
+
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+
+from entrypoint.condor import groups, pool, tools
+from entrypoint.condor.pool import Ad
+from entrypoint.kube.state import Job, Own
+from entrypoint.settings import images, parsing
+from entrypoint.system.messages import say
+
+ATTRIBUTES = (
+    *("JobStatus", "JobUniverse", "Requirements", "MinHosts", "Scheduler", "Owner", "SharedOwner"),
+    *groups.IMAGE_ATTRIBUTES,
+    *(f"Request{resource}" for resource in pool.RESOURCES),
+)
+PLAIN = "^[-a-zA-Z0-9._:/@]{1,400}$"  # all that a submit takes. condor_qedit can make a name anything
+
+
+@dataclass
+class Queues:
+    jobs: dict[Job, str] = field(default_factory=dict)  # each with its queue's name
+    hosts: set[str] = field(default_factory=set)  # the workers that run their jobs
+    ids: dict[str, tuple[int, int]] = field(default_factory=dict)  # of each user, where folders are shared
+    all_answer: bool = True
+
+
+def read(slots: Iterable[Ad]) -> Queues:
+    """Like jobs come as one, so that no length of queue hides a user's."""
+    schedds, attributes = pool.schedds(), {*ATTRIBUTES, *(name for slot in slots for name in pool.asked_of_jobs(slot))}
+    found = Queues(all_answer=bool(schedds))
+    for schedd in schedds:
+        try:
+            kinds = pool.kinds(schedd, pool.WAITING, attributes)
+            found.hosts |= pool.running_on(schedd)
+        except pool.Unavailable:
+            found.all_answer = False
+            continue
+        found.jobs |= {Job(ad, pool.nodes(ad), ad["JobCount"], _own(ad)): schedd["Name"] for ad in kinds}
+        if owners := pool.text(schedd, "SharedOwners"):
+            found.ids |= {user.name: user.ids for user in parsing.users(owners) if user.ids}
+    return found
+
+
+def _own(job: Ad) -> Own | None:
+    image, user = images.parse(groups.named_image(job)), pool.text(job, "Owner")
+    return (
+        Own(user, image) if image and job["JobUniverse"] == pool.VANILLA and parsing.ACCOUNT.fullmatch(user) else None
+    )
+
+
+def refusal(job: Job, slots: Sequence[Ad], offers: Sequence[groups.Offer], faults: Mapping[Own, str]) -> str | None:
+    """Why it can have no worker on its image, if it names one. `slots` are those that there are, or can be."""
+    if not (name := groups.named_image(job.ad)) or any(groups.has_image(slot, job.ad) for slot in slots):
+        return None
+    if not (image := images.parse(name)):
+        return "Its image has no valid name. Write it like docker://ubuntu:24.04, and submit the job again"
+    if job.own and job.own in faults:
+        return f"For this job {faults[job.own]}. Check the name, and that the cluster may pull it, then condor_release"
+    if job.own and any(offer.allows(image) for offer in offers):
+        return None
+    have = ", ".join(sorted({pool.text(slot, "OS_Image") for slot in slots} - {""})[:10]) or "none"
+    patterns = ", ".join(dict.fromkeys(pattern for offer in offers for pattern in offer.patterns))
+    more = f" Workers are started on: {patterns}." if patterns else ""
+    more = " A parallel job needs a group with that image." if job.nodes > 1 else more
+    return (
+        f"The image {image} is not allowed. The workers have: {have}.{more} Submit the job again with one of those, "
+        "or have an admin add yours to the chart's values, then condor_release"
+    )
+
+
+def hold(job: Job, queue: str, reason: str) -> None:
+    """With the pass that the queue advertises to the head."""
+    ad: Ad = job.ad
+    name = groups.named_image(ad)
+    same = (
+        f'({groups.NAMED_IMAGE}) =?= "{name}"'
+        if re.fullmatch(PLAIN, name)
+        else f'!regexp("{PLAIN}", {groups.NAMED_IMAGE})'
+    )
+    alike = f"JobStatus == {pool.IDLE} && JobUniverse == {ad['JobUniverse']} && Owner =?= {pool.quoted(ad['Owner'])}"
+    if tools.run("condor_hold", "-name", queue, "-reason", reason, "-constraint", f"{alike} && {same}").ok:
+        say(f"held jobs of {ad['Owner']}: {reason}")

@@ -1,0 +1,75 @@
+"""What the autoscaler knows in one round, as values."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Protocol
+
+from entrypoint.settings.images import Image
+
+
+class Room(Protocol):
+    """What is free on one worker. A deep copy is another such worker."""
+
+    def take(self, job: "Job") -> bool: ...
+
+
+@dataclass(frozen=True)
+class Own:
+    """One user's image. Its workers run only that user's jobs."""
+
+    user: str
+    image: Image
+
+
+@dataclass(frozen=True, eq=False)
+class Job:
+    """Idle jobs that ask for the same."""
+
+    ad: object
+    nodes: int = 1
+    count: int = 1
+    own: Own | None = None
+
+
+@dataclass(frozen=True)
+class Deployment:
+    replicas: int
+    ready: int
+    settled: bool  # its status is current, and no rollout is under way
+    trouble: str = ""  # why it cannot make a pod
+
+
+@dataclass(frozen=True)
+class Worker:
+    name: str
+    room: Room
+    idle_seconds: float | None  # None while any of it is claimed
+    closed_seconds: float | None = None  # since we drained it
+    is_stopping: bool = False
+
+
+@dataclass(frozen=True)
+class OwnPod:
+    """A pod on a user's image."""
+
+    name: str
+    own: Own
+    worker: Worker | None = None  # None until the head lists it
+    unused_seconds: float = 0  # since a queue had a job on it, whatever it says itself
+    is_failing: bool = False  # to pull or start that image
+    is_outdated: bool = False  # the group has changed since
+
+
+@dataclass(frozen=True)
+class Group:
+    name: str
+    minimum: int
+    maximum: int
+    idle_seconds: int
+    cost: tuple[int, ...]  # GPUs first
+    new_room: Room
+    workers: Sequence[Worker]  # on the group's own image
+    deployment: Deployment | None  # None for a group of fixed size
+    trouble: str = ""  # why it cannot grow
+    pods: Sequence[OwnPod] = ()
+    room_on: Callable[[Own], Room | None] = lambda _: None  # a new worker's on that image, if it is allowed
