@@ -1,6 +1,6 @@
 import click
 
-from benchmarks import delivery, faults, first_build, footprint, latency, long_queue, mini, scale, sharing
+from benchmarks import cluster, delivery, faults, first_build, footprint, latency, long_queue, mini, scale, sharing
 
 IN_ROUNDS = {
     "sharing": sharing,
@@ -10,6 +10,7 @@ IN_ROUNDS = {
     "mini": mini,
     "queue": long_queue,
     "faults": faults,
+    "cluster": cluster,
 }
 PARTS = ["latency", "throughput", *IN_ROUNDS, "scale"]
 

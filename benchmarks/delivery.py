@@ -1,4 +1,4 @@
-"""How long the runtime takes to reach an image or a volume, and a worker to reach a job."""
+"""How long the runtime takes to reach an image or a volume."""
 
 import secrets
 from collections.abc import Iterator
@@ -9,10 +9,9 @@ from condorbox import build
 from condorbox.engine import Engine
 from tests.support import bases
 from tests.support.images import image
-from tests.support.kube import Cluster, Namespace, Pod
 from tests.support.nodes import NODE, SH
 from tests.support.pools import Pool
-from tests.support.shell import docker, wait_for
+from tests.support.shell import docker
 
 BASES = {"musl": "musl", "debian": "Debian", "debian12": "Debian with MPI and Dask", "tensorflow": "TensorFlow"}
 
@@ -44,23 +43,6 @@ def inject() -> float:
     return float(ended) - float(began)
 
 
-def scale_from_zero(rounds: int) -> list[float]:
-    """From condor_submit to the job's start, by the whole seconds of the job's own ad."""
-    samples = []
-    with Cluster() as cluster:
-        namespace = Namespace(cluster.wait_until_ready())
-        resources = {"requests": {"cpu": "50m", "memory": "64Mi"}, "limits": {"cpu": 1, "memory": "1Gi"}}
-        group = {"autoscaling": {"enabled": True, "idleSeconds": 5}, "resources": resources}
-        namespace.install("pool", {"workers": {"default": group}})
-        submit = Pod(namespace, "pool-submit-0")
-        for _ in range(rounds):
-            wait_for("a pool at zero", lambda: not namespace.get("pods", "-l", "condorbox/group")["items"], 240)
-            job = submit.script("true")
-            job.sh("condor_wait -wait 240 log")
-            samples += map(float, job.history("JobCurrentStartExecutingDate - QDate"))
-    return samples
-
-
 def measure(rounds: int) -> list[list[str]]:
     image("init")  # so that the runtime is cached
     rows = [["Seconds", "condorbox", "Target"]]
@@ -68,5 +50,4 @@ def measure(rounds: int) -> list[list[str]]:
         times = [build_all_roles(name) for _ in range(rounds)]
         rows.append([f"Build all roles on a new {title} stand-in", spread(times), "under 10"])
     rows.append(["Inject the runtime", spread([inject() for _ in range(rounds)], 2), "under 1"])
-    rows.append(["Autoscaled pool at zero, to a running job", spread(scale_from_zero(rounds), 0), "15"])
     return rows

@@ -65,9 +65,9 @@ def advertise(ads: list[Ad]) -> None:
 
 
 def generic(kind: str) -> list[Ad]:
-    """Those that are still being renewed."""
-    fresh = f'MyType == "{kind}" && time() - LastHeardFrom < 90'
-    return list(htcondor2.Collector().query(htcondor2.AdType.Generic, fresh))
+    """Those that come from the head itself, and are still being renewed."""
+    ours = f'MyType == "{kind}" && AuthenticationMethod == "FS" && time() - LastHeardFrom < 90'
+    return list(htcondor2.Collector().query(htcondor2.AdType.Any, ours))
 
 
 def jobs(schedd: Ad, constraint: str, limit: int = -1) -> list[Ad]:
@@ -79,7 +79,8 @@ def kinds(schedd: Ad, constraint: str, attributes: Iterable[str]) -> list[Ad]:
 
     It has their JobCount, and JobIds that begin with the first. The constraint may use only these attributes.
     """
-    return list(htcondor2.Schedd(schedd).query(constraint, sorted(set(attributes)), opts=htcondor2.QueryOpt.GroupBy))
+    names = ",".join(sorted(set(attributes)))  # as one, since the schedd logs a line for each
+    return list(htcondor2.Schedd(schedd).query(constraint, [names], opts=htcondor2.QueryOpt.GroupBy))
 
 
 def running_on(schedd: Ad) -> set[str]:

@@ -4,10 +4,11 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
-from entrypoint.condor import groups, pool, tools
+from entrypoint.condor import groups, pool
 from entrypoint.condor.pool import Ad
 from entrypoint.kube.state import Job, Own
-from entrypoint.settings import images, parsing
+from entrypoint.security import clients
+from entrypoint.settings import images, node, parsing
 from entrypoint.system.messages import say
 
 ATTRIBUTES = (
@@ -20,7 +21,7 @@ PLAIN = "^[-a-zA-Z0-9._:/@]{1,400}$"  # all that a submit takes. condor_qedit ca
 
 @dataclass
 class Queues:
-    jobs: dict[Job, str] = field(default_factory=dict)  # each with its queue's name
+    jobs: dict[Job, str] = field(default_factory=dict)  # each with its queue's address
     hosts: set[str] = field(default_factory=set)  # the workers that run their jobs
     ids: dict[str, tuple[int, int]] = field(default_factory=dict)  # of each user, where folders are shared
     all_answer: bool = True
@@ -32,12 +33,12 @@ def read(slots: Iterable[Ad]) -> Queues:
     found = Queues(all_answer=bool(schedds))
     for schedd in schedds:
         try:
-            kinds = pool.kinds(schedd, pool.WAITING, attributes)
+            kinds = pool.jobs(schedd, pool.WAITING, limit=1) and pool.kinds(schedd, pool.WAITING, attributes)
             found.hosts |= pool.running_on(schedd)
         except pool.Unavailable:
             found.all_answer = False
             continue
-        found.jobs |= {Job(ad, pool.nodes(ad), ad["JobCount"], _own(ad)): schedd["Name"] for ad in kinds}
+        found.jobs |= {Job(ad, pool.nodes(ad), ad["JobCount"], _own(ad)): schedd["MyAddress"] for ad in kinds}
         if owners := pool.text(schedd, "SharedOwners"):
             found.ids |= {user.name: user.ids for user in parsing.users(owners) if user.ids}
     return found
@@ -71,7 +72,6 @@ def refusal(job: Job, slots: Sequence[Ad], offers: Sequence[groups.Offer], fault
 
 
 def hold(job: Job, queue: str, reason: str) -> None:
-    """With the pass that the queue advertises to the head."""
     ad: Ad = job.ad
     name = groups.named_image(ad)
     same = (
@@ -80,5 +80,6 @@ def hold(job: Job, queue: str, reason: str) -> None:
         else f'!regexp("{PLAIN}", {groups.NAMED_IMAGE})'
     )
     alike = f"JobStatus == {pool.IDLE} && JobUniverse == {ad['JobUniverse']} && Owner =?= {pool.quoted(ad['Owner'])}"
-    if tools.run("condor_hold", "-name", queue, "-reason", reason, "-constraint", f"{alike} && {same}").ok:
+    token, which = clients.heads_token(node.load().domain), ("-constraint", f"{alike} && {same}")
+    if clients.run_with(token, "condor_hold", "-addr", queue, "-reason", reason, *which).ok:
         say(f"held jobs of {ad['Owner']}: {reason}")

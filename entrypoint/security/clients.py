@@ -1,10 +1,13 @@
 """Users' tokens for clients, and the list of those that are revoked. config.d/42-way-in.conf enforces it."""
 
 import fcntl
+import tempfile
 import time
 from collections.abc import Mapping
+from pathlib import Path
 
-from entrypoint.security import keys, mounted
+from entrypoint.condor import tools
+from entrypoint.security import credentials, keys, mounted
 from entrypoint.system import files, paths
 from entrypoint.system.messages import Problem
 
@@ -23,6 +26,21 @@ def sign(user: str, domain: str, issued: int, lifetime: int) -> str:
     claims = {"iat": issued, "exp": int(time.time()) + lifetime, "client": user}
     subject = f"{user}@users.{domain}"
     return keys.sign(name, mounted.stored_key(paths.KEYS / name), domain, subject, ["READ", "WRITE"], **claims)
+
+
+def heads_token(domain: str) -> str:
+    """For the head, which holds the password, to manage a queue's jobs for a minute."""
+    key = credentials.role_key(mounted.stored_key(paths.KEYS / keys.POOL), "submit")
+    return keys.sign(*key, domain, f"root@users.{domain}", ["READ", "WRITE"], exp=int(time.time()) + 60)
+
+
+def run_with(token: str, tool: str, *arguments: str) -> tools.Reply:
+    """Run a tool that shows nothing but this token."""
+    with tempfile.TemporaryDirectory(dir=paths.RUN) as folder:
+        files.write_private(Path(folder, "token"), token.encode())
+        only = {"SEC_TOKEN_DIRECTORY": folder, "SEC_TOKEN_SYSTEM_DIRECTORY": folder}
+        only["SEC_CLIENT_AUTHENTICATION_METHODS"] = "IDTOKENS"
+        return tools.run(tool, *arguments, environment={f"_CONDOR_{name}": value for name, value in only.items()})
 
 
 def revocations() -> dict[str, int]:

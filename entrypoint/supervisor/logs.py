@@ -26,6 +26,7 @@ ROUTINE = re.compile(
     rb"|locateStarter\(\): (ClaimId|No starter)"  # it holds the claim's secret, and the next line says the rest
     rb"|ERROR in transform \w+ : $"  # logged, with no error, for every transform that works
     rb"|exited but not yet been reaped|Failed to send graceful kill"  # workarounds/spinning_starters.py
+    rb"|sec aggregating on "  # for each of the autoscaler's rounds
     rb"|job_transforms for "  # for every job, however many are submitted
 )
 # Bookkeeping, not events.

@@ -4,14 +4,12 @@ import os
 import platform
 import re
 import string
-import tempfile
 import time
-from pathlib import Path
 
 from entrypoint.condor import tools
 from entrypoint.security import clients
 from entrypoint.settings import node, parsing
-from entrypoint.system import files, paths
+from entrypoint.system import paths
 from entrypoint.system.messages import Problem, say, warn
 
 LIFETIME = "30d"
@@ -52,13 +50,7 @@ def token(name: str, *options: str) -> None:
 
 
 def _accepts(token: str) -> bool:
-    with tempfile.TemporaryDirectory(dir=paths.RUN) as folder:
-        files.write_private(Path(folder, "token"), token.encode())
-        only = {"SEC_TOKEN_DIRECTORY": folder, "SEC_TOKEN_SYSTEM_DIRECTORY": folder}
-        only["SEC_CLIENT_AUTHENTICATION_METHODS"] = "IDTOKENS"
-        knobs = {f"_CONDOR_{name}": value for name, value in only.items()}
-        address = tools.local_address("schedd") or ""
-        return tools.run("condor_ping", "-address", address, "-quiet", "WRITE", environment=knobs).ok
+    return clients.run_with(token, "condor_ping", "-address", tools.local_address("schedd") or "", "-quiet", "WRITE").ok
 
 
 def revoke(name: str) -> None:

@@ -3,6 +3,7 @@
 import os
 from dataclasses import replace
 
+from entrypoint.condor import tools
 from entrypoint.security import credentials
 from entrypoint.settings import loading, node
 from entrypoint.startup import accounts, config, folders, homes, keyring, shares
@@ -24,5 +25,9 @@ def run() -> None:
     departed = sorted({*this.users, *this.departed} - set(users))
     config.name_users(people, departed)
     replace(this, users=users, departed=departed).save()
+    # A running job's shadow keeps the config that it started with.
+    for name in set(departed) - set(this.departed):
+        reason = tools.run("condor_config_val", "CONDORBOX_DEPARTED_REASON").output
+        tools.run("condor_hold", "-reason", f"{name} {reason}", "-constraint", f'Owner =?= "{name}"')
     if users != this.users:
         say(f"the users are now: {', '.join(users)}")

@@ -40,7 +40,8 @@ def test_two_users_images_run_from_zero_beside_a_refused_one_and_one_that_cannot
     refused = alice.script("true", "container_image = docker://localhost/elsewhere/tool:v1")
     unpulled = alice.script("true", f"container_image = docker://{LAB}/typo", queue="queue 5")
     assert bobs.output() == "glibc 2.17"
-    assert bobs_on_hers.output() != (hers := Pod(namespace, respelt.output())).name
+    hers = Pod(namespace, respelt.output())
+    assert bobs_on_hers.output() != hers.name
     assert "The image localhost/elsewhere/tool:v1 is not allowed. The workers have: " in refused.hold_reason()
     assert f"Workers are started on: {LAB}/*." in alice.doctor(refused.id)
     unpulled.wait_for_status(*"55555")

@@ -3,7 +3,7 @@
 import pytest
 
 from tests.support.kube import Pod, scaling
-from tests.support.shell import conda, run, wait_for
+from tests.support.shell import debian_program, run, wait_for
 
 pytestmark = pytest.mark.kubernetes
 
@@ -15,7 +15,8 @@ print(len(api.Cluster(pathlib.Path(sys.argv[1])).pods("app.kubernetes.io/compone
 """
 STRICTLY = """
 import socket, ssl, sys
-ssl.create_default_context(cafile=sys.argv[1]).wrap_socket(socket.create_connection(("10.96.0.1", 443)), server_hostname="10.96.0.1")
+call = socket.create_connection(("10.96.0.1", 443))
+ssl.create_default_context(cafile=sys.argv[1]).wrap_socket(call, server_hostname="10.96.0.1")
 """
 
 
@@ -43,7 +44,7 @@ def test_other_groups_take_the_work_of_those_that_cannot_grow(namespace):
 
     page = submit.sh("wget -qO- http://pool-metrics:9119/metrics")
     assert 'stalled{group="huge"} 1' in page and 'stalled{group="healthy"} 0' in page
-    run(conda("prometheus", "prometheus") / "bin/promtool", "check", "metrics", input=f"{page}\n")
+    run(debian_program("prometheus", "promtool"), "check", "metrics", input=f"{page}\n")
     large.remove()
     wait_for("it to stop asking", lambda: namespace.get("deployment", "pool-worker-huge")["spec"]["replicas"] == 0)
 

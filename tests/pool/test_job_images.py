@@ -1,6 +1,5 @@
 """Jobs that name an image. Each worker is a stand-in that goes by another's name."""
 
-import re
 
 import pytest
 
@@ -82,9 +81,7 @@ def test_the_token_of_a_users_image_gets_only_that_users_jobs_for_only_that_pod(
     assert [path.name for path in folder.iterdir()] == ["daemon.tokens"]
 
     def admit(pods):
-        head.sh(
-            f"echo 'CONDORBOX_IMAGE_PODS = {pods}' >/var/lib/htcondor/run/image-pods.conf; kill -HUP $(pidof condor_collector)"
-        )
+        head.sh(f"echo CONDORBOX_IMAGE_PODS={pods} >/var/lib/htcondor/run/image-pods.conf; condor_reconfig -collector")
 
     def advertises(node, *lines):
         """Whether the head takes a slot with these attributes."""
@@ -118,7 +115,9 @@ def test_the_token_of_a_users_image_gets_only_that_users_jobs_for_only_that_pod(
     assert not advertises(pod, 'Name = "slot1@lab"', own[1])
     assert not advertises(pod, own[0], 'Machine = "lab"')
     assert not advertises(pod, *own, "DedicatedScheduler = TARGET.Scheduler")
-    assert re.search("fail|denied", pod.sh("! condor_q -global 2>&1 || true"), re.IGNORECASE)
+    assert (
+        pod.run("condor_q", "-name", "submit@").returncode and not head.run("condor_q", "-name", "submit@").returncode
+    )
     admit("pod-1.u2.alice")
     wait_for("the token of a pod that is gone to be refused", lambda: not advertises(pod, *own))
     site.remove("pod-1")

@@ -9,7 +9,7 @@ from tests.support.shell import wait_for
 def sleep_as(submit, user):
     command = ("condor_submit", "-terse", "executable=/bin/sleep", "arguments=999", "-queue", "1")
     job = submit.run(NODE, "shell", "--user", user, *command, check=True).stdout.split()[0]
-    wait_for(f"{user}'s job", lambda: submit.sh(f"condor_q {job} -af JobStatus NumJobStarts") == f"{RUNNING} 1")
+    wait_for(f"{user}'s job", lambda: submit.sh(f"condor_q {job} -af 'JobCurrentStartExecutingDate > 0'") == "true")
     return job
 
 
@@ -52,4 +52,6 @@ def test_the_jobs_of_a_user_who_is_gone_at_a_restart_are_held_until_they_are_bac
     assert submit.script("echo fine").output() == "fine"
     submit = submit_with("alice,bob").wait_until_ready()
     submit.sh(f"condor_release {job}")
-    wait_for("it to run again", lambda: submit.sh(f"condor_q {job} -af JobStatus NumJobStarts") == f"{RUNNING} 2")
+    wait_for(
+        "it to run again", lambda: submit.sh(f"condor_q {job} -af 'NumJobMatches > 1' JobStatus") == f"true {RUNNING}"
+    )

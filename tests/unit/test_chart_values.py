@@ -1,20 +1,14 @@
 """What the chart renders and refuses."""
 
+import json
+
 import pytest
 import yaml
 
-from tests.support.shell import REPO, conda, run
+from tests.support.charts import rendered, template
+from tests.support.shell import REPO
 
-
-def template(values, release="pool", **options):
-    given = yaml.safe_dump({"image": {"repository": "example.org/pool", "tag": "v1"}} | values)
-    helm = conda("helm", "kubernetes-helm") / "bin/helm"
-    return run(helm, "template", release, REPO / "charts/condorbox", "-f", "-", input=given, **options)
-
-
-def rendered(values, release="pool"):
-    found = filter(None, yaml.safe_load_all(template(values, release).stdout))
-    return {(resource["kind"], resource["metadata"]["name"]): resource for resource in found}
+TOKEN = {"name": "t", "projected": {"sources": [{"serviceAccountToken": {"path": "t"}}]}}
 
 
 @pytest.mark.parametrize(
@@ -29,6 +23,23 @@ def rendered(values, release="pool"):
         ({"externalPool": {"host": "head"}}, "needs existingSecret"),
         ({"shared": {"data": {"claim": "c", "mountPath": "data"}}}, "mountPath"),
         ({"shared": {"data": {"claim": "c", "mountPath": "/opt/"}}}, "overlaps the nodes' own /opt/htcondor"),
+        ({"submit": {"users": ["jane@example.org"]}}, 'has "jane@example.org", which is no account'),
+        ({"submit": {"users": ["jo:0"]}}, "which is no account"),
+        ({"submit": {"users": ["slotty"]}}, "keep for themselves"),
+        ({"submit": {"users": ["jo", "Jo"]}}, "twice"),
+        ({"submit": {"users": ["jo:1000", "al:1000"]}}, "twice"),
+        ({"submit": {"users": ["jo:1000:62000"]}}, "no gid from 61184"),
+        ({"podSecurity": "platform", "submit": {"users": ["jo:1000"]}}, "the cluster assigns the uid"),
+        ({"podSecurity": "restricted", "submit": {"users": ["jo,al"]}}, "only one account"),
+        ({"workers": {"a": {"resources": {"limits": {"memory": "512m"}}}}}, "m means thousandths"),
+        ({"workers": {"a": {"ownerOnly": "jo@example.org"}}}, "not a user's name"),
+        ({"workers": {"a": {"autoscaling": {"images": ["lab/*"]}}}}, "needs autoscaling.enabled"),
+        ({"workers": {"a": {"autoscaling": {"enabled": True, "images": ["lab/*, x"]}}}}, "images"),
+        ({"workers": {"a": {"autoscaling": {"enabled": True, "images": ["*"]}, "volumes": [TOKEN]}}}, "may not get"),
+        ({"metrics": {"enabled": True, "port": 9618}}, "one of HTCondor's own"),
+        ({"metrics": {"alerts": {"enabled": True}}}, "need metrics.enabled"),
+        ({"externalPool": {"host": "tcp://head"}, "existingSecret": "s"}, "not an address"),
+        ({"fullnameOverride": "2024"}, "fullnameOverride"),
     ],
 )
 def test_wrong_values_are_refused(values, cause):
@@ -104,3 +115,82 @@ def test_nor_is_a_node_of_the_examples():
 def test_long_release_names_stay_apart():
     first, second = (rendered({}, "a" * 50 + end) for end in "12")
     assert not set(first) & set(second) and max(len(name) for _, name in first) <= 63
+
+
+def pods(resources):
+    return {
+        name: r["spec"]["template"] for (kind, name), r in resources.items() if kind in ("Deployment", "StatefulSet")
+    }
+
+
+def test_what_admins_expect_of_a_chart():
+    sidecar, spread = {"name": "more", "image": "x"}, [{"maxSkew": 1, "topologyKey": "zone"}]
+    node = {
+        "serviceAccountName": "ours",
+        "topologySpreadConstraints": spread,
+        "envFrom": [{"secretRef": {"name": "s"}}],
+    }
+    node |= {"podLabels": {"tier": 1}, "initContainers": [sidecar], "extraContainers": [sidecar]}
+    node |= {"env": [{"name": "NUM_CPUS", "value": 4}]}
+    service = {"type": "LoadBalancer", "loadBalancerSourceRanges": ["10.0.0.0/8"]}
+    digests = dict.fromkeys(("head", "submit", "worker", "init"), "sha256:" + "0" * 64)
+    values = {"head": node | {"service": service}, "submit": node, "workers": {"default": node}}
+    values |= {"fullnameOverride": "lab", "commonLabels": {"team": "x", "app.kubernetes.io/name": "no"}}
+    resources = rendered(values | {"image": {"repository": "r", "digests": digests}, "disruption": {"budget": True}})
+
+    assert all(name.startswith("lab-") and r["metadata"]["labels"]["team"] == "x" for (_, name), r in resources.items())
+    assert service.items() <= resources["Service", "lab-head"]["spec"].items()
+    assert resources["RoleBinding", "lab-autoscaler"]["subjects"][0]["name"] == "ours"
+    assert len(pods(resources)) == 3
+    for pod in pods(resources).values():
+        spec, own = pod["spec"], pod["spec"]["containers"][0]
+        assert {"tier": "1", "team": "x", "app.kubernetes.io/name": "condorbox"}.items() <= pod["metadata"][
+            "labels"
+        ].items()
+        assert (spec["serviceAccountName"], spec["topologySpreadConstraints"]) == ("ours", spread)
+        assert spec["initContainers"][-1] == spec["containers"][-1] == sidecar
+        assert own["envFrom"] == node["envFrom"] and {"name": "NUM_CPUS", "value": "4"} in own["env"]
+        assert own["image"].endswith("@" + digests["head"]) and "@" in spec["initContainers"][0]["image"]
+
+
+def test_under_platform_no_id_is_named():
+    group = {"autoscaling": {"enabled": True, "images": ["*"]}}
+    text = template({"podSecurity": "platform", "workers": {"default": group}}).stdout
+    assert "runAsNonRoot" in text and not any(
+        key in text for key in ("runAsUser", "runAsGroup", "fsGroup:", 'fsGroup"')
+    )
+
+
+def test_a_users_image_is_never_root_and_gets_neither_a_key_nor_a_service_account():
+    group = {"autoscaling": {"enabled": True, "images": ["*"]}, "serviceAccountName": "cloud"}
+    spec = rendered({"workers": {"default": group}})["PodTemplate", "pool-worker-default"]["template"]["spec"]
+    assert spec["securityContext"]["runAsNonRoot"] and not spec["automountServiceAccountToken"]
+    assert "serviceAccountName" not in spec and spec["initContainers"][1]["args"][0] == "pod-token"
+    assert "secret" not in {mount["name"] for mount in spec["containers"][0]["volumeMounts"]}
+
+
+def test_a_change_of_users_or_of_one_group_replaces_no_other_worker_and_not_the_queue():
+    before = pods(rendered({"workers": {"other": {}}}))
+    after = pods(
+        rendered({"submit": {"users": ["jo", "al"]}, "workers": {"other": {"autoscaling": {"enabled": True}}}})
+    )
+    assert {name for name in before if before[name] != after[name]} == {"pool-head", "pool-worker-other"}
+
+
+def test_any_group_has_the_defaults_that_values_yaml_shows():
+    shown = yaml.safe_load((REPO / "charts/condorbox/values.yaml").read_text())["workers"]["default"]
+    on = {"disruption": {"markBusy": True}}
+    groups = [shown | {"replicas": 1}, {}]
+    spelt_out, left_out = (rendered(on | {"workers": {"a": group}, "existingSecret": "s"}) for group in groups)
+    assert spelt_out == left_out
+    assert (
+        json.loads(left_out["ConfigMap", "pool-autoscaler"]["data"]["groups.json"])[0]["autoscaling"]
+        == shown["autoscaling"]
+    )
+
+
+@pytest.mark.parametrize(("ccb", "broker"), [(True, "cm.example.org"), (False, "none")])
+def test_a_token_brings_no_broker_if_that_is_turned_off(ccb, broker):
+    values = {"existingSecret": "s", "externalPool": {"host": "cm.example.org", "secretKind": "token", "ccb": ccb}}
+    (pod,) = pods(rendered(values, "2024-pool")).values()
+    assert {"name": "CCB_ADDRESS", "value": broker} in pod["spec"]["containers"][0]["env"]

@@ -23,6 +23,7 @@ FREE_TEXT = {
     "POOL_OLD_PASSWORD_FILE",
     "POOL_CREDENTIALS_DIR",
     "POOL_INVITATION_DIR",
+    "SUBMIT_USER_FILE",
 }
 
 
@@ -45,7 +46,7 @@ def values(variables):
         ("SUBMIT_USER", ["alice:1000", "alice:1000:1000\r", "alice:01000,"], (User("alice", (1000, 1000)),)),
         ("SHARED_DIRS", ["/a b,/c", " /a b/ , /c,", '"/a b","/c"', "//a b/.,/c/d/..,/c"], (Path("/a b"), Path("/c"))),
         ("DRAIN_SECONDS", ["120", "120s", "2M"], 120),
-        ("CONDOR_PORT", ["9618", "tcp://10.0.0.7:9618"], 9618),  # from Kubernetes, beside a Service named condor
+        ("INIT_USER", ["1000710000:0", "1000710000.0"], (1000710000, 0)),
         ("USE_POOL_PASSWORD", ["yes", "True", "1"], True),
     ],
 )
@@ -141,3 +142,14 @@ def test_a_macro_is_defined_only_where_its_setting_has_a_value():
     head, worker = (setting.macros(loading.load(role, None, variables)) for role in ("head", "worker"))
     assert (head["METRICS_PORT"], worker["HEAD"], worker["OS_IMAGE"]) == ("9118", "head:9618", 'strcat("a$", "b")')
     assert "HEAD" not in head and not {"METRICS_PORT", "DEDICATED_SCHEDULER", "IDLE_SHUTDOWN"} & set(worker)
+
+
+def test_what_kubernetes_says_of_a_service_is_no_setting():
+    links = dict.fromkeys(("CONDOR_PORT", "METRICS_PORT", "POOL_LISTEN_PORT"), "tcp://10.0.0.7:80")
+    assert values(links) == {}
+
+
+def test_a_worker_with_a_token_has_a_broker_unless_it_is_told_not_to():
+    given = {"CONDOR_HOST": "head", "CONDORBOX_LAYOUT": "official"}
+    brokers = [loading.load("worker", None, given | more).ccb for more in ({}, {"CCB_ADDRESS": "none"})]
+    assert brokers == [parsing.Address("head"), None]
