@@ -125,4 +125,5 @@ class Follower:
         """The guessed slot, since a real one holds secrets."""
         most = self.scaling["maxReplicas"] if group.deployment else self.replicas
         space = max(0, most - len(group.workers))
+        self.guess.slot.update(self.guess.free)
         return groups.Offer(self.name, pool.new_ad(repr(self.guess.slot)), space, self.patterns, self.trouble)

@@ -130,7 +130,7 @@ class Settings:
     os_image: str | None = setting(
         "OS_IMAGE",
         str,
-        "The worker's image, for [jobs that name one](jobs.md#an-image-for-each-job). Advertised as `OS_Image`.",
+        "The worker's image, for [jobs that name one](job-images.md). Advertised as `OS_Image`.",
         otherwise="the build's base",
         macro=quoting.string,
     )

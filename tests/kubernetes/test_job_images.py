@@ -27,7 +27,7 @@ def test_two_users_images_run_from_zero_beside_a_refused_one_and_one_that_cannot
     values = {
         "submit": {"users": ["alice:1500", "bob"]},
         "shared": {"data": {"claim": "lab", "mountPath": "/lab"}},
-        "workers": {"default": scaling(cpu=2, maxReplicas=4, images=[f"{LAB}/*"]) | {"serviceAccountName": "default"}},
+        "workers": {"default": scaling(cpu=2, maxReplicas=4, images=[f"{LAB}/*"])},
     }
     namespace.install("pool", values)
     alice, bob = Pod(namespace, "pool-submit-0"), Pod(namespace, "pool-submit-0", user="bob")
@@ -53,12 +53,12 @@ def test_two_users_images_run_from_zero_beside_a_refused_one_and_one_that_cannot
     alice.as_user(f"cd /lab; condor_submit docker_image={one} executable=/bin/touch arguments=made log=log -queue 1")
     alice.as_user("condor_wait -wait 120 /lab/log")
     assert cluster.run("stat", "-c", "%u", f"{folder}/made").stdout == "1500\n"
-    assert "serviceAccountName" not in namespace.get("podtemplate", "pool-worker-default")["template"]["spec"]
 
     # A change to the group lets her job end, however long that takes, and her next gets a new pod.
     values["workers"]["default"] |= {"drainSeconds": 1}
     namespace.install("pool", values)
-    wait_for("its retirement", lambda: f"{hers.name} takes no more jobs" in namespace.autoscaler_log())
+    closed = f"condor_status slot1@{hers.name} -af Requirements"
+    wait_for("its retirement", lambda: alice.sh(closed, check=False) == "false")
     assert alice.script("hostname", f"docker_image = {one}").output() != hers.name
     hers.sh("touch /tmp/go")
     seen = [hers.name, "one", "1500", "/run/secrets:", "condor", "/run/secrets/condor:", "daemon.tokens"]

@@ -1,6 +1,5 @@
 """Jobs that name an image. Each worker is a stand-in that goes by another's name."""
 
-
 import pytest
 
 from tests.support.nodes import IDLE

@@ -165,7 +165,7 @@ def test_a_users_image_is_never_root_and_gets_neither_a_key_nor_a_service_accoun
     group = {"autoscaling": {"enabled": True, "images": ["*"]}, "serviceAccountName": "cloud"}
     spec = rendered({"workers": {"default": group}})["PodTemplate", "pool-worker-default"]["template"]["spec"]
     assert spec["securityContext"]["runAsNonRoot"] and not spec["automountServiceAccountToken"]
-    assert "serviceAccountName" not in spec and spec["initContainers"][1]["args"][0] == "pod-token"
+    assert spec["serviceAccountName"] == "default" and spec["initContainers"][1]["args"][0] == "pod-token"
     assert "secret" not in {mount["name"] for mount in spec["containers"][0]["volumeMounts"]}
 
 

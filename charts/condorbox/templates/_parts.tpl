@@ -2,6 +2,8 @@
 
 {{/* Where a pod runs, and with what rights to the cluster: (list $ $node) */}}
 {{- define "condorbox.placement" -}}
+# Always named, since Kubernetes keeps the last one when an upgrade names none.
+serviceAccountName: {{ (last .).serviceAccountName | default "default" | quote }}
 automountServiceAccountToken: false
 enableServiceLinks: false
 {{- with (first .).Values.image.pullSecrets }}
@@ -10,7 +12,7 @@ imagePullSecrets:
   - name: {{ quote . }}
   {{- end }}
 {{- end }}
-{{- range $key, $value := pick (last .) "nodeSelector" "affinity" "tolerations" "topologySpreadConstraints" "priorityClassName" "runtimeClassName" "serviceAccountName" }}
+{{- range $key, $value := pick (last .) "nodeSelector" "affinity" "tolerations" "topologySpreadConstraints" "priorityClassName" "runtimeClassName" }}
 {{- with $value }}
 {{ $key }}: {{ toJson . }}
 {{- end }}

@@ -9,7 +9,7 @@ import yaml
 from tests.support import bases
 from tests.support.images import image
 from tests.support.nodes import Node
-from tests.support.shell import LABEL, REPO, conda, docker, pipe, remove_container, run, wait_for
+from tests.support.shell import LABEL, REPO, conda, docker, exclusive, pipe, remove_container, run, wait_for
 
 PROGRAMS = (*(f"kubernetes-{part}=1.34.3" for part in ("server", "node", "client")), "kubernetes-helm", "coredns")
 PAUSE = "localhost/pause:1"
@@ -55,13 +55,13 @@ class Cluster:
             return self.run(*command, check=False).returncode == 0
 
         wait_for("containerd", lambda: works("ctr", "version"))
-        with tempfile.TemporaryDirectory() as work:
+        with exclusive("pause"), tempfile.TemporaryDirectory() as work:
             # catatonit is static, and with -P it is a pause program.
             docker("cp", "-L", f"{self.container}:/usr/bin/catatonit", work)
             entrypoint = '--change=ENTRYPOINT ["/catatonit", "-P"]'
             pipe(["tar", "-cC", work, "catatonit"], ["docker", "import", entrypoint, "-", PAUSE])
-        self.load(PAUSE, *self.ours)
-        docker("rmi", PAUSE)
+            self.load(PAUSE, *self.ours)
+            docker("rmi", PAUSE)
         wait_for("the node", lambda: works("kubectl", "wait", "node/node", "--for=condition=Ready"), 180)
         # For scheduling only: there is no device behind them.
         gpus = json.dumps({"status": {"capacity": {"nvidia.com/gpu": "4"}}})
@@ -125,9 +125,6 @@ class Namespace:
         where = f"/api/v1/namespaces/{self.name}/pods/{pod}/eviction"
         done = self.cluster.run("kubectl", "create", "--raw", where, "-f", "-", input=eviction, check=False)
         return done.stdout + done.stderr
-
-    def autoscaler_log(self):
-        return self.kubectl("logs", "deployment/pool-head", "-c", "autoscaler", check=False)
 
     def autoscaler_may(self, question):
         account = f"--as=system:serviceaccount:{self.name}:pool-autoscaler"

@@ -11,9 +11,8 @@ metadata:
     helm.sh/hook-weight: "1"
     helm.sh/hook-delete-policy: before-hook-creation
 spec:
-  {{- include "condorbox.placement" (list . dict) | replace "Token: false" "Token: true" | nindent 2 }}
+  {{- include "condorbox.placement" (list . (dict "serviceAccountName" (print $name "-test"))) | replace "Token: false" "Token: true" | nindent 2 }}
   securityContext: {{- include "condorbox.podSecurityContext" (list . (pick .Values.submit "podSecurityContext") false) | nindent 4 }}
-  serviceAccountName: {{ $name }}-test
   restartPolicy: Never
   containers:
     - name: test
