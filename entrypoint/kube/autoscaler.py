@@ -17,21 +17,10 @@ from entrypoint.settings import node
 from entrypoint.system import files, paths
 from entrypoint.system.messages import say
 
-REJOIN_SECONDS = 240  # longer than a node's longest pause between tries to rejoin
 ADVERTISE_SECONDS = 20
 # The startd checks this itself as it drains, so a job that started a moment ago is safe.
 STILL_IDLE = 'State == "Unclaimed" && (NumDynamicSlots ?: 0) == 0'
 IMAGE_PODS = paths.RUN / "image-pods.conf"  # config.d/47-images.conf reads it
-
-
-def has_everyone(head_started: float, now: float, listed: Sequence[Pod] | None, machines: Collection[str]) -> bool:
-    """Whether all the workers that were there before the head have found it again, or have had the time."""
-    if now - head_started > REJOIN_SECONDS:
-        return True
-    older = [
-        pod for pod in listed or () if pod.group and not pod.is_deleted and (pod.running_since or now) < head_started
-    ]
-    return listed is not None and all(pod.name in machines for pod in older)
 
 
 class Autoscaler:
@@ -50,13 +39,15 @@ class Autoscaler:
         for slot in pool.slots():
             slots[pool.text(slot, "Machine")].append(slot)
         idle = queues.read(each.rooms[None].slot for each in self.followers)
-        head_started = node.FILE.stat().st_mtime
-        whole = idle.all_answer and idle.hosts <= set(slots) and has_everyone(head_started, time.time(), listed, slots)
+        has_settled = pods.has_everyone(node.FILE.stat().st_mtime, time.time(), listed, slots)
+        # A user's image could stay off the head's list on purpose.
+        accounted_for = {*slots, *(pod.name for pod in listed or () if pod.own)}
+        whole = has_settled and idle.all_answer and idle.hosts <= accounted_for
 
         self.groups = {each.name: each.look(self.cluster, slots, listed, idle.hosts) for each in self.followers}
         offers = [each.offer(self.groups[each.name]) for each in self.followers]
         self._tell_doctor(offers)
-        if whole:
+        if has_settled:
             self._hold(idle, slots, offers, listed or ())
         decisions = decision.decide(list(self.groups.values()), list(idle.jobs), may_shrink=whole)
         is_growing = False

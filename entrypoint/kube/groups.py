@@ -27,6 +27,7 @@ class Follower:
         self.rooms: dict[Own | None, workers.Room] = {None: self.guess}  # real ones, once they have been seen
         self.template: api.Object | None = None
         self.joined: set[str] = set()
+        self.unlisted: dict[str, float] = {}  # running pods that have not joined, and since when
         self.last_used: dict[str, float] = {}
         self.trouble, self.troubled_at = "", 0.0
 
@@ -45,7 +46,7 @@ class Follower:
 
     def _worker(self, slots: Sequence[Ad], own: Own | None) -> Worker | None:
         # A user's image may advertise anything.
-        with suppress(LookupError, TypeError, AttributeError):
+        with suppress(LookupError, TypeError, ValueError, AttributeError):
             worker, empty = workers.from_ads(slots)
             if "START" in empty.slot:  # a worker that is draining or stopping leaves that out
                 self.rooms[own] = empty
@@ -108,17 +109,18 @@ class Follower:
 
     def _judge(self, mine: Sequence[Pod], joined: Collection[str], refusal: str) -> None:
         """Find why it cannot grow. A user's image that fails is no trouble of the group's."""
+        now = time.monotonic()
         waiting = [pod for pod in mine if pod.name not in joined and not (pod.own and pod.is_images_fault)]
-        troubles = [refusal, *(pod.trouble for pod in waiting if pods.NOT_STRICT not in pod.trouble)]
-        troubles += [
-            f"the head does not list its pod {pod.name}, whose log says why"
-            for pod in waiting
-            if not pod.own and pod.running_since and time.time() - pod.running_since > JOIN_SECONDS
-        ]
+        # Kubernetes keeps a pod that has failed for days.
+        recent = (pod for pod in waiting if not pod.has_ended or pod.age < JOIN_SECONDS)
+        troubles = [refusal, *(pod.trouble for pod in recent if pods.NOT_STRICT not in pod.trouble)]
+        self.unlisted = {p.name: self.unlisted.get(p.name, now) for p in waiting if p.running_since and not p.own}
+        late = (name for name, since in self.unlisted.items() if now - since > JOIN_SECONDS)
+        troubles += [f"the head does not list its pod {name}, whose log says why" for name in late]
         has_grown, self.joined = not self.joined.issuperset(joined), set(joined)
         if trouble := next(filter(None, troubles), ""):
             self.note(trouble)
-        elif has_grown or time.monotonic() - self.troubled_at > REMEMBER_SECONDS * self.scaling["enabled"]:
+        elif has_grown or now - self.troubled_at > REMEMBER_SECONDS * self.scaling["enabled"]:
             self.trouble = ""
 
     def offer(self, group: Group) -> groups.Offer:

@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping, Sequence
 from copy import deepcopy
 from dataclasses import dataclass
 from datetime import datetime
@@ -16,6 +16,7 @@ OWNER, IMAGE, MADE_FROM = "condorbox/owner", "condorbox/image", "condorbox/made-
 PULL_SECONDS = 25  # by then the kubelet has tried again
 NODE_SECONDS = 30  # after which other groups take the work of a pod that has no node
 START_SECONDS = 60  # a worker that fails sooner never started
+REJOIN_SECONDS = 240  # longer than a node's longest pause between tries to rejoin
 NOT_PULLED = ("ErrImagePull", "ImagePullBackOff", "ErrImageNeverPull", "InvalidImageName", "ImageInspectError")
 NOT_STARTED = ("CrashLoopBackOff", "CreateContainerConfigError", "CreateContainerError")
 KILLED = (137, 143)
@@ -56,7 +57,8 @@ def _trouble(status: Mapping[str, Any], age: float) -> tuple[str, bool]:
         if waiting.get("reason") in NOT_PULLED:
             return f"the image {each['image']} cannot be pulled: {waiting.get('message')}", is_worker
         if waiting.get("reason") in NOT_STARTED:
-            return f"its container {each['name']} does not start: {waiting.get('message')}", False
+            is_the_image = is_worker and waiting["reason"] == "CreateContainerError"
+            return f"its container {each['name']} does not start: {waiting.get('message')}", is_the_image
         if ended and ended["exitCode"] not in (0, *KILLED) and status["phase"] == "Failed":
             began = _time(ended.get("startedAt") or ended["finishedAt"])
             if ended.get("reason") == "StartError" or _time(ended["finishedAt"]) - began < START_SECONDS:
@@ -88,6 +90,16 @@ def read(pod: Mapping[str, Any], now: float) -> Pod:
         trouble=printable(trouble),
         is_images_fault=is_images_fault,
     )
+
+
+def has_everyone(head_started: float, now: float, listed: Sequence[Pod] | None, machines: Collection[str]) -> bool:
+    """Whether all the workers that were there before the head have found it again, or have had the time."""
+    if now - head_started > REJOIN_SECONDS:
+        return True
+    older = [
+        pod for pod in listed or () if pod.group and not pod.is_deleted and (pod.running_since or now) < head_started
+    ]
+    return listed is not None and all(pod.name in machines for pod in older)
 
 
 def printable(text: str) -> str:

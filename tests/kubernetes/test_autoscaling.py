@@ -25,6 +25,16 @@ VALUES = {
 }
 
 
+def test_parts_of_gpus_count(namespace):
+    """No node has them, so it is the asking that shows."""
+    kinds = {"mig": "nvidia.com/mig-1g.5gb", "sliced": "nvidia.com/gpu.shared"}
+    groups = {name: {"autoscaling": SCALING, "resources": {"limits": {kind: 1}}} for name, kind in kinds.items()}
+    namespace.install("pool", {"workers": groups | {"default": None}})
+    for name in kinds:
+        Pod(namespace, "pool-submit-0").script("true", f'request_gpus = 1\nrequirements = WorkerGroup == "{name}"')
+        wait_for(name, lambda name=name: namespace.pods(f"condorbox/group={name}"))
+
+
 def test_groups_follow_the_queue(namespace, tmp_path):
     def replicas():
         return [namespace.get("deployment", f"pool-worker-{name}")["spec"]["replicas"] for name in ("default", "gpu")]
