@@ -57,7 +57,7 @@ def test_two_users_images_run_from_zero_beside_a_refused_one_and_one_that_cannot
     # A change to the group lets her job end, however long that takes, and her next gets a new pod.
     values["workers"]["default"] |= {"drainSeconds": 1}
     namespace.install("pool", values)
-    closed = f"condor_status slot1@{hers.name} -af Requirements"
+    closed = f"condor_status slot1@{hers.name} -af:r Requirements"
     wait_for("its retirement", lambda: alice.sh(closed, check=False) == "false")
     assert alice.script("hostname", f"docker_image = {one}").output() != hers.name
     hers.sh("touch /tmp/go")
