@@ -34,7 +34,7 @@ class Autoscaler:
     def round(self) -> bool:
         """Say whether pods are on their way."""
         listed = [pods.read(pod, time.time()) for pod in self.cluster.pods(self.selector)] if self.selector else None
-        _admit(f"{pod.name}.{pod.uid}.{pod.own.user}" for pod in listed or () if pod.own)
+        _admit(f"{pod.name}.{pod.uid}.{pod.own.user}@$(CONDORBOX_USERS_IMAGES)" for pod in listed or () if pod.own)
         slots: dict[str, list[Ad]] = defaultdict(list)
         for slot in pool.slots():
             slots[pool.text(slot, "Machine")].append(slot)

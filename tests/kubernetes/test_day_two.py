@@ -14,7 +14,7 @@ SOONER_THAN_A_LEASE = 150
 
 
 def test_an_upgrade_a_rollback_and_a_drain_let_jobs_finish(namespace):
-    namespace.install("pool", values := {"workers": {"scaled": scaling(minReplicas=1, maxReplicas=1)}})
+    namespace.install("pool", values := {"workers": {"scaled": scaling(maxReplicas=1, idleSeconds=600)}})
     submit = Pod(namespace, "pool-submit-0")
     newer = values | {"image": namespace.cluster.retagged("next")}
 
@@ -28,8 +28,8 @@ def test_an_upgrade_a_rollback_and_a_drain_let_jobs_finish(namespace):
         lambda: namespace.helm("rollback", "pool", "--wait"),
         drain,
     ):
-        old = wait_for("three workers", lambda: len(pods := namespace.workers()) == 3 and pods)
         jobs = submit.script(UNTIL_GO, "output = out.$(Process)", queue="queue 3").wait_for_start(3)
+        old = namespace.workers()
         change()
         wait_for("their successors", lambda old=old: not {p.name for p in namespace.workers()} & {p.name for p in old})
         assert submit.wait_until_ready().script("hostname").output() not in jobs.hosts()
@@ -37,6 +37,18 @@ def test_an_upgrade_a_rollback_and_a_drain_let_jobs_finish(namespace):
             pod.sh("touch /tmp/go")
         assert sorted(jobs.output("out.*").split()) == jobs.hosts() == sorted(pod.name for pod in old)
         namespace.kubectl("wait", "--for=delete", *(f"pod/{pod.name}" for pod in old), "--timeout=2m")
+
+
+def test_a_parallel_job_runs_again_after_an_upgrade(namespace):
+    namespace.install("pool")
+    description = (
+        'universe = parallel\nmachine_count = 2\noutput = out.$(Node)\n+ParallelShutdownPolicy = "WAIT_FOR_ALL"'
+    )
+    job = Pod(namespace, "pool-submit-0").script(UNTIL_GO, description).wait_for_start(2)
+    namespace.install("pool", {"image": namespace.cluster.retagged("next")})
+    for pod in (new := namespace.workers()):
+        pod.wait_until_ready().sh("touch /tmp/go")
+    assert sorted(job.output("out.*", SOONER_THAN_A_LEASE).split()) == sorted(pod.name for pod in new)
 
 
 def test_jobs_run_again_when_their_pods_went_while_the_head_and_the_queue_were_away(namespace):

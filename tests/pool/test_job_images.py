@@ -79,15 +79,15 @@ def test_the_token_of_a_users_image_gets_only_that_users_jobs_for_only_that_pod(
     site.once("pod-token", "u1", "/out", options=[*as_its_pod, site.mount("/run/secrets/poolpasswd", site.password)])
     assert [path.name for path in folder.iterdir()] == ["daemon.tokens"]
 
-    def admit(pods):
-        head.sh(f"echo CONDORBOX_IMAGE_PODS={pods} >/var/lib/htcondor/run/image-pods.conf; condor_reconfig -collector")
+    def admit(pod):
+        head.sh(f"echo CONDORBOX_IMAGE_PODS={pod}@images.pool.internal >/var/lib/htcondor/run/image-pods.conf")
+        head.sh("condor_reconfig -collector")
 
     def advertises(node, *lines):
         """Whether the head takes a slot with these attributes."""
         ad = "\n".join(['MyType = "Machine"', 'MyAddress = "<127.0.0.1:1>"', "Forged = true", *lines])
         node.sh("cat >/dev/shm/ad; condor_advertise UPDATE_STARTD_AD /dev/shm/ad", input=ad, check=False)
-        # The collector takes a node's calls in turn.
-        taken = node.sh("condor_status -constraint Forged -af Name")
+        taken = head.sh("condor_status -constraint Forged -af Name")
         head.sh("""printf 'MyType = "Query"\nTargetType = "Machine"\nRequirements = Forged\n' >/tmp/q""")
         head.sh("condor_advertise INVALIDATE_STARTD_ADS /tmp/q")
         return bool(taken)
@@ -119,4 +119,5 @@ def test_the_token_of_a_users_image_gets_only_that_users_jobs_for_only_that_pod(
     )
     admit("pod-1.u2.alice")
     wait_for("the token of a pod that is gone to be refused", lambda: not advertises(pod, *own))
+    assert pod.run("condor_status").returncode
     site.remove("pod-1")
