@@ -1,23 +1,17 @@
 """condor_mpirun PROGRAM [ARGS]"""
 
-import os
 import sys
 
 from entrypoint.mpi import follower, job, leader
-from entrypoint.system.messages import Problem, say
+from entrypoint.system.messages import Problem
 
 
 def main(command: list[str]) -> int:
-    first = os.environ.get("_CONDOR_PROCNO", "0") == "0"
     try:
-        return (leader if first else follower).run(job.load(command))  # type: ignore[no-any-return]
+        node = job.for_mpi(command)
+        return follower.run(node) if node.number else leader.run(node)
     except Problem as problem:
-        say(str(problem))
-        if not first:
-            # Only node 0's stderr and status reach the user.
-            follower.join({"problem": str(problem)}).connection.poll(None)
-            follower.linger()
-        return 1
+        return follower.report(problem)
 
 
 if __name__ == "__main__":

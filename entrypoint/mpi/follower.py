@@ -3,6 +3,7 @@
 import os
 import subprocess
 import time
+from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
@@ -10,7 +11,7 @@ from entrypoint.mpi import flavours, link, outputs
 from entrypoint.mpi.job import Job
 from entrypoint.mpi.leader import GATHER_SECONDS, GRACE_SECONDS
 from entrypoint.system import paths
-from entrypoint.system.messages import Problem
+from entrypoint.system.messages import Problem, say
 
 
 def join(hello: dict[str, Any]) -> link.Link:
@@ -48,11 +49,10 @@ def _serve(job: Job, leader: link.Link) -> None:
             daemon = subprocess.Popen([shell, "-c", order["run"]], env=variables, stdin=subprocess.DEVNULL)
 
 
-def run(job: Job) -> int:
-    mpi = flavours.detect(job.variables)
-    leader = join({"address": job.address, "ranks": job.ranks, "gpus": job.gpus, "mpi": mpi.name})
+def follow(job: Job, flavour: str, serve: Callable[[link.Link], None]) -> int:
+    leader = join({"address": job.address, "cpus": job.cpus, "gpus": job.gpus, "flavour": flavour})
     try:
-        _serve(job, leader)
+        serve(leader)
     except link.LOST:
         # If HTCondor is stopping the job, or node 0 ended with an error, we are stopped before this is over.
         # If not, our ranks end with us, and so before the job runs again.
@@ -61,3 +61,16 @@ def run(job: Job) -> int:
     if not job.waits_for_all:
         linger()
     return 0
+
+
+def run(job: Job) -> int:
+    return follow(job, flavours.detect(job.variables).name, lambda leader: _serve(job, leader))
+
+
+def report(problem: Problem) -> int:
+    """Say why this node cannot go on. Only node 0's stderr and status reach the user, so any other tells that."""
+    say(str(problem))
+    if os.environ.get("_CONDOR_PROCNO", "0") != "0":
+        join({"problem": str(problem)}).connection.poll(None)
+        linger()
+    return 1

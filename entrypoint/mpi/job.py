@@ -5,7 +5,7 @@ import re
 import shlex
 import shutil
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from entrypoint.condor import addresses, pool, tools
@@ -17,7 +17,7 @@ from entrypoint.system.messages import Problem
 class Job:
     number: int
     nodes: int
-    ranks: int  # on this node
+    cpus: int  # this node's
     address: str  # this worker's
     gpus: str  # this node's, as CUDA_VISIBLE_DEVICES lists them
     waits_for_all: bool
@@ -28,10 +28,23 @@ def _ad(variable: str) -> pool.Ad:
     return pool.parse_ad(Path(os.environ[variable]).read_text(errors="replace"))
 
 
-def _threads(job: pool.Ad, variables: dict[str, str]) -> dict[str, str]:
-    """HTCondor allows each process all of the slot's CPUs, but here each rank has one of them."""
-    asked = set(re.findall(r"(?:^|[\s';])(\w+)=", job.get("Environment") or job.get("Env", "")))
-    count = variables["OMP_NUM_THREADS"] if "OMP_NUM_THREADS" in asked else "1"
+def _asked(job: pool.Ad) -> set[str]:
+    """The names in the job's own `environment`."""
+    return set(re.findall(r"(?:^|[\s';])(\w+)=", job.get("Environment") or job.get("Env", "")))
+
+
+def _images_path() -> dict[str, str]:
+    """The starter gives a parallel job its own PATH, where any other job gets the image's."""
+    entries = re.findall(r"(?:'[^']*'|\$)+", tools.run("condor_config_val", "CONDORBOX_JOB_ENVIRONMENT").output)
+    found = next((entry for entry in entries if entry.startswith("'PATH=")), "")  # as settings/quoting.py wrote it
+    plain = re.sub("'((?:[^']|'')*)'", lambda part: part[1].replace("''", "'"), found).replace('""', '"')
+    return {"PATH": plain.removeprefix("PATH=")} if plain else {}
+
+
+def threads(variables: dict[str, str], each: int) -> dict[str, str]:
+    """HTCondor allows each process all of the slot's CPUs, but here the ranks share them."""
+    asked = _asked(_ad("_CONDOR_JOB_AD"))
+    count = variables["OMP_NUM_THREADS"] if "OMP_NUM_THREADS" in asked else str(each)
     names = tools.run("condor_config_val", "STARTER_NUM_THREADS_ENV_VARS").output.split()
     return {name: count for name in names if name not in asked}
 
@@ -47,19 +60,25 @@ def _rank_command(command: Sequence[str], variables: dict[str, str]) -> str:
     return f"cd {shlex.quote(os.getcwd())} && exec {shlex.join([program, *command[1:]])}"
 
 
-def load(command: Sequence[str]) -> Job:
+def load(launcher: str, first_argument: str, arguments: Sequence[str]) -> Job:
     variables = processes.original_environment()
-    if not command or "_CONDOR_PROCNO" not in variables:
+    if not arguments or "_CONDOR_PROCNO" not in variables:
         raise Problem(
-            "condor_mpirun is the executable of a job with `universe = parallel` and `arguments = PROGRAM ...`"
+            f"{launcher} is the executable of a job with `universe = parallel` and `arguments = {first_argument} ...`"
         )
     job, machine = _ad("_CONDOR_JOB_AD"), _ad("_CONDOR_MACHINE_AD")
     return Job(
         number=int(variables["_CONDOR_PROCNO"]),
         nodes=int(variables["_CONDOR_NPROCS"]),
-        ranks=max(1, pool.number(job, "RequestCpus")),  # the slot may be larger
+        cpus=max(1, pool.number(job, "RequestCpus")),  # the slot may be larger
         address=addresses.ip(machine["MyAddress"]),
         gpus=variables.get("CUDA_VISIBLE_DEVICES", "") if pool.number(job, "RequestGPUs") else "",
         waits_for_all=job.get("ParallelShutdownPolicy", "").upper() == "WAIT_FOR_ALL",
-        variables=variables | _threads(job, variables) | {"CONDORBOX_MPI_RANK": _rank_command(command, variables)},
+        variables=variables if "PATH" in _asked(job) else variables | _images_path(),
     )
+
+
+def for_mpi(command: Sequence[str]) -> Job:
+    job = load("condor_mpirun", "PROGRAM", command)
+    rank = {"CONDORBOX_MPI_RANK": _rank_command(command, job.variables)}
+    return replace(job, variables=job.variables | threads(job.variables, 1) | rank)

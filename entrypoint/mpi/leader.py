@@ -30,7 +30,7 @@ Arrivals = queue.Queue[tuple[dict[str, Any], link.Link]]
 class Member:
     number: int
     address: str
-    ranks: int
+    cpus: int
     gpus: str
     link: link.Link | None  # None for the leader itself
 
@@ -52,8 +52,11 @@ def _listen(job: Job, arrivals: Arrivals) -> link.Invitation:
     return invitation
 
 
-def _gather(job: Job, mpi: flavours.Mpi, arrivals: Arrivals) -> list[Member]:
-    members = [Member(0, job.address, job.ranks, job.gpus, None)]
+def gather(job: Job, flavour: str, invitation: Path, arrivals: Arrivals) -> list[Member]:
+    """Invite the other nodes and wait for them. They all have to run the same flavour of launcher."""
+    _listen(job, arrivals).save(invitation)
+    link.publish(invitation)
+    members = [Member(0, job.address, job.cpus, job.gpus, None)]
     while len(members) < job.nodes:
         try:
             hello, connection = arrivals.get(timeout=GATHER_SECONDS)
@@ -63,9 +66,11 @@ def _gather(job: Job, mpi: flavours.Mpi, arrivals: Arrivals) -> list[Member]:
             ) from None
         if "problem" in hello:
             raise Problem(f"node {hello['number']}: {hello['problem']}")
-        if hello["mpi"] != mpi.name:
-            raise Problem(f"node 0 has {mpi.name} but node {hello['number']} has {hello['mpi']}. Require one OS_Image")
-        members.append(Member(hello["number"], hello["address"], hello["ranks"], hello["gpus"], connection))
+        if hello["flavour"] != flavour:
+            raise Problem(
+                f"node 0 has {flavour} but node {hello['number']} has {hello['flavour']}. Require one OS_Image"
+            )
+        members.append(Member(hello["number"], hello["address"], hello["cpus"], hello["gpus"], connection))
     return sorted(members, key=lambda member: member.number)
 
 
@@ -75,7 +80,7 @@ def _gpus(on_one_worker: Sequence[Member]) -> dict[str, str]:
     return {"CUDA_VISIBLE_DEVICES": ids} if ids else {}
 
 
-def _give_up(member: Member, error: Exception) -> NoReturn:
+def give_up(member: Member, error: Exception) -> NoReturn:
     time.sleep(GRACE_SECONDS if isinstance(error, EOFError) else SILENT_GRACE_SECONDS)
     raise Problem(f"lost node {member.number} on the worker at {member.address}") from None
 
@@ -97,12 +102,12 @@ def _watch(mpirun: subprocess.Popen[bytes], workers: dict[str, list[Member]], ar
                 status = sender.receive()["status"]
             except link.LOST as error:
                 mpirun.kill()
-                _give_up(member, error)
+                give_up(member, error)
             with suppress(*link.LOST):
                 agents[member.address].send(status)
 
 
-def _dismiss(members: Sequence[Member], before: outputs.Listing) -> None:
+def dismiss(members: Sequence[Member], before: outputs.Listing) -> None:
     taken = set(outputs.changed(before))
     for member in members:
         if member.link:
@@ -110,24 +115,22 @@ def _dismiss(members: Sequence[Member], before: outputs.Listing) -> None:
                 member.link.send({"done": True})
                 outputs.receive(member.link, member.number, taken)
             except link.LOST as error:
-                _give_up(member, error)
+                give_up(member, error)
 
 
 def run(job: Job) -> int:
     mpi, before, arrivals = flavours.detect(job.variables), outputs.listing(), Arrivals()
     with tempfile.TemporaryDirectory(prefix=".mpi-", ignore_cleanup_errors=True) as private:
         invitation = Path(private, "invitation")
-        _listen(job, arrivals).save(invitation)
-        link.publish(invitation)
-        members = _gather(job, mpi, arrivals)
+        members = gather(job, mpi.name, invitation, arrivals)
         # One MPI daemon a worker: Open MPI 5 hangs with two.
         workers: dict[str, list[Member]] = {}
         for member in members:
             workers.setdefault(member.address, []).append(member)
-        ranks = {address: sum(member.ranks for member in there) for address, there in workers.items()}
+        ranks = {address: sum(member.cpus for member in there) for address, there in workers.items()}
         command, defaults = flavours.launch(mpi, ranks, network.interfaces().get(job.address))
         ours = {"CONDORBOX_MPI_INVITATION": str(invitation), **_gpus(workers[job.address])}
         mpirun = subprocess.Popen(command, env=defaults | job.variables | ours)
         _watch(mpirun, workers, arrivals)
-        _dismiss(members, before)
+        dismiss(members, before)
     return mpirun.returncode if mpirun.returncode >= 0 else 128 - mpirun.returncode

@@ -14,6 +14,7 @@ from entrypoint.condor import tools
 from entrypoint.system.messages import Problem
 
 LOST = (EOFError, OSError, AuthenticationError)
+IN_SPOOL = "mpi-invitation"
 SILENCE_SECONDS = 20  # after which a peer counts as lost
 
 
@@ -62,10 +63,12 @@ def parse(text: str) -> Invitation:
 
 
 def _in_spool() -> str:
-    return f"{os.environ['_CONDOR_REMOTE_SPOOL_DIR']}/mpi-invitation"
+    return f"{os.environ['_CONDOR_REMOTE_SPOOL_DIR']}/{IN_SPOOL}"
 
 
 def publish(path: Path) -> None:
+    # An earlier run's is put in the sandbox with the rest of the spool folder, and would go back as output.
+    Path(os.environ["_CONDOR_SCRATCH_DIR"], IN_SPOOL).unlink(missing_ok=True)
     reply = tools.run("condor_chirp", "put", "-perm", "600", str(path), _in_spool(), timeout=120)
     if not reply.ok:
         raise Problem(f"cannot write to the job's spool folder on the submit node: {reply.errors}")
