@@ -3,4 +3,6 @@
 HTCondor starts it on every node. Node 0 leads: it leaves its address and a secret in the job's spool
 folder, the others connect, and it runs the image's own mpirun. Where mpirun would call ssh it calls our
 agent, whose command the leader passes to the first node on that worker.
+
+condor_torchrun, in torchrun/, gathers its nodes in the same way.
 """
