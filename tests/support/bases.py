@@ -145,6 +145,16 @@ def tensorflow(root):
     (root / "etc/bash.bashrc").chmod(0o777)
 
 
+@base(f"ENV PATH=/opt/conda/bin:{PATH}")
+def pytorch(root):
+    """conda-forge's build for CPUs, without MKL. Its torchrun names the folder that it was installed in."""
+    el9(root)
+    prefix = conda("pytorch", "python=3.13", "pytorch=*=cpu_generic*")
+    shutil.copytree(prefix, root / "opt/conda", symlinks=True, ignore=shutil.ignore_patterns("include", "*.a", "man"))
+    torchrun = root / "opt/conda/bin/torchrun"
+    torchrun.write_text(torchrun.read_text().replace(str(prefix), "/opt/conda"))
+
+
 @base()
 def snakemake(root):
     """With an account of uid 1000, as Ubuntu's images have. The plug-in brings PyPI's htcondor."""
