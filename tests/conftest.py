@@ -15,6 +15,7 @@ STAND_INS = ["debian12", *in_part("bases", "centos7", "el9", "debian11", "musl",
 FIRST = [
     "kubernetes/",
     "engines/",
+    "pool/test_torch",
     "pool/test_tensorflow",
     "pool/test_jobs",
     "pool/test_privileges",

@@ -25,7 +25,9 @@ class Offer:
 
 
 def named_image(job: Ad) -> str:
-    return next(filter(None, (pool.text(job, name) for name in IMAGE_ATTRIBUTES)), "")
+    """Empty unless the job requires it, since its user may have such an attribute for other ends."""
+    name = next(filter(None, (pool.text(job, name) for name in IMAGE_ATTRIBUTES)), "")
+    return name if name and "HasDocker" in pool.written(job, "Requirements") else ""
 
 
 def on_image(slot: Ad, name: str) -> Ad:

@@ -28,22 +28,10 @@ def _ad(variable: str) -> pool.Ad:
     return pool.parse_ad(Path(os.environ[variable]).read_text(errors="replace"))
 
 
-def _asked(job: pool.Ad) -> set[str]:
-    """The names in the job's own `environment`."""
-    return set(re.findall(r"(?:^|[\s';])(\w+)=", job.get("Environment") or job.get("Env", "")))
-
-
-def _images_path() -> dict[str, str]:
-    """The starter gives a parallel job its own PATH, where any other job gets the image's."""
-    entries = re.findall(r"(?:'[^']*'|\$)+", tools.run("condor_config_val", "CONDORBOX_JOB_ENVIRONMENT").output)
-    found = next((entry for entry in entries if entry.startswith("'PATH=")), "")  # as settings/quoting.py wrote it
-    plain = re.sub("'((?:[^']|'')*)'", lambda part: part[1].replace("''", "'"), found).replace('""', '"')
-    return {"PATH": plain.removeprefix("PATH=")} if plain else {}
-
-
 def threads(variables: dict[str, str], each: int) -> dict[str, str]:
     """HTCondor allows each process all of the slot's CPUs, but here the ranks share them."""
-    asked = _asked(_ad("_CONDOR_JOB_AD"))
+    job = _ad("_CONDOR_JOB_AD")
+    asked = set(re.findall(r"(?:^|[\s';])(\w+)=", job.get("Environment") or job.get("Env", "")))
     count = variables["OMP_NUM_THREADS"] if "OMP_NUM_THREADS" in asked else str(each)
     names = tools.run("condor_config_val", "STARTER_NUM_THREADS_ENV_VARS").output.split()
     return {name: count for name in names if name not in asked}
@@ -74,7 +62,7 @@ def load(launcher: str, first_argument: str, arguments: Sequence[str]) -> Job:
         address=addresses.ip(machine["MyAddress"]),
         gpus=variables.get("CUDA_VISIBLE_DEVICES", "") if pool.number(job, "RequestGPUs") else "",
         waits_for_all=job.get("ParallelShutdownPolicy", "").upper() == "WAIT_FOR_ALL",
-        variables=variables if "PATH" in _asked(job) else variables | _images_path(),
+        variables=variables,
     )
 
 

@@ -78,7 +78,10 @@ def complete(settings: Settings, container: Mapping[str, str]) -> Effective:
         if path.suffix == ".conf":
             shutil.copyfile(path, user_config.COPIES / path.name)
     if settings.serves("worker"):
-        _add({"JOB_ENVIRONMENT": quoting.variables(environment.for_jobs(container, settings.private_variables))})
+        variables = environment.for_jobs(container, settings.private_variables)
+        _add({"JOB_ENVIRONMENT": quoting.variables(variables)})
+        if "\\" not in (search := variables.get("PATH", "\\")):
+            _add({"JOB_PATH": quoting.string(search.replace("'", "''"))})
     user_config.check(list(filter(settings.serves, ("head", "submit", "worker"))), environment.for_daemons(container))
     return _verify(settings, container)
 

@@ -35,6 +35,10 @@ def test_a_job_runs_on_the_worker_with_its_image_however_that_is_spelt(site):
     assert [job.output() for job in jobs] == list(wanted.values())
 
 
+def test_an_attribute_of_the_users_own_names_no_image(site):
+    assert site["submit"].script("echo ran", '+ContainerImage = "a note"').output() == "ran"
+
+
 def test_each_job_of_a_factory_may_have_its_own_image(site):
     description = "max_materialize = 1\ncontainer_image = docker://$(image)\noutput = out.$(Process)"
     job = site["submit"].script("hostname", description, queue=f"queue image in ({LAB}, stand-in)")
@@ -48,7 +52,9 @@ def test_a_program_may_be_the_images_or_the_users(site):
     by_name = submit.submit(f"{common}executable = tool\ntransfer_executable = false")
     missing = submit.submit(f"{common}executable = loot\ntransfer_executable = false")
     from_home = submit.submit(f"{common}executable = {own}/own.sh")
-    assert [job.output() for job in (by_path, by_name, from_home)] == [*["ours tool: a b"] * 2, "ours tool: own"]
+    parallel = submit.script('tool "$@"', f"{common}universe = parallel\nmachine_count = 1")
+    assert [job.output() for job in (by_path, by_name, parallel)] == ["ours tool: a b"] * 3
+    assert from_home.output() == "ours tool: own"
     assert "no program loot on this image's PATH" in missing.wait().read("err")
 
 
