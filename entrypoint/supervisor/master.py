@@ -15,6 +15,7 @@ from entrypoint.workarounds import idle_claims
 STOP_SIGNALS = {signal.SIGTERM, signal.SIGINT, signal.SIGQUIT}
 SIGNALS = STOP_SIGNALS | {signal.SIGHUP, signal.SIGCHLD}
 TICK = 0.5
+BRIEF = 3  # the least that the startd gets to answer
 LAST_WAIT = 4  # for a fast shutdown; with the default drain, that fits Docker's 10 s
 # The master's exit codes after `condor_off -master` or HTCONDOR_AUTO_SHUTDOWN.
 ASKED_TO_EXIT = (0, 99)
@@ -77,12 +78,20 @@ class Master:
             node.STOPPING.touch()
         if address := tools.local_address("startd"):
             say(f"stopping: taking no new jobs, and letting running ones finish for {drain_seconds} s")
-            started = time.monotonic()
+            deadline = time.monotonic() + drain_seconds
             idle_claims.give_back(address)
-            # Told directly, since the master would first wait 5 s.
-            if tools.run("condor_off", "-peaceful", "-master", "-addr", address, timeout=3).ok:
-                left = max(TICK, drain_seconds - (time.monotonic() - started))
-                self._wait(left, lambda: not tools.local_address("startd"))
+            if self._close(address, deadline):
+                self._wait(max(TICK, deadline - time.monotonic()), lambda: not tools.local_address("startd"))
+
+    def _close(self, startd: str, deadline: float) -> bool:
+        """Tell it directly, since the master would first wait 5 s. One that is slow to answer still gets its drain."""
+        while True:
+            patience = max(BRIEF, min(tools.PATIENCE, deadline - time.monotonic() - BRIEF))
+            if tools.run("condor_off", "-peaceful", "-master", "-addr", startd, timeout=patience).ok:
+                return True
+            has_time = time.monotonic() + BRIEF < deadline
+            if not has_time or not any(processes.find("condor_starter")) or self._tick() in STOP_SIGNALS:
+                return False
 
     def _tick(self) -> int | None:
         """Wait a moment, and return the signal that came, if any."""

@@ -61,6 +61,18 @@ def test_a_stopped_worker_drains_and_hands_the_rest_back(pool):
 
 
 @pytest.mark.outages
+def test_a_worker_that_is_slow_to_answer_still_drains(pool):
+    worker = pool.start("worker", "worker1", env={"DRAIN_SECONDS": "300"})
+    job = pool.up(1)["submit"].script(UNTIL_GO).wait_for_start()
+    worker.sh("kill -STOP $(pidof condor_startd)")
+    docker("kill", "--signal=TERM", worker.container)
+    first = wait_for("the order to drain", lambda: worker.sh("pidof condor_off", check=False))
+    wait_for("that to go unanswered", lambda: worker.sh("pidof condor_off", check=False) != first)
+    worker.sh("kill -CONT $(pidof condor_startd); touch /tmp/go")
+    assert job.output() == "worker1" and job.hosts() == ["worker1"] and worker.exit_code() == 0
+
+
+@pytest.mark.outages
 @pytest.mark.parametrize("vacate", ["condor_vacate -all", "condor_vacate -all -fast", "condor_vacate_job -all"])
 def test_a_job_that_is_vacated_just_as_it_ends_keeps_its_output(pool, vacate):
     job, worker = pool.up(1)["submit"].script(UNTIL_GO).wait_for_start(), pool["worker1"]
