@@ -80,7 +80,6 @@ def _giving_way(group: Group, crowded_out: set[Own | None]) -> list[OwnPod]:
 def _decide(
     group: Group, deployment: Deployment, groups: Sequence[Group], plan: placement.Plan, may_shrink: bool
 ) -> Decision:
-
     places, crowded_out = [place for place in plan.places if place.group is group], plan.crowded_out[group.name]
     group = replace(group, idle_seconds=0) if crowded_out else group
     decision = _replicas(group, deployment, [place for place in places if not place.own], may_shrink)

@@ -1,6 +1,7 @@
 """Read the queues' idle jobs, and hold those that can have no worker on their image."""
 
 import re
+from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
@@ -16,6 +17,7 @@ ATTRIBUTES = (
     *groups.IMAGE_ATTRIBUTES,
     *(f"Request{resource}" for resource in pool.RESOURCES),
 )
+MOST_KINDS = 1000  # of one user's idle jobs in one round, since each is matched against every worker
 PLAIN = "^[-a-zA-Z0-9._:/@]{1,400}$"  # all that a submit takes. condor_qedit can make a name anything
 
 
@@ -38,7 +40,11 @@ def read(slots: Iterable[Ad]) -> Queues:
         except pool.Unavailable:
             found.all_answer = False
             continue
-        found.jobs |= {Job(ad, pool.nodes(ad), ad["JobCount"], _own(ad)): schedd["MyAddress"] for ad in kinds}
+        counts = Counter[str]()
+        for ad in kinds:
+            counts[ad["Owner"]] += 1
+            if counts[ad["Owner"]] <= MOST_KINDS:
+                found.jobs[Job(ad, pool.nodes(ad), ad["JobCount"], _own(ad))] = schedd["MyAddress"]
         if owners := pool.text(schedd, "SharedOwners"):
             found.ids |= {user.name: user.ids for user in parsing.users(owners) if user.ids}
     return found
