@@ -37,6 +37,8 @@ class Cluster:
         options += [f"--volume={path}" for path in ("/var/lib/containerd", "/var/lib/kubelet", "/var/log", "/mnt")]
         options += [f"--volume={tools()}:/usr/local/bin:ro", f"--volume={REPO}:/repo:ro", "--workdir=/repo"]
         options += ["--env=KUBECONFIG=/etc/kubernetes/super-admin.conf", f"--env=PAUSE_IMAGE={PAUSE}"]
+        # It holds a control plane and a whole pool. With one container's share of a busy machine, probes time out.
+        options += ["--cpu-shares=8192"]
         command = ["catatonit", "/repo/tests/support/kube/node.sh"]
         self.container = docker("run", "-d", f"--label={LABEL}=kube", *options, node, *command)
         self.loaded = set()
