@@ -10,7 +10,7 @@ from entrypoint.security.credentials import Credentials
 from entrypoint.settings import declarations, environment
 from entrypoint.settings.declarations import Settings
 from entrypoint.settings.node import Admission, Node
-from entrypoint.startup import accounts, gpus
+from entrypoint.startup import gpus
 from entrypoint.startup.accounts import Accounts
 from entrypoint.startup.config import Effective
 from entrypoint.system import limits, paths
@@ -22,6 +22,7 @@ def to_supervisor(
     held: Credentials,
     effective: Effective,
     people: Accounts,
+    departed: list[str],
     admission: Admission | None,
     container: Mapping[str, str],
 ) -> NoReturn:
@@ -38,7 +39,7 @@ def to_supervisor(
         key_names=sorted({*held.keys, *(claim.key_name for claim in claims)}),
         issuers=sorted({*(claim.issuer for claim in claims), *([effective.domain] if held.keys else [])}),
         users=[user.name for user in people.users] if settings.serves("submit") else [],
-        departed=accounts.departed(settings),
+        departed=departed,
         variables={name: container[name] for name in declarations.ALL if name in container and settings.users_file},
         submit_name=settings.submit_name,
         drain_seconds=settings.drain_seconds,

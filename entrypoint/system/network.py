@@ -16,10 +16,13 @@ def resolve(host: str, port: int) -> set[str]:
         return set()
 
 
+def _connections() -> str:
+    return "".join(table.read_text() for table in map(Path, ("/proc/net/tcp", "/proc/net/tcp6")) if table.exists())
+
+
 def _established() -> dict[int, str]:
     """The far end of each connection, as the kernel spells it, by its socket's inode."""
-    tables = [table for table in map(Path, ("/proc/net/tcp", "/proc/net/tcp6")) if table.exists()]
-    rows = (line.split() for table in tables for line in table.read_text().splitlines() if " 01 " in line)
+    rows = (line.split() for line in _connections().splitlines() if " 01 " in line)
     return {int(row[9]): row[2] for row in rows if row[3] == "01"}
 
 
@@ -34,7 +37,8 @@ def far_ends(addresses: set[str], port: int) -> set[str]:
 
 def linked(ends: set[str]) -> bool:
     """Whether a daemon has a connection to the head. One that has joined keeps its connection open."""
-    return not ends.isdisjoint(_established().values())
+    table = _connections()  # only searched, since a submit node has rows for every running job
+    return any(f" {end} 01 " in table for end in ends)
 
 
 def listens(addresses: set[str], port: int) -> bool:

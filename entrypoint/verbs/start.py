@@ -31,14 +31,15 @@ def start(role: str, head: str | None = None, *, rehearsal: bool = False) -> NoR
     # A hook may have added config, accounts and variables, so what depends on those comes after it.
     homes.move_to_the_volume(settings, people)
     user_setup.provide(settings, people, container)
-    config.name_users(people, accounts.departed(settings))
+    departed = accounts.departed(settings)
+    config.name_users(people, departed)
     effective = config.complete(settings, container)
     jobs = accounts.create_for_jobs(settings, people, effective.cpus)
     secrets = keyring.guard(settings, held, [*people.users, *jobs])
     if rehearsal:
         _end_rehearsal(effective.head if settings.invitation else None)
     admission = shares.admission(settings, people, jobs, secrets)
-    handover.to_supervisor(settings, held, effective, people, admission, container)
+    handover.to_supervisor(settings, held, effective, people, departed, admission, container)
 
 
 def _end_rehearsal(inviter: parsing.Address | None) -> NoReturn:
