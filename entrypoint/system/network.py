@@ -3,6 +3,7 @@
 import fcntl
 import os
 import socket
+from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
@@ -16,13 +17,17 @@ def resolve(host: str, port: int) -> set[str]:
         return set()
 
 
-def _connections() -> str:
-    return "".join(table.read_text() for table in map(Path, ("/proc/net/tcp", "/proc/net/tcp6")) if table.exists())
+def _connections() -> Iterator[str]:
+    """Read only as far as is asked for: each table costs the kernel milliseconds, even an empty one."""
+    for table in map(Path, ("/proc/net/tcp", "/proc/net/tcp6")):
+        if table.exists():
+            with table.open() as rows:
+                yield from rows
 
 
 def _established() -> dict[int, str]:
     """The far end of each connection, as the kernel spells it, by its socket's inode."""
-    rows = (line.split() for line in _connections().splitlines() if " 01 " in line)
+    rows = (line.split() for line in _connections() if " 01 " in line)
     return {int(row[9]): row[2] for row in rows if row[3] == "01"}
 
 
@@ -37,8 +42,7 @@ def far_ends(addresses: set[str], port: int) -> set[str]:
 
 def linked(ends: set[str]) -> bool:
     """Whether a daemon has a connection to the head. One that has joined keeps its connection open."""
-    table = _connections()  # only searched, since a submit node has rows for every running job
-    return any(f" {end} 01 " in table for end in ends)
+    return any(f" {end} 01 " in row for row in _connections() for end in ends)
 
 
 def listens(addresses: set[str], port: int) -> bool:
