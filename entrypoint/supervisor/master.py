@@ -16,7 +16,7 @@ STOP_SIGNALS = {signal.SIGTERM, signal.SIGINT, signal.SIGQUIT}
 SIGNALS = STOP_SIGNALS | {signal.SIGHUP, signal.SIGCHLD}
 TICK = 0.5
 BRIEF = 3  # the least that the startd gets to answer
-LAST_WAIT = 4  # for a fast shutdown; with the default drain, that fits Docker's 10 s
+LAST_WAIT = 4  # for the hand-back and a fast shutdown together; with the default drain, that fits Docker's 10 s
 # The master's exit codes after `condor_off -master` or HTCONDOR_AUTO_SHUTDOWN.
 ASKED_TO_EXIT = (0, 99)
 # How their process names begin.
@@ -50,10 +50,11 @@ class Master:
             number = self._tick()
             if number in STOP_SIGNALS:
                 self._drain(0 if number == signal.SIGQUIT else drain_seconds)
+                deadline = time.monotonic() + LAST_WAIT
                 hand_back()
                 # A fast shutdown ends a worker's jobs, and leaves a submit node's running for its return.
                 if self._send(signal.SIGQUIT):
-                    self._wait(LAST_WAIT)
+                    self._wait(deadline)
                 return 0, "stopped"
             if number == signal.SIGHUP:
                 self.reconfigure()
@@ -81,7 +82,7 @@ class Master:
             deadline = time.monotonic() + drain_seconds
             idle_claims.give_back(address)
             if self._close(address, deadline):
-                self._wait(max(TICK, deadline - time.monotonic()), lambda: not tools.local_address("startd"))
+                self._wait(max(deadline, time.monotonic() + TICK), lambda: not tools.local_address("startd"))
 
     def _close(self, startd: str, deadline: float) -> bool:
         """Tell it directly, since the master would first wait 5 s. One that is slow to answer still gets its drain."""
@@ -93,9 +94,9 @@ class Master:
             if not has_time or not any(processes.find("condor_starter")) or self._tick() in STOP_SIGNALS:
                 return False
 
-    def _tick(self) -> int | None:
+    def _tick(self, seconds: float = TICK) -> int | None:
         """Wait a moment, and return the signal that came, if any."""
-        arrived = signal.sigtimedwait(SIGNALS, TICK)
+        arrived = signal.sigtimedwait(SIGNALS, seconds)
         if self.status is None:
             pid, status = os.waitpid(self.pid, os.WNOHANG)
             self.status = os.waitstatus_to_exitcode(status) if pid else None
@@ -107,8 +108,8 @@ class Master:
             os.kill(self.pid, number)
         return listening
 
-    def _wait(self, seconds: float, done: Callable[[], bool] = bool) -> None:
+    def _wait(self, deadline: float, done: Callable[[], bool] = bool) -> None:
         """Wait for it to end, or for `done`. A second request to stop cuts the wait short."""
-        deadline = time.monotonic() + seconds
-        while self.status is None and not done() and time.monotonic() < deadline and self._tick() not in STOP_SIGNALS:
-            pass
+        while self.status is None and not done() and (left := deadline - time.monotonic()) > 0:
+            if self._tick(min(TICK, left)) in STOP_SIGNALS:
+                return

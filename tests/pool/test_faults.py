@@ -73,6 +73,14 @@ def test_a_worker_that_is_slow_to_answer_still_drains(pool):
 
 
 @pytest.mark.outages
+def test_a_worker_stops_in_the_engines_time_when_nobody_answers(pool):
+    pool.up(1)["submit"].script(UNTIL_GO).wait_for_start()
+    pool["head"].sh("kill -STOP $(pidof condor_collector)")
+    pool["worker1"].sh("kill -STOP $(pidof condor_starter)")  # which holds up the startd's end
+    assert pool["worker1"].stop() == 0
+
+
+@pytest.mark.outages
 @pytest.mark.parametrize("vacate", ["condor_vacate -all", "condor_vacate -all -fast", "condor_vacate_job -all"])
 def test_a_job_that_is_vacated_just_as_it_ends_keeps_its_output(pool, vacate):
     job, worker = pool.up(1)["submit"].script(UNTIL_GO).wait_for_start(), pool["worker1"]
