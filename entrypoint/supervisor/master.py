@@ -4,7 +4,7 @@ import os
 import signal
 import time
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import AbstractContextManager, nullcontext, suppress
 
 from entrypoint.condor import tools
 from entrypoint.settings import node
@@ -43,7 +43,9 @@ class Master:
         """Have it stop at once, and start again. `supervise` sees to that."""
         self.restart_wanted = True
 
-    def supervise(self, drain_seconds: int, hand_back: Callable[[], object] = bool) -> tuple[int, str]:
+    def supervise(
+        self, drain_seconds: int, hand_back: Callable[[], AbstractContextManager[None]] = nullcontext
+    ) -> tuple[int, str]:
         """Return the container's exit status, and the reason for it."""
         waiting_for_space = restarting = False
         while True:
@@ -51,9 +53,10 @@ class Master:
             if number in STOP_SIGNALS:
                 self._drain(0 if number == signal.SIGQUIT else drain_seconds)
                 deadline = time.monotonic() + LAST_WAIT
-                hand_back()
-                # A fast shutdown ends a worker's jobs, and leaves a submit node's running for its return.
-                if self._send(signal.SIGQUIT):
+                with hand_back():
+                    # A fast shutdown ends a worker's jobs, and leaves a submit node's running for its return.
+                    told = self._send(signal.SIGQUIT)
+                if told:
                     self._wait(deadline)
                 return 0, "stopped"
             if number == signal.SIGHUP:

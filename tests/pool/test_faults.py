@@ -81,6 +81,19 @@ def test_a_worker_stops_in_the_engines_time_when_nobody_answers(pool):
 
 
 @pytest.mark.outages
+def test_a_slow_workers_job_has_let_go_of_its_locks_when_it_runs_again(pool):
+    share = f"--volume={pool.owned_folder('locks', 0, 0o777)}:/locks"
+    worker = pool.start("worker", "worker1", options=[share], env={"DRAIN_SECONDS": "0"})
+    locking = "exec 9</locks; flock -n 9 || { echo taken; exit; }; touch /locks/held; " + UNTIL_GO
+    job = pool.up(1)["submit"].script(locking)
+    wait_for("the lock", lambda: worker.sh("ls /locks"))
+    pool.start("worker", "worker2", options=[share]).wait_until_ready().sh("touch /tmp/go")
+    worker.sh("kill -STOP $(pidof condor_starter)")
+    assert worker.stop() == 0
+    assert job.output() == "worker2"
+
+
+@pytest.mark.outages
 @pytest.mark.parametrize("vacate", ["condor_vacate -all", "condor_vacate -all -fast", "condor_vacate_job -all"])
 def test_a_job_that_is_vacated_just_as_it_ends_keeps_its_output(pool, vacate):
     job, worker = pool.up(1)["submit"].script(UNTIL_GO).wait_for_start(), pool["worker1"]

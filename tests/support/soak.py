@@ -198,7 +198,7 @@ class Soak:
         harmed = re.findall(r".*Job was held.*\n.*|.*\n.*(?:Abnormal termination|return value [1-9]).*", log)
         assert not harmed, harmed
         outputs = {path.name: path.read_text().strip() for path in (self.work / "out").iterdir()}
-        assert "twice" not in outputs, outputs["twice"]
+        assert "twice" not in outputs, f"{outputs['twice']}\n{events_of(outputs['twice'].split(), log)}"
         wrong = {name: outputs.get(name) for name in self.expected if outputs.get(name) != name}
         assert not wrong, f"{wrong}\n{events_of(wrong, log)}"
         reasons = self.queue_of("eve")
