@@ -19,7 +19,7 @@ def first_build(command: Callable[..., object], arguments: list[str]) -> float:
 
 
 def measure(rounds: int) -> list[list[str]]:
-    rows = [["First build, seconds", "condorbox", f"Commit {release.COMMIT}", "Target"]]
+    rows = [["First build, seconds", "condorbox", f"Commit {release.FIRST}", "Target"]]
     for title, arguments in BUILDS.items():
         pairs = [[first_build(each, arguments) for each in (condorbox, release.condorbox)] for _ in range(rounds)]
         rows.append([title, *(spread(times, 0) for times in zip(*pairs, strict=True)), "half"])

@@ -30,6 +30,7 @@ VERBS = {
     "selftest": Verb("selftest.run", "", "run a batch job and a parallel job"),
     "forward": Verb("forward.run", "HOST:PORT", "pass that port on to that host, for a pool on an internal network"),
     "autoscale": Verb("autoscale.run", "FILE", "scale the chart's worker groups with the queue"),
+    "kube-password": Verb("kube_password.run", "SECRET", "make the chart's password, unless it is there"),
     "kube-selftest": Verb("kube_selftest.run", "POD", "run selftest in a submit pod, for helm test"),
 }
 

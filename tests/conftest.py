@@ -6,6 +6,7 @@ import pytest
 from hypothesis import settings
 
 from tests.support.images import SCRATCH, image, tags
+from tests.support.local import Local
 from tests.support.parts import PARTS, in_part
 from tests.support.pools import Pool
 from tests.support.shell import condorbox, docker
@@ -80,6 +81,13 @@ def name():
     chosen = f"cbtest-{secrets.token_hex(4)}"
     yield chosen
     condorbox("down", "--name", chosen, "--delete")
+
+
+@pytest.fixture
+def local(name):
+    """The report of a test that fails ends with the submit node's log."""
+    yield (pool := Local(name))
+    print(*pool("logs", "submit", check=False).stdout.splitlines()[-150:], sep="\n")
 
 
 @pytest.fixture

@@ -9,8 +9,7 @@ image:
   pullPolicy: IfNotPresent
   pullSecrets: [] # names of Secrets, for every pod and every image
 
-# A Secret with the key poolpasswd. Without it the chart makes one, and keeps it across upgrades. A tool that only
-# runs `helm template`, such as Argo CD, would make a new one each time: give it your own.
+# A Secret with the key poolpasswd. Without it the chart makes one, once: no upgrade, rollback or uninstall touches it.
 existingSecret: ""
 
 # baseline:   nodes start as root, and each user and job has a uid.
@@ -101,6 +100,11 @@ workers:
     ownerOnly: "" # the one user whose jobs it takes
     # leaveAfterIdleSeconds: 1200 (default: never) runs the group as a Job, whose workers end for good when idle
 
+# A ReadWriteMany claim for the users' homes, so that ~ is the same folder in a shell and in a job. The submit node
+# moves there the homes that it has, and needs the claim from then on. Workers on users' images do not mount it.
+homes:
+  claim: ""
+
 # Folders that jobs run in, as their owners. Set one to null to remove it. For example:
 #   data: { claim: lab-data, mountPath: /data, readOnly: false }
 shared: {}
@@ -127,9 +131,10 @@ metrics:
   serviceMonitor: { enabled: false, interval: 30s, labels: {} }
   alerts: { enabled: false, labels: {} } # the rules of files/alerts.yaml
 
-# Let only this release's pods connect to its pods, on any port, as MPI and Dask need. Clients and metrics stay open.
+# Which other pods may connect to this release's. By default they reach only the ports that ask for a credential, and
+# the metrics: not those of jobs, such as MPI's and PyTorch's.
 networkPolicy:
-  enabled: false
+  # enabled: true also closes HTCondor's own port to them. false makes no policy, and leaves every port open.
   extraIngress: []
 
 # Join a pool whose head is elsewhere.
@@ -137,3 +142,5 @@ externalPool:
   host: "" # that head, as host[:port]. With it, the release has no head
   secretKind: credentials # what existingSecret holds: credentials, password or token
   ccb: true # be reached through that head, with no inbound port
+
+valuesVersion: 2 # not for you to set: it tells the chart which release's defaults it was given

@@ -11,7 +11,7 @@ from collections.abc import Iterable
 from entrypoint.condor import addresses, tools
 from entrypoint.system import paths
 
-LIFETIME = 900  # longer than the default lease
+LIFETIME = 7500  # longer than the lease that `up` and the chart give their workers
 
 
 def of_host(name: str) -> str:

@@ -17,6 +17,7 @@ Unavailable: type[Exception] = htcondor2.HTCondorException
 VERSION: str = htcondor2.version()
 
 RESOURCES = ("Cpus", "Memory", "Disk", "GPUs")
+CLUSTER_CHANGE = 1 << 7  # SetAttribute_PostSubmitClusterChange, which the bindings have no name for
 IDLE, HELD = 1, 5
 VANILLA, PARALLEL = 5, 11
 WAITING = f"JobStatus == {IDLE} && member(JobUniverse, {{{VANILLA}, {PARALLEL}}})"
@@ -74,6 +75,16 @@ def jobs(schedd: Ad, constraint: str, limit: int = -1) -> list[Ad]:
     return list(htcondor2.Schedd(schedd).query(constraint=constraint, limit=limit))
 
 
+def clusters(constraint: str, attributes: Iterable[str]) -> list[Ad]:
+    """Of this node's queue: the ads that the jobs of one submit share."""
+    only = f"isUndefined(ProcId) && {constraint}"
+    return list(htcondor2.Schedd().query(only, ["ClusterId", *attributes], opts=htcondor2.QueryOpt.IncludeClusterAd))
+
+
+def edit_cluster(number: int, name: str, value: str) -> None:
+    htcondor2.Schedd().edit(f"ClusterId == {number} && isUndefined(ProcId)", name, value, CLUSTER_CHANGE)
+
+
 def kinds(schedd: Ad, constraint: str, attributes: Iterable[str]) -> list[Ad]:
     """An ad for each set of jobs that agree in these attributes, and in all that they refer to.
 
@@ -124,6 +135,7 @@ def emptied(all_slots: Iterable[Ad]) -> list[Ad]:
     """Each worker's slots as they would be with no job running."""
     whole = [new_ad(repr(slot)) for slot in all_slots if slot.get("SlotType") != "Dynamic"]
     for slot in whole:
+        slot["TotalSlotMemory"] = number(slot, "MemoryShare") or number(slot, "TotalSlotMemory")
         for resource in {*RESOURCES, *text(slot, "MachineResources").split()} - {"Swap"}:
             slot[resource] = number(slot, f"TotalSlot{resource}")
         cards = [name for name in slot if name.startswith("GPUs_") and isinstance(slot[name], classad2.ClassAd)]

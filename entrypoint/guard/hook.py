@@ -35,6 +35,10 @@ def is_evicting(slot: str) -> bool:
     return states[-1:] == [b"Preempting"]
 
 
+def has_passed_on_a_hold(starter: int) -> bool:
+    return b"(pid:%d) Hold all jobs" % starter in _log("StarterLog").rpartition(b"(pid:%d) About to exec" % starter)[2]
+
+
 def _log(name: str) -> bytes:
     return b"".join(log.read_bytes() for log in (paths.LOG / f"{name}.old", paths.LOG / name) if log.exists())
 

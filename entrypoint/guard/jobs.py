@@ -30,6 +30,7 @@ class Job:
     id: str
     team: str  # the same for the nodes of one parallel job
     is_parallel: bool
+    has_results: bool  # which libexec/job-hook gathers
     memory: int  # its slot's, in bytes
     chose_memory: bool
     memory_margin: float
@@ -56,10 +57,11 @@ def _describe(starter: int, scratch: Path) -> Job:
         id=f"{int(job['ClusterId'])}.{int(job['ProcId'])}",
         team=job["GlobalJobId"].partition("#")[0] + job["ClusterId"] if is_parallel else str(starter),
         is_parallel=is_parallel,
+        has_results="Results" in job,
         memory=int(slot["Memory"]) * MIB,
         chose_memory=job.get("ChoseMemory") == "true",
         memory_margin=float(slot.get("MemoryMargin", "inf")),
-        worker_memory=int(slot["TotalMemory"]) * MIB,
+        worker_memory=int(slot.get("MemoryShare", slot["TotalMemory"])) * MIB,
         disk=int(slot["Disk"]) * 1024,
         lease=int(lease) if (lease := job.get("JobLeaseDuration", "")).isdigit() else 0,
     )

@@ -11,7 +11,6 @@ from pathlib import Path
 from entrypoint.system import files, paths
 
 SHM = Path("/dev/shm")
-USUAL = (SHM, *map(Path, ("/tmp", "/var/tmp", "/dev/mqueue", "/run/lock")))
 OPEN_TO_OTHERS = stat.S_IWGRP | stat.S_IWOTH
 
 
@@ -24,26 +23,13 @@ class Place:
 
     @classmethod
     def at(cls, folder: Path) -> "Place":
-        names = frozenset(os.listdir(folder))
-        return cls(folder, None if names and folder in files.mounts() else names)
+        return cls(folder, None if files.may_be_the_hosts(folder) else frozenset(os.listdir(folder)))
 
 
 def usual(shared: Collection[Path]) -> list[Place]:
-    folders = {folder.resolve() for folder in USUAL if os.access(folder, os.R_OK | os.W_OK)}
+    folders = {folder.resolve() for folder in paths.TEMPORARY if os.access(folder, os.R_OK | os.W_OK)}
     found = [Place.at(folder) for folder in folders if not any(map(folder.is_relative_to, shared))]
     return [*found, Place(paths.RUN / "tmp", None)]
-
-
-def in_the_image(known: Collection[Path]) -> Iterator[Place]:
-    """The other folders that anyone can write to. A volume is left alone: it was mounted for what jobs put there."""
-    skipped, pending = set(map(str, (*known, *files.mounts(), paths.STATE, paths.RUNTIME))), ["/"]
-    while pending:
-        with suppress(OSError), os.scandir(pending.pop()) as entries:
-            for entry in entries:
-                if entry.is_dir(follow_symlinks=False) and entry.path not in skipped:
-                    pending.append(entry.path)
-                    if entry.stat().st_mode & stat.S_IWOTH:
-                        yield Place(Path(entry), None)
 
 
 def _owned(

@@ -56,6 +56,12 @@ def one(pid: int) -> Process | None:
     )
 
 
+def reaped_faults(pid: int) -> int:
+    """The page faults of the children that it has waited for. Any child that ends adds some."""
+    fields = read(pid, "stat").rpartition(b")")[2].split()
+    return int(fields[8]) if fields else 0
+
+
 def everyone() -> Iterator[Process]:
     return filter(None, (one(int(entry)) for entry in os.listdir("/proc") if entry.isdigit()))
 

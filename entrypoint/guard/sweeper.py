@@ -11,7 +11,6 @@ from typing import NoReturn
 
 from entrypoint.guard import hook, ipc, jobs, leftovers, usage
 from entrypoint.guard.jobs import Job
-from entrypoint.guard.leftovers import Place
 from entrypoint.guard.procfs import LIBC
 from entrypoint.system import files, limits, paths
 
@@ -27,14 +26,7 @@ class Sweeper:
         self.slots, self.places = jobs.slot_uids(), leftovers.usual(shared)
         self.has_own_ipc = not any(ipc.objects())
         self.people: set[int] = set()  # the other uids that jobs have run under
-        self.homes_before = {home: frozenset(os.listdir(home)) for home in _homes()} if not has_users else {}
         self.calls = queue.SimpleQueue[hook.Call | set[int]]()  # of a job that starts, or the uids of ended ones
-        self.searched = False
-
-    def _places(self, uids: Collection[int]) -> list[Place]:
-        """A worker gives each owner a home, and keeps nothing there."""
-        homes = [home for home in _homes() if home.stat().st_uid in uids]
-        return self.places + [Place(home, self.homes_before.get(home, frozenset())) for home in homes]
 
     def _spared(self) -> set[Path]:
         return {*self.shared, *files.mounts()}
@@ -45,7 +37,7 @@ class Sweeper:
     def on_disk(self, job: Job) -> list[os.stat_result]:
         """Its account's files outside its sandbox, on the same disk. An image's layer has a device of its own."""
         size = shutil.disk_usage(job.scratch).total
-        places = [place for place in self._places([job.uid]) if shutil.disk_usage(place.folder).total == size]
+        places = [place for place in self.places if shutil.disk_usage(place.folder).total == size]
         return list(leftovers.listing(places, *self._kinds([job.uid]), self._spared()))
 
     def in_memory(self, job: Job) -> int:
@@ -55,7 +47,7 @@ class Sweeper:
 
     def remove(self, uids: Collection[int], *, careful: bool) -> None:
         slots, people = self._kinds(uids)
-        leftovers.remove(self._places(people), slots, people, self._spared(), careful=careful)
+        leftovers.remove(self.places, slots, people, self._spared(), careful=careful)
         ipc.remove(slots | people if self.has_own_ipc else slots)
 
     def _sweep(self, running: Sequence[Job]) -> None:
@@ -82,13 +74,6 @@ class Sweeper:
                 self._sweep([job for job in running() if job.starter != call.starter])
             finally:
                 hook.release(call)
-            if not self.searched and os.geteuid() == 0:  # while the first job runs, since a large image takes seconds
-                self.places += leftovers.in_the_image([*self.shared, *(place.folder for place in self.places)])
-                self.searched = True
-
-
-def _homes() -> list[Path]:
-    return [home for home in set(paths.HOMES.iterdir()) - files.mounts() if os.access(home, os.R_OK)]
 
 
 def _make_room_for_logs() -> None:

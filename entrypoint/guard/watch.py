@@ -1,12 +1,13 @@
 """Look at the worker as often as its headroom calls for, and stop the job that is the cause of a shortage."""
 
-import signal
 import time
 from collections.abc import Collection
+from contextlib import suppress
 from pathlib import Path
 from typing import NoReturn
 
-from entrypoint.guard import hook, jobs, leftovers, procfs, reports, usage, verdicts
+from entrypoint.guard import hook, jobs, kills, leftovers, procfs, reports, usage, verdicts
+from entrypoint.guard.gate import Gate
 from entrypoint.guard.gauges import Gauges, Reading
 from entrypoint.guard.jobs import Job
 from entrypoint.guard.procfs import Process
@@ -19,6 +20,7 @@ from entrypoint.system.messages import say
 SHORTEST_PAUSE, LONGEST_PAUSE, IDLE_PAUSE = 0.01, 0.5, 2
 SURVEY_SECONDS, SURVEY_GROWTH = 2, 32 * MIB  # jobs are measured this often, and when the worker has grown this much
 AFTERMATH_SECONDS = 10  # a job that fails this soon after a shortage may have failed of it
+DYING_SECONDS = 3
 Families = dict[Job, list[Process]]
 
 
@@ -30,7 +32,10 @@ class Guard:
         self.held: dict[Job, int] = {}  # the memory that each had at the last survey, or at most had
         self.passed: dict[Verdict, int] = {}  # each with its time, until its job has left
         self.leaving: set[Job] = set()  # they have ended, and are sending their output
-        self.shortage_at = self.oom_at = -float("inf")
+        self.gates: dict[Job, Gate] = {}  # of stopped jobs, whose verdicts wait until their output has been sent
+        self.census: dict[Job, kills.Census] = {}  # at the last survey
+        self.unexplained_kills, self.killed_at = 0, -float("inf")  # by the kernel
+        self.shortage_at = -float("inf")
         self.survey_at = self.rested_at = 0.0
         self.surveyed_memory = 0
 
@@ -47,21 +52,32 @@ class Guard:
             self._look(before, now, thoroughly=any(not call.is_starting for call in calls))
             for call in calls:
                 self._answer(call)
-            self.reports.send(self.passed, limits.trouble(self.execute))
+            self._report()
             before = now
+
+    def _report(self) -> None:
+        waiting = {job for job, gate in self.gates.items() if not gate.is_reached()}
+        due = {verdict: at for verdict, at in self.passed.items() if verdict.job not in waiting}
+        self.reports.send(due, limits.trouble(self.execute))
+        # One that is at the gate would keep its slot, in the hope of sending the rest.
+        jobs.kill_starters(filter(hook.has_passed_on_a_hold, (job.starter for job in self.gates.keys() - waiting)))
 
     def _refresh(self) -> None:
         ended = set(self.jobs).difference(found := jobs.current(self.execute, self.jobs))
         self.jobs = found
         if ended:
             self.leaving -= ended
+            for job in ended.intersection(self.gates):
+                self.gates.pop(job).remove()
             self.passed = {verdict: at for verdict, at in self.passed.items() if verdict.job not in ended}
             self.sweeper.calls.put({job.uid for job in ended})
 
     def _look(self, before: Reading, now: Reading, *, thoroughly: bool) -> None:
         started = time.monotonic()
         if now.oom_kills > before.oom_kills:
-            self.oom_at = started
+            self.unexplained_kills, self.killed_at = self.unexplained_kills + now.oom_kills - before.oom_kills, started
+        if self.unexplained_kills:
+            self._account_for_kills()
         out_of_tasks = now.tasks.is_short or now.refused_forks > before.refused_forks
         short = now.memory.is_short or now.disk.is_short
         urgent = (short or now.memory_held > self.surveyed_memory + SURVEY_GROWTH) and started > self.rested_at
@@ -69,6 +85,8 @@ class Guard:
             self.surveyed_memory = min(self.surveyed_memory, now.memory_held)
             return
         families = jobs.processes(self.jobs, self.sweeper.slots)
+        if not self.unexplained_kills:
+            self.census = {job: kills.Census.of(family) for job, family in families.items()}
         threads = {job: sum(process.threads for process in family) for job, family in families.items()}
         verdict = verdicts.on_tasks(threads, now.tasks_running) if out_of_tasks else None
         verdict = verdict or verdicts.on_memory(self._memory(families, now), now.memory)
@@ -84,6 +102,27 @@ class Guard:
             self.surveyed_memory = now.memory_held
             if not urgent:
                 self.gauges.find_limits()
+
+    def _account_for_kills(self) -> None:
+        """The kernel was quicker than we were. It picks the largest process, whoever is to blame."""
+        running = [job for job in self.jobs if job not in self.leaving]
+        now = {job: kills.Census.of(family) for job, family in jobs.processes(running, self.sweeper.slots).items()}
+        victims = kills.victims(self.census, now, self.unexplained_kills)
+        alone = len(self.jobs) == 1 and self.gauges.has_own_limit
+        for job in victims - {verdict.job for verdict in self.passed}:
+            held = self.held.get(job, 0)
+            if alone or held > verdicts.share(job, self.jobs, "memory"):
+                self._stop(verdicts.out_of_memory(job, self.gauges.memory_limit if alone else held))
+            else:
+                self._run_again(job, "which may have lost a process when this worker ran out of memory")
+        # The kernel counts a kill before its victim has gone. With none by now, the victim was no job's.
+        if victims or time.monotonic() > self.killed_at + DYING_SECONDS:
+            self.unexplained_kills = 0
+
+    def _run_again(self, job: Job, why: str) -> None:
+        say(f"handing back job {job.id}, {why}")
+        jobs.kill_starters([job.starter])
+        jobs.kill([job], self.sweeper.slots)
 
     def _is_alone_in_its_account(self, job: Job) -> bool:
         return sum(each.uid == job.uid for each in self.jobs) == 1
@@ -109,11 +148,14 @@ class Guard:
         return usage.size([*leftovers.tree(job.scratch.parent), *nameless, *outside], now.bytes_per_file)
 
     def _stop(self, verdict: Verdict) -> None:
-        """Take back what it holds at once. Its starter then waits in our hook, until the startd holds the job."""
+        """Take back what it holds at once. Its starter then waits at the gate or in our hook, until the job is held."""
         job = verdict.job
         if all(each.job != job for each in self.passed):
             self.passed[verdict] = int(time.time())
             say(f"stopping job {job.id}: {verdict.reason}")
+            if job.has_results and verdict.code != verdicts.DISK and job not in self.leaving:
+                with suppress(OSError):
+                    self.gates[job] = Gate(job.starter)
         jobs.kill([job], self.sweeper.slots)
         if verdict.code == verdicts.DISK:
             sandbox = [leftovers.Place(job.scratch.with_name(name), None) for name in ("scratch", "user")]
@@ -125,7 +167,7 @@ class Guard:
         job = next((job for job in self.jobs if job.starter == call.starter), None)
         if call.is_starting:
             self.sweeper.calls.put(call)
-        elif not job or (not self._is_stopped(job) and self._has_ended_by_itself(job, call)):
+        elif not job or job in self.gates or (not self._is_stopped(job) and self._has_ended_by_itself(job, call)):
             self.leaving |= {job} if job else set()
             hook.release(call)
 
@@ -133,29 +175,13 @@ class Guard:
         return any(verdict.job == job for verdict in self.passed)
 
     def _has_ended_by_itself(self, job: Job, call: hook.Call) -> bool:
-        """If its worker ended it instead, or a shortage may have, it is stopped or run again."""
+        """If its worker ended it instead, or a shortage may have, it is run again."""
         # A shadow takes one evicted node of a parallel job for finished, and so the whole job without its output.
         if call.has_lost_its_startd() or (job.is_parallel and hook.is_evicting(job.slot)):
-            _run_again(job, call, "which has lost its slot")
-            return False
-        recently = time.monotonic() - AFTERMATH_SECONDS
-        status = call.status() if max(self.shortage_at, self.oom_at) > recently else 0
-        if status and self.shortage_at > recently:
-            _run_again(job, call)
-        elif status == 128 + signal.SIGKILL:
-            # The kernel was quicker than we were. It picks the largest process, whoever is to blame.
-            alone, held = len(self.jobs) == 1 and self.gauges.has_own_limit, self.held.get(job, 0)
-            if alone or held > verdicts.share(job, self.jobs, "memory"):
-                self._stop(verdicts.out_of_memory(job, self.gauges.memory_limit if alone else held))
-            else:
-                _run_again(job, call)
-            self.oom_at = -float("inf")  # it accounts for that kill
+            self._run_again(job, "which has lost its slot")
+        elif self.shortage_at > time.monotonic() - AFTERMATH_SECONDS and call.status():
+            self._run_again(job, "which may have failed because this worker ran short")
         else:
             return True
+        hook.release(call)  # or it would outlive its starter
         return False
-
-
-def _run_again(job: Job, call: hook.Call, why: str = "which may have failed because this worker ran short") -> None:
-    say(f"handing back job {job.id}, {why}")
-    jobs.kill_starters([job.starter])
-    hook.release(call)  # or it would outlive its starter

@@ -75,6 +75,11 @@ class Cluster:
     def delete(self, pod: str) -> None:
         self._call(self.core.delete_namespaced_pod, name=pod)
 
+    def create_secret(self, name: str, values: Mapping[str, str]) -> None:
+        """Helm is told to leave it alone."""
+        metadata = {"name": name, "annotations": {"helm.sh/resource-policy": "keep"}}
+        self._call(self.core.create_namespaced_secret, body={"metadata": metadata, "stringData": values})
+
     def execute(self, pod: str, command: list[str]) -> int:
         session = kubernetes.stream.stream(
             self.core.connect_get_namespaced_pod_exec,

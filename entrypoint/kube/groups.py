@@ -38,7 +38,9 @@ class Follower:
         if not any(map(own.image.matches, self.patterns)):
             return None
         if own not in self.rooms:
-            self.rooms[own] = replace(self.guess, slot=groups.on_image(self.guess.slot, str(own.image)))
+            slot = groups.on_image(self.guess.slot, str(own.image))
+            slot["SharedHomes"] = ""  # a user's image gets no homes
+            self.rooms[own] = replace(self.guess, slot=slot)
         return self.rooms[own]
 
     def forget_all_but(self, owns: Collection[Own | None]) -> None:

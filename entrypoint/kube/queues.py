@@ -13,7 +13,7 @@ from entrypoint.settings import images, node, parsing
 from entrypoint.system.messages import say
 
 ATTRIBUTES = (
-    *("JobStatus", "JobUniverse", "Requirements", "MinHosts", "Scheduler", "Owner", "SharedOwner"),
+    *("JobStatus", "JobUniverse", "Requirements", "MinHosts", "Scheduler", "Owner", "SharedOwner", "SharedHomes"),
     *groups.IMAGE_ATTRIBUTES,
     *(f"Request{resource}" for resource in pool.RESOURCES),
 )

@@ -95,6 +95,8 @@ def guess(group: Mapping[str, Any], default_image: str) -> Room:
     fixed = {
         "AvailableGPUs": f"{{{', '.join(['[]'] * gpus)}}}",
         "SharedOwners": "TARGET.SharedOwner",  # a worker learns them as it starts
+        "SharedHomes": "TARGET.SharedHomes" if settings["shared_homes"] else "undefined",
+        "OwnerNames": "TARGET.Owner",
         "START": owner,
         "Requirements": f"START && {pool.WITHIN}",
     }

@@ -113,6 +113,13 @@ class Settings:
         roles=("submit", "worker", "mini"),
         macro=lambda folders: quoting.string(",".join(map(str, folders))),
     )
+    shared_homes: bool | None = setting(
+        "SHARED_HOMES",
+        parsing.flag,
+        "`yes` if the submit node and the workers mount one volume for [the homes](sharing.md#homes).",
+        default="no",
+        roles=("submit", "worker"),
+    )
     submit_name: str = setting(
         "SUBMIT_NAME",
         parsing.queue_name,
@@ -142,6 +149,11 @@ class Settings:
         parsing.items,
         "Names or patterns, such as `API_*`, of variables to keep from jobs and users.",
     )
+    public_variables: tuple[str, ...] | None = setting(
+        "PUBLIC_VARIABLES",
+        parsing.items,
+        "Names of [proxy variables](security.md#proxies) to give to jobs and users although they hold a password.",
+    )
     drain_seconds: int = setting(
         "DRAIN_SECONDS",
         parsing.seconds(0),
@@ -151,7 +163,8 @@ class Settings:
     job_lease: int = setting(
         "JOB_LEASE_SECONDS",
         parsing.seconds(20),
-        "On the submit node: see [lost workers](operations.md#lost-workers). At least 20.",
+        "See [lost workers](operations.md#lost-workers). On a worker it is for the jobs there, unless their submit "
+        "node has it too. At least 20.",
         default="480",
         macro=str,
     )
@@ -259,7 +272,17 @@ class Settings:
 
     @property
     def runs_jobs_as_owners(self) -> bool:
-        return bool(self.shared_dirs) or self.is_minicondor
+        return self.shares_files or self.is_minicondor
+
+    @property
+    def shares_files(self) -> bool:
+        return bool(self.shared_dirs or self.shared_homes)
+
+    @property
+    def learns_users(self) -> bool:
+        """Whether this is a worker that has to hear its users' uids from the submit nodes."""
+        is_told = "SUBMIT_USER" in self.given and all(user.ids for user in self.users)
+        return self.role == "worker" and self.shares_files and not is_told
 
 
 @dataclass(frozen=True)

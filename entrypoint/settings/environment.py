@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 
 from entrypoint.settings import declarations
 from entrypoint.system import paths
+from entrypoint.system.messages import say
 
 Environment = Mapping[str, str]
 
@@ -27,6 +28,14 @@ def _only(environment: Environment, patterns: Sequence[str]) -> dict[str, str]:
 def _without(environment: Environment, patterns: Sequence[str]) -> dict[str, str]:
     dropped = _only(environment, patterns)
     return {name: value for name, value in environment.items() if name not in dropped}
+
+
+def without_proxy_passwords(environment: Environment, public: Sequence[str] | None) -> dict[str, str]:
+    """Docker and Podman give each container their own proxies unasked. A job could also read them from a daemon."""
+    secret = [name for name, value in environment.items() if name.lower().endswith("_proxy") and "@" in value]
+    if withheld := sorted(set(secret).difference(public or ())):
+        say(f"keeping {', '.join(withheld)} from jobs and users, for the password. To pass it on, set PUBLIC_VARIABLES")
+    return {name: value for name, value in environment.items() if name not in withheld}
 
 
 def for_daemons(environment: Environment) -> dict[str, str]:

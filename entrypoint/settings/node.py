@@ -15,10 +15,11 @@ HEADLESS = paths.RUN / "headless"
 
 @dataclass(frozen=True)
 class Admission:
-    """Which of the submit nodes' users a worker with shared folders may run jobs as."""
+    """Which of the submit nodes' users a worker with shared folders or homes may run jobs as."""
 
     given: list[str]  # those that it has already, as NAME:UID:GID
     names: list[str] | None  # all that it may have, or None for any
+    has_homes: bool
     own_names: list[str]  # of the daemons' and the slots' accounts
     own_ids: list[int]
     open_secrets: list[str]  # mounted files that only their modes keep from an account

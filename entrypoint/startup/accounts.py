@@ -84,7 +84,7 @@ def _plan_for_root(settings: Settings) -> Accounts:
 
 def _is_made(user: parsing.User, settings: Settings) -> bool:
     """Only a submit node may choose a uid. A worker hears of the choice: see supervisor/owners.py."""
-    return settings.serves("submit") or (settings.role == "worker" and bool(settings.shared_dirs and user.ids))
+    return settings.serves("submit") or (settings.role == "worker" and bool(settings.shares_files and user.ids))
 
 
 def _plan_for_one_uid(settings: Settings) -> Accounts:

@@ -10,7 +10,7 @@ from pathlib import Path
 from entrypoint.security import credentials
 from entrypoint.settings import loading
 from entrypoint.settings.declarations import Settings
-from entrypoint.startup import accounts, shares
+from entrypoint.startup import accounts, shared_homes, shares
 from entrypoint.system import limits, paths
 from entrypoint.system.messages import Problem
 from entrypoint.workarounds import backslashes
@@ -50,6 +50,7 @@ def _container(settings: Settings, memory: int) -> None:
     if settings.serves("worker") and memory < 32:
         raise Problem("the container's memory limit leaves nothing for jobs. Raise it to 192 MiB or more")
     _state_folder(settings)
+    shared_homes.check(settings)
 
 
 def _root_can_switch_accounts() -> None:

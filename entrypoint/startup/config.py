@@ -16,7 +16,7 @@ from entrypoint.system import cgroups, files, limits, paths
 from entrypoint.system.messages import Problem
 
 
-def write(settings: Settings, people: Accounts) -> None:
+def write(settings: Settings, people: Accounts, homes_id: str | None) -> None:
     """The CONDORBOX_ macros: the settings' own, and those that are worked out."""
     daemon, image = people.daemon, images.parse(settings.os_image or "")
     official_default = settings.layout == "official" and "POOL_AUTH" not in settings.given
@@ -27,6 +27,10 @@ def write(settings: Settings, people: Accounts) -> None:
             "IS_MINI": settings.role == "mini",
             "IS_MINICONDOR": settings.is_minicondor,
             "IS_CLOSED": settings.role == "mini" and not settings.is_minicondor,
+            "HAS_OWNERS": settings.shares_files,
+            "LEARNS_USERS": settings.learns_users,
+            "HOMES_ID": homes_id or "",
+            "LEASE_IS_GIVEN": "JOB_LEASE_SECONDS" in settings.given,
             "RUNS_AS_OWNERS": settings.runs_jobs_as_owners and settings.serves("worker") and os.geteuid() == 0,
             "IS_ROOT": os.geteuid() == 0,
             "METHODS": METHODS[settings.auth],
@@ -79,6 +83,7 @@ def complete(settings: Settings, container: Mapping[str, str]) -> Effective:
             shutil.copyfile(path, user_config.COPIES / path.name)
     if settings.serves("worker"):
         variables = environment.for_jobs(container, settings.private_variables)
+        _add({"MOVES_CACHES": settings.role == "worker" and "XDG_CACHE_HOME" not in variables})
         _add({"JOB_ENVIRONMENT": quoting.variables(variables)})
         if "\\" not in (search := variables.get("PATH", "\\")):
             _add({"JOB_PATH": quoting.string(search.replace("'", "''"))})

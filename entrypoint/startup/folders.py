@@ -4,6 +4,7 @@ import fcntl
 import os
 import shutil
 import stat
+from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -12,24 +13,25 @@ from entrypoint.settings.declarations import Settings
 from entrypoint.startup.accounts import Accounts
 from entrypoint.system import files, limits, owned, passwd, paths
 from entrypoint.system.messages import Problem
+from entrypoint.system.passwd import Account
 
-# The layout of the state folder. A release that changes it raises this number, and migrates.
-FORMAT = "1"
+# The formats of the state folder. A release that changes its layout adds one, and migrates.
+HOMES_INSIDE, HOMES_APART = "1", "2"
+MARKER = paths.STATE / "format"
 
 
-def claim() -> None:
-    """Take the state folder for this node alone, and empty its run folder."""
+def claim() -> str | None:
+    """Take the state folder for this node alone, and empty its run folder. Return its format, unless it is new."""
     paths.STATE.mkdir(parents=True, exist_ok=True)
-    marker = paths.STATE / "format"
-    descriptor = os.open(marker, os.O_RDWR | os.O_CREAT | os.O_NOFOLLOW, 0o600)
+    descriptor = os.open(MARKER, os.O_RDWR | os.O_CREAT | os.O_NOFOLLOW, 0o600)
     try:
         fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
     except BlockingIOError:
         raise Problem(f"another node is using {paths.STATE}. Give each node a volume of its own") from None
     os.set_inheritable(descriptor, True)  # the lock lasts as long as the node
     if not (found := os.read(descriptor, 16).decode().strip()):
-        os.write(descriptor, f"{FORMAT}\n".encode())
-    elif found != FORMAT:
+        set_format(HOMES_INSIDE)
+    elif found not in (HOMES_INSIDE, HOMES_APART):
         raise Problem(f"{paths.STATE} has format {found}, from a newer condorbox. Use that release's image")
 
     paths.RUN.mkdir(exist_ok=True)
@@ -39,6 +41,14 @@ def claim() -> None:
         _close_shared_volumes()
     if limits.volume_is_full():
         _make_space()
+    return found or None
+
+
+def set_format(number: str) -> None:
+    """In place, since the file holds the node's lock."""
+    with MARKER.open("r+") as marker:
+        print(number, file=marker, flush=True)
+        os.fsync(marker.fileno())
 
 
 def _make_space() -> None:
@@ -74,7 +84,20 @@ def create(settings: Settings, accounts: Accounts) -> None:
     if not os.path.exists("/tmp"):
         with suppress(OSError):
             owned.make(Path("/tmp"), 0o1777)
-    for user in accounts.users:
+    if settings.serves("submit"):
+        _make_homes(accounts.users)
+    elif not settings.shared_homes:
+        for user in accounts.users:
+            owned.make_read_only_home(user)
+
+
+def _make_homes(users: Sequence[Account]) -> None:
+    uids, names = {user.uid for user in users}, {user.name for user in users}
+    for home in paths.HOMES.iterdir() if os.geteuid() == 0 else ():
+        # Its user has left, and someone else now has the uid. It is handed back if they return.
+        if home.name not in names and home.is_dir() and home.lstat().st_uid in uids and home not in files.mounts():
+            owned.make(home, 0o700, Account("root", 0, 0))
+    for user in users:
         if user.home.parent == paths.HOMES and owned.make_home(user):
             with passwd.acting_as(user), suppress(FileExistsError), (user.home / ".profile").open("x") as profile:
                 profile.write(f". {paths.RUNTIME}/condor.sh\n")

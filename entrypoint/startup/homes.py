@@ -1,5 +1,6 @@
 """Give a user whom the base has already a home on the volume, with all that the image has in the old one."""
 
+import filecmp
 import os
 import shutil
 from collections.abc import Collection
@@ -13,14 +14,15 @@ from entrypoint.startup.accounts import Accounts
 from entrypoint.system import files, owned, passwd, paths
 from entrypoint.system.messages import say, warn
 
-# More than this is an installation, which would slow each start and fill the volume.
-MOST_FILES, MOST_BYTES = 500, 20 * 1024**2
+# A larger file would fill the volume, and an installation works only where it was made. Both are linked.
+LARGEST_COPY = 20 * 1024**2
+MARKS_OF_AN_INSTALLATION = ("conda-meta", "pyvenv.cfg")
 # The time that we give a copy. While it has that, the user has not changed it, and a newer image's file replaces it.
 UNCHANGED = 946684800
 
 
 def move_to_the_volume(settings: Settings, people: Accounts) -> None:
-    if os.geteuid():
+    if os.geteuid() or not settings.serves("submit"):
         return  # then an account that is named is ours from the start
     if settings.is_minicondor:
         return  # Dockerfiles and tests name /home/submituser
@@ -42,38 +44,34 @@ def move_to_the_volume(settings: Settings, people: Accounts) -> None:
 
 
 def furnish(old: Path, new: Path, only_linked: Collection[Path]) -> None:
-    """Copy what is small, so that changes to it last, and link the rest. What the user has made is never replaced."""
+    """Copy what people work on, so that changes to it last. What the user has made is never replaced."""
     for target in new.iterdir():
         if target.is_symlink() and target.readlink() == old / target.name:
             target.unlink()  # ours, for an earlier image
     for source in old.glob("*"):
         target = new / source.name
         with suppress(OSError):  # the user could not have read it there either
-            if not any(path.is_relative_to(source) for path in only_linked) and _is_small(source):
-                _copy(source, target)
-            elif os.path.lexists(target):
-                warn(f"{target} hides the container's {source}. To have that there, rename it and restart the node")
-            else:
-                target.symlink_to(source)
+            if source in only_linked or _is_better_linked(source):
+                if os.path.lexists(target):
+                    warn(f"{target} hides the container's {source}. To have that there, rename it and restart the node")
+                else:
+                    target.symlink_to(source)
+            elif source.is_dir() and not source.is_symlink():
+                if not os.path.lexists(target):
+                    target.mkdir(mode=source.stat().st_mode & 0o777 | 0o700)
+                if not target.is_symlink():
+                    furnish(source, target, only_linked)
+            elif not os.path.lexists(target) or _follows_another_image(source, target):
+                target.unlink(missing_ok=True)
+                shutil.copy(source, target, follow_symlinks=False)
+                os.utime(target, (UNCHANGED, UNCHANGED), follow_symlinks=False)
 
 
-def _is_small(path: Path) -> bool:
-    size = path.lstat().st_size
-    for count, inner in enumerate(() if path.is_symlink() else path.rglob("*"), 1):
-        size += inner.lstat().st_size
-        if count > MOST_FILES or size > MOST_BYTES:
-            return False
-    return size <= MOST_BYTES
+def _is_better_linked(path: Path) -> bool:
+    is_installation = any(os.path.exists(path / mark) for mark in MARKS_OF_AN_INSTALLATION)
+    return not path.is_symlink() and (is_installation or (path.is_file() and path.stat().st_size > LARGEST_COPY))
 
 
-def _copy(source: Path, target: Path) -> None:
-    if source.is_dir() and not source.is_symlink():
-        if not os.path.lexists(target):
-            target.mkdir(mode=source.stat().st_mode & 0o777 | 0o700)
-        for entry in source.iterdir() if target.is_dir() and not target.is_symlink() else ():
-            with suppress(OSError):
-                _copy(entry, target / entry.name)
-    elif not os.path.lexists(target) or target.lstat().st_mtime == UNCHANGED:
-        target.unlink(missing_ok=True)
-        shutil.copy(source, target, follow_symlinks=False)
-        os.utime(target, (UNCHANGED, UNCHANGED), follow_symlinks=False)
+def _follows_another_image(source: Path, target: Path) -> bool:
+    is_unchanged = target.lstat().st_mtime == UNCHANGED
+    return is_unchanged and (source.is_symlink() or not filecmp.cmp(source, target, shallow=False))

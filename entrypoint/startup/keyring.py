@@ -29,11 +29,14 @@ def guard(settings: Settings, held: Credentials, others: Sequence[Account]) -> l
     """
     if os.geteuid():
         return []
-    users = accounts.people() if settings.serves("submit") else []
-    # A shared folder may happen to be mounted on the home of one of the base's accounts.
-    named = {user.name for user in settings.users}
-    _hand_to_users(held, [user for user in users if user.name in named or not shares.holds(settings, user.home)])
-    return _shield(settings, [*users, *others])
+    _hand_to_users(held, own_users(settings))
+    return _shield(settings, [*(accounts.people() if settings.serves("submit") else ()), *others])
+
+
+def own_users(settings: Settings) -> list[Account]:
+    """Those in whose homes a submit node keeps keys. A shared folder may be mounted on a home of the base's."""
+    named, everyone = {user.name for user in settings.users}, accounts.people() if settings.serves("submit") else []
+    return [user for user in everyone if user.name in named or not shares.holds(settings, user.home)]
 
 
 def _hand_to_users(held: Credentials, users: Sequence[Account]) -> None:

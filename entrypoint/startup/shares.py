@@ -16,7 +16,8 @@ from entrypoint.system.passwd import Account
 
 # What a start writes to, or takes secrets and config from.
 OURS = (
-    *(paths.RUNTIME, paths.STATE, paths.INJECTED, other_images.OFFICIAL_CONFIG, *other_images.SECRET_FOLDERS),
+    *(paths.RUNTIME, paths.STATE, paths.STATE_VOLUME, paths.INJECTED),
+    *(other_images.OFFICIAL_CONFIG, *other_images.SECRET_FOLDERS),
     *map(Path, ("/etc", "/usr/local/bin", "/proc", "/sys")),
 )
 
@@ -31,8 +32,26 @@ def checked(settings: Settings) -> tuple[Path, ...] | None:
             if ours := next((our for our in OURS if our.is_relative_to(path) or path.is_relative_to(our)), None):
                 raise Problem(f"SHARED_DIRS names {folder}, which overlaps the node's own {ours}. Mount it elsewhere")
             found.append(path)
+    _refuse_writable_parts(found)
     # The innermost first, so that it is the one that a job is matched by.
     return tuple(sorted(dict.fromkeys(found), key=lambda path: -len(path.parts))) or None
+
+
+def _refuse_writable_parts(folders: Sequence[Path]) -> None:
+    """An engine may make a mount read-only, and leave writable a disk that is mounted inside it."""
+
+    def is_read_only(path: Path) -> bool:
+        with suppress(OSError):  # root may not look into it, and so neither may a job
+            return bool(os.statvfs(path).f_flag & os.ST_RDONLY)
+        return True
+
+    for mount in files.mounts():
+        share = max(filter(mount.is_relative_to, folders), key=lambda path: len(path.parts), default=None)
+        if share and is_read_only(share) and not is_read_only(mount):
+            raise Problem(
+                f"{share} is shared read-only, but jobs could write to {mount}, which is mounted in it. Mount that "
+                "read-only too, as `condorbox up` does, or name it in SHARED_DIRS"
+            )
 
 
 def holds(settings: Settings, path: Path) -> bool:
@@ -50,14 +69,13 @@ def open_the_way(settings: Settings) -> None:
 def admission(
     settings: Settings, people: Accounts, jobs: Sequence[Account], secrets: Sequence[Path]
 ) -> Admission | None:
-    """None unless this is a worker that still has to hear its users' uids from the submit nodes."""
-    listed = "SUBMIT_USER" in settings.given
-    if settings.role != "worker" or not settings.shared_dirs or (listed and all(user.ids for user in settings.users)):
+    if not settings.learns_users:
         return None
     own = (people.daemon, *jobs)
     return Admission(
         given=[user.identity for user in people.users],
-        names=[user.name for user in settings.users] if listed else None,
+        names=[user.name for user in settings.users] if "SUBMIT_USER" in settings.given else None,
+        has_homes=bool(settings.shared_homes),
         own_names=[account.name for account in own],
         own_ids=sorted({number for account in own for number in (account.uid, account.gid)}),
         open_secrets=list(map(str, secrets)),

@@ -11,6 +11,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import BinaryIO, NoReturn
 
+from entrypoint.system.messages import plain
+
 # These two log every poll and every query. Only their troubles are copied; the files keep the rest.
 CHATTY = ("CollectorLog", "NegotiatorLog")
 NOTEWORTHY = re.compile(rb"\*\* condor_|DENIED|ERROR[ :]|WARNING|[Ff]ail|Inserting|Removing stale|Matched ")
@@ -104,5 +106,5 @@ class Logs:
             lines = [line for line in lines if NOTEWORTHY.search(line)]
         if lines:
             with suppress(OSError):  # nobody may be reading
-                sys.stdout.buffer.writelines(b"%s: %s\n" % (name.encode(), line) for line in lines)
+                sys.stdout.buffer.writelines(f"{name}: {plain(os.fsdecode(line))}\n".encode() for line in lines)
                 sys.stdout.buffer.flush()

@@ -1,4 +1,4 @@
-"""Give a worker the accounts of the submit nodes' users, so that jobs in shared folders can run as their owners."""
+"""Give a worker the accounts of the submit nodes' users, so that jobs can run as their owners."""
 
 import os
 import time
@@ -10,12 +10,12 @@ from typing import NoReturn
 from entrypoint.condor import tools
 from entrypoint.settings import parsing
 from entrypoint.settings.node import Admission
-from entrypoint.system import files, owned, passwd, paths
+from entrypoint.system import base_files, files, owned, passwd, paths
 from entrypoint.system.messages import warn
 from entrypoint.system.passwd import Account
 
-LONGEST_PAUSE = 30
-FILE = paths.RUN / "owners.conf"  # config.d/45-shared-folders.conf reads it
+SHORTEST_PAUSE, LONGEST_PAUSE = 0.5, 30
+FILE = paths.RUN / "owners.conf"  # config.d/43-owners.conf reads it
 
 
 def _offered(listing: str) -> Iterator[Account]:
@@ -50,16 +50,33 @@ def admit(listing: str, rules: Admission) -> tuple[list[Account], list[str]]:
     return accepted, refusals
 
 
-def _install(accounts: list[Account]) -> None:
+def _install(accounts: list[Account], listing: str, rules: Admission) -> None:
     passwd.insist(accounts)
-    for account in accounts:
-        owned.make_home(account)
-    files.replace_text(FILE, f"CONDORBOX_OWNERS = {','.join(account.identity for account in accounts)}\n")
+    if os.geteuid() == 0:
+        base_files.close_to(accounts)
+    for account in () if rules.has_homes else accounts:
+        owned.make_read_only_home(account)
+    macros = {
+        "OWNERS": (account.identity for account in accounts),
+        "USERS": (account.name for account in accounts),
+        "HEARD": (account.name for account in _offered(listing)),
+    }
+    files.replace_text(FILE, "".join(f"CONDORBOX_{name} = {','.join(words)}\n" for name, words in macros.items()))
+
+
+def _homes_change_within(seconds: float) -> bool:
+    """A submit node makes a new user's home just before it advertises the user."""
+    before, deadline = paths.HOMES.stat().st_mtime_ns, time.monotonic() + seconds
+    while (left := deadline - time.monotonic()) > 0:
+        time.sleep(min(1, left))
+        if paths.HOMES.stat().st_mtime_ns != before:
+            return True
+    return False
 
 
 def follow(rules: Admission, reconfigure: Callable[[], bool]) -> NoReturn:
     """Only submit credentials can advertise a queue, so only they can name an owner."""
-    heard, pause, told = "", 0.5, True
+    heard, pause, told, is_expecting = "", SHORTEST_PAUSE, True, True
     while True:
         listing = tools.run("condor_status", "-schedd", "-format", "%s,", "SharedOwners").output
         # No answer changes nothing, so jobs start at once when the head or the submit node is back.
@@ -67,8 +84,9 @@ def follow(rules: Admission, reconfigure: Callable[[], bool]) -> NoReturn:
             accounts, refusals = admit(listing, rules)
             for refusal in refusals:
                 warn(refusal)
-            _install(accounts)
-            heard, told = listing, False
+            _install(accounts, listing, rules)
+            heard, told, is_expecting = listing, False, False
         told = told or reconfigure()
-        pause = LONGEST_PAUSE if heard and told else min(LONGEST_PAUSE, pause * 1.2)
-        time.sleep(pause if told else 0.5)
+        pause = min(LONGEST_PAUSE, pause * 1.2) if is_expecting else LONGEST_PAUSE
+        if _homes_change_within(pause if told else SHORTEST_PAUSE):
+            pause, is_expecting = SHORTEST_PAUSE, True

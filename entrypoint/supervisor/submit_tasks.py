@@ -6,6 +6,7 @@ from pathlib import Path
 
 from entrypoint.settings.node import Node
 from entrypoint.supervisor import (
+    cluster_variables,
     dead_claims,
     lost_workers,
     pace,
@@ -38,6 +39,7 @@ def tasks(this: Node, master: Master, logs: Logs) -> Iterator[Task]:
     yield Task("watching for dropped matches", partial(dropped_matches.watch, logs.lines(dropped_matches.SYMPTOM)))
     yield Task("watching for lost workers", partial(lost_workers.watch, shadows, this.pods_service))
     yield Task("counting lost workers", partial(worker_killers.watch, shadows.lost))
+    yield Task("hiding jobs' variables", partial(cluster_variables.watch, logs.alarm(cluster_variables.SYMPTOM)))
     if file := this.variables.get("SUBMIT_USER_FILE", "").strip():
         yield Task("following the list of users", partial(user_list.follow, Path(file), master.reconfigure))
     if this.listen_port and this.head:

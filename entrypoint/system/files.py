@@ -15,11 +15,22 @@ def files_in(folder: Path) -> list[Path]:
     return sorted(p for p in folder.glob("[!.]*") if p.is_file()) if present(folder) else []
 
 
+def _sources() -> dict[Path, str]:
+    """For each place where something is mounted: its path in the file system that it is from."""
+    rows = (line.split(b" ")[3:5] for line in Path("/proc/self/mountinfo").read_bytes().splitlines())
+    plain = ([re.sub(rb"\\([0-7]{3})", lambda code: bytes([int(code[1], 8)]), path) for path in row] for row in rows)
+    return {Path(os.fsdecode(point)): os.fsdecode(source) for source, point in plain}
+
+
 def mounts() -> set[Path]:
     """Where something is mounted."""
-    points = (line.split(b" ")[4] for line in Path("/proc/self/mountinfo").read_bytes().splitlines())
-    plain = (re.sub(rb"\\([0-7]{3})", lambda code: bytes([int(code[1], 8)]), point) for point in points)
-    return {Path(os.fsdecode(point)) for point in plain} - {Path("/")}
+    return set(_sources()) - {Path("/")}
+
+
+def may_be_the_hosts(folder: Path) -> bool:
+    """Whether it is mounted with files in it, and is no volume that the engine made for this container alone."""
+    source = _sources().get(folder)
+    return bool(source and os.listdir(folder) and not re.search("/[0-9a-f]{64}(/_data)?$", source))
 
 
 def on_a_mount(path: Path) -> bool:

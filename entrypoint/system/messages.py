@@ -1,5 +1,6 @@
 """Our lines in the container's output."""
 
+import re
 import sys
 
 
@@ -7,8 +8,13 @@ class Problem(Exception):
     """Ends the command with one line that names the setting, the cause and the fix."""
 
 
+def plain(text: str) -> str:
+    """Users' text, such as a hold reason, with what a terminal would obey spelt out."""
+    return re.sub(r"[\x00-\x08\x0a-\x1f\x7f-\x9f\udc80-\udcff]", lambda found: ascii(found[0])[1:-1], text)
+
+
 def say(text: str) -> None:
-    print(f"condorbox: {text}", file=sys.stderr, flush=True)
+    print(f"condorbox: {plain(text)}", file=sys.stderr, flush=True)
 
 
 def warn(text: str) -> None:

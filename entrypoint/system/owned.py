@@ -3,6 +3,7 @@
 import os
 from pathlib import Path
 
+from entrypoint.system import files
 from entrypoint.system.messages import Problem
 from entrypoint.system.passwd import Account
 
@@ -21,8 +22,8 @@ def make(folder: Path, mode: int, owner: Account | None = None) -> None:
 
 def _hand_over(folder: Path, previous: int, owner: Account) -> None:
     """Give the new owner all that the previous one had. Users' spooled files stay theirs."""
-    for _, subfolders, files, parent in os.fwalk(folder):
-        for name in (*subfolders, *files):
+    for _, subfolders, names, parent in os.fwalk(folder):
+        for name in (*subfolders, *names):
             if os.lstat(name, dir_fd=parent).st_uid == previous:
                 os.chown(name, owner.uid, owner.gid, dir_fd=parent, follow_symlinks=False)
     os.chown(folder, owner.uid, owner.gid)
@@ -34,3 +35,11 @@ def make_home(user: Account) -> bool:
         return False
     make(user.home, 0o700, user)
     return True
+
+
+def make_read_only_home(user: Account) -> None:
+    """For a worker that does not have the user's real home. What a job wrote to this one would be lost."""
+    if files.mounts().isdisjoint((user.home, user.home.parent)):
+        user.home.mkdir(exist_ok=True)
+        os.chown(user.home, os.geteuid(), -1)
+        user.home.chmod(0o555)

@@ -9,7 +9,12 @@ LIBEXEC = RUNTIME / "libexec"
 ROOT_CONFIG = RUNTIME / "etc/condor_config"
 INJECTED = Path("/docker-init")
 
+# The only folders of a node that every account can write to.
+TEMPORARY = tuple(map(Path, ("/tmp", "/var/tmp", "/dev/shm", "/dev/mqueue", "/run/lock")))
+
 STATE = Path("/var/lib/htcondor")
+# The same volume again, through which a submit node reaches the homes that a mount on HOMES hides.
+STATE_VOLUME = Path("/var/lib/htcondor-volume")
 HOMES = STATE / "home"
 LOG = STATE / "log"
 SPOOL = STATE / "spool"

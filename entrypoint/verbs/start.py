@@ -6,8 +6,22 @@ import sys
 from functools import partial
 from typing import NoReturn
 
-from entrypoint.settings import parsing
-from entrypoint.startup import accounts, checks, config, folders, handover, homes, hooks, keyring, shares, user_setup
+from entrypoint.settings import environment, parsing
+from entrypoint.startup import (
+    accounts,
+    checks,
+    config,
+    dask,
+    folders,
+    handover,
+    homes,
+    hooks,
+    keyring,
+    separation,
+    shared_homes,
+    shares,
+    user_setup,
+)
 from entrypoint.system import processes
 from entrypoint.system.messages import Problem
 
@@ -20,12 +34,15 @@ def start(role: str, head: str | None = None, *, rehearsal: bool = False) -> NoR
     container = processes.original_environment()
 
     settings, held = checks.read(role, head, container)  # nothing is changed yet
-    folders.claim()
+    container = environment.without_proxy_passwords(container, settings.public_variables)
+    homes_id = shared_homes.open_them(settings, folders.claim())
+    if not rehearsal:
+        separation.before_hooks(settings)
     people = accounts.create(settings)
     folders.create(settings, people)
     shares.open_the_way(settings)
     keyring.install(held)
-    config.write(settings, people)
+    config.write(settings, people, homes_id)
     container = hooks.run(container)
 
     # A hook may have added config, accounts and variables, so what depends on those comes after it.
@@ -38,6 +55,8 @@ def start(role: str, head: str | None = None, *, rehearsal: bool = False) -> NoR
     secrets = keyring.guard(settings, held, [*people.users, *jobs])
     if rehearsal:
         _end_rehearsal(effective.head if settings.invitation else None)
+    separation.after_hooks(settings, [*people.users, *jobs])
+    dask.give_keys(settings)
     admission = shares.admission(settings, people, jobs, secrets)
     handover.to_supervisor(settings, held, effective, people, departed, admission, container)
 

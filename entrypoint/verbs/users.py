@@ -6,7 +6,8 @@ from dataclasses import replace
 from entrypoint.condor import tools
 from entrypoint.security import credentials
 from entrypoint.settings import loading, node
-from entrypoint.startup import accounts, config, folders, homes, keyring, shares
+from entrypoint.startup import accounts, config, dask, folders, homes, keyring, shares
+from entrypoint.system import base_files
 from entrypoint.system.messages import Problem, say
 
 
@@ -21,6 +22,8 @@ def run() -> None:
     folders.create(settings, people)
     homes.move_to_the_volume(settings, people)
     keyring.guard(settings, credentials.load(settings), people.users)
+    base_files.close_to(people.users)
+    dask.give_keys(settings)
     users = [user.name for user in people.users]
     departed = sorted({*this.users, *this.departed} - set(users))
     config.name_users(people, departed)

@@ -10,6 +10,7 @@ x-node: &node
   secrets: [poolpasswd]
   environment:
     CONDOR_HOST: head
+    SHARED_HOMES: "yes" # so that ~ is the same folder in a shell and in a job
     NVIDIA_VISIBLE_DEVICES: void # or a CUDA base may get every GPU. Leave this off a worker that you give some
   healthcheck:
     test: [CMD, condorbox-node, ready]
@@ -25,12 +26,16 @@ services:
     <<: *node
     image: ${CONDORBOX_REPOSITORY:-localhost/condorbox}/submit:${CONDORBOX_TAG:-local}
     volumes:
-      - submit:/var/lib/htcondor # the queue and the homes
+      - submit:/var/lib/htcondor # the queue
+      - homes:/var/lib/htcondor/home
+      - submit:/var/lib/htcondor-volume # where the node finds any homes that are still on that volume, to move them
 
   worker:
     <<: *node
     image: ${CONDORBOX_REPOSITORY:-localhost/condorbox}/worker-gpu:${CONDORBOX_TAG:-local}
     shm_size: 1g # for MPI
+    volumes:
+      - homes:/var/lib/htcondor/home
     deploy:
       replicas: 2
       resources:
@@ -46,3 +51,4 @@ secrets:
 
 volumes:
   submit:
+  homes:

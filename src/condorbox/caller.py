@@ -1,4 +1,4 @@
-"""Whose pool it is, when folders are shared and no user is named."""
+"""Who the caller is, and so whose pool or account it is when no user is named."""
 
 import os
 import re
@@ -22,16 +22,24 @@ def give(path: Path) -> None:
 
 
 def among(users: Sequence[str]) -> str | None:
-    """The name of the one of these that has the caller's uid."""
-    return next((name for name, *ids in (user.split(":") for user in users) if ids and int(ids[0]) == uid()), None)
+    """The name of the caller's own account: the one with their uid, or with their name and no uid."""
+    accounts = [user.split(":") for user in users]
+    own_name = identity(()).partition(":")[0] if uid() else None
+    by_uid = (name for name, *ids in accounts if ids and int(ids[0]) == uid())
+    return next(by_uid, own_name if [own_name] in accounts else None)
+
+
+def identity(shares: Sequence[Share]) -> str:
+    """As NAME:UID:GID, of a caller who is not root."""
+    if os.getuid():
+        return _named(os.getuid(), _group_for(shares), os.environ.get("USER", ""))
+    return _named(uid(), int(os.environ.get("SUDO_GID", 0)), os.environ.get("SUDO_USER", ""))
 
 
 def account(shares: Sequence[Share]) -> str | None:
     """As NAME:UID:GID. None if root shares only its own folders, and only to be read."""
-    if os.getuid():
-        return _named(os.getuid(), _group_for(shares), os.environ.get("USER", ""))
     if uid():
-        return _named(uid(), int(os.environ.get("SUDO_GID", 0)), os.environ.get("SUDO_USER", ""))
+        return identity(shares)
     for share in sorted(shares, key=lambda share: share.read_only):
         if (folder := os.stat(share.source)).st_uid:
             return _named(folder.st_uid, folder.st_gid, "")

@@ -9,14 +9,14 @@ from typing import Any
 
 import click
 
-from condorbox import access, caller, dashboard, demo, invitation, names, recipes, secret
+from condorbox import access, caller, dashboard, deletion, demo, invitation, names, recipes, secret
 from condorbox import build as builds
 from condorbox import doctor as doctors
 from condorbox import logs as node_logs
 from condorbox import options as option
 from condorbox import status as statuses
 from condorbox import up as ups
-from condorbox.console import OURS, Error, note, table
+from condorbox.console import OURS, Error, note, plain, table
 from condorbox.console import step as step  # promised here too
 from condorbox.engine import Engine, explained
 from condorbox.flags import (
@@ -130,7 +130,14 @@ def _user(pool: Pool, user: str | None) -> str:
     chosen = pool.options()
     if user is not None and user not in chosen.user_names():
         raise Error(f"pool {pool.name} has no user {user!r}. Its users are: {', '.join(chosen.user_names())}")
-    return user or caller.among(chosen.user) or chosen.user_names()[0]
+    if own := user or caller.among(chosen.user):
+        return own
+    if caller.uid() and chosen.user_names() != ["user1"]:
+        everyone = " ".join(f"--user {each}" for each in (*chosen.user, caller.identity(chosen.share)))
+        raise Error(
+            f"you have no account in pool {pool.name}. To add one: condorbox up{_name_flag(pool.name)} {everyone}"
+        )
+    return chosen.user_names()[0]
 
 
 def _show_totals(pool: Pool) -> None:
@@ -268,11 +275,16 @@ def shell(name: str, user: str | None, command: tuple[str, ...]) -> None:
     pool = Pool(Engine(), name)
     chosen, terminal = pool.options(), sys.stdin.isatty() and sys.stdout.isatty()
     user, folder = _user(pool, user), None
+    outdated = pool.outdated_folders()
     with suppress(FileNotFoundError):  # the current folder has been deleted
-        folder = chosen.inside(Path.cwd())
+        folder = chosen.inside(here := Path.cwd())
+        if around := next(filter(here.is_relative_to, outdated), None):
+            raise Error(outdated[around])
+    for problem in outdated.values():
+        note(f"{OURS}warning: {problem}")
     if chosen.share and not folder and terminal:
         note("This folder is not shared, so you start in your home on the submit node.")
-    if user == chosen.user_names()[0]:
+    if chosen.user_names() == [user]:
         user = None  # it is the node's default, and an earlier release's node knows no --user
     sys.exit(pool.shell(command, terminal=terminal, user=user, folder=folder))
 
@@ -285,7 +297,7 @@ def logs(name: str, node: str | None, follow: bool) -> None:
     """Show the logs of all nodes, or of NODE: head, submit, worker or worker-1."""
     with suppress(KeyboardInterrupt):
         for line in node_logs.lines(Pool(Engine(), name), node, follow=follow):
-            click.echo(line)
+            click.echo(plain(line))
 
 
 @main.command()
@@ -297,17 +309,22 @@ def doctor(name: str, job: str | None = None) -> None:
     for report in doctors.examine(pool) if job is None else [doctors.explain(pool, job)]:
         healthy = healthy and report.healthy
         for line in report.lines:
-            click.echo(f"{report.node}: {line}")
+            click.echo(plain(f"{report.node}: {line}"))
     sys.exit(0 if healthy else 1)
 
 
 @main.command()
 @name_option
 @click.option("--delete", "--volumes", "-v", is_flag=True, help="Also delete the job queue, the homes and the options.")
-def down(name: str, delete: bool) -> None:
+@click.option("--yes", "-y", is_flag=True, help="Do not ask before deleting.")
+def down(name: str, delete: bool, yes: bool = False) -> None:
     """Stop a pool, or leave one. Its queue, homes and options stay for the next `up`, as do shared folders."""
     pool = Pool(Engine(), name)
     joined = pool.options().joined
+    if delete and not yes and sys.stdin.isatty() and (doomed := deletion.losses(pool)):
+        note("\n  ".join([f"This deletes pool {name} for good, with:", *map(plain, doomed)]))
+        if not click.confirm("Delete it?", err=True):
+            raise Error(f"nothing was changed. To stop the pool and keep all that: condorbox down{_name_flag(name)}")
     if not pool.down(delete=delete):
         click.echo(f"No pool named {name} is up.")
     elif joined:

@@ -1,5 +1,6 @@
 """What the user sees: progress, tables and one-line errors. Output that is not a terminal stays plain."""
 
+import re
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -13,11 +14,16 @@ Progress = Callable[[str], None]
 OURS = "condorbox: "  # begins each error, also that of a script which we run
 
 
+def plain(text: str) -> str:
+    """Users' text, such as a hold reason, with what a terminal would obey spelt out."""
+    return re.sub(r"[\x00-\x08\x0a-\x1f\x7f-\x9f]", lambda found: ascii(found[0])[1:-1], text)
+
+
 class Error(click.ClickException):
     """A failure that one line explains."""
 
     def show(self, file: object = None) -> None:
-        click.echo(OURS + " ".join(self.message.split()), err=True)
+        click.echo(OURS + plain(" ".join(self.message.split())), err=True)
 
 
 def screen(*, stderr: bool = False) -> Console:
@@ -54,7 +60,7 @@ def step(title: str) -> Iterator[Progress]:
 
     def progress(line: str) -> None:
         nonlocal shown
-        if (line := " ".join(line.split())).startswith("note: "):
+        if (line := plain(" ".join(line.split()))).startswith("note: "):
             note(f"  {line}")
         elif line:
             spinner.update(Text(line[: console.width - 4], style="dim"))

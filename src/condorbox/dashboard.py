@@ -19,7 +19,7 @@ COLOURS = {"running": "green", "idle": "yellow", "held": "red"}
 
 def _text(words: object, style: str = "") -> Text:
     """A hold reason is a user's text, and must not drive another's terminal."""
-    return Text("".join(char if char.isprintable() else " " for char in str(words)), style)
+    return Text(console.plain(str(words)), style)
 
 
 def _gib(mebibytes: int) -> str:
@@ -52,6 +52,8 @@ def _nodes(status: Status, *, bars: bool) -> RenderableType:
 
 
 def _jobs(status: Status) -> RenderableType:
+    if status["jobs"] is None:
+        return Text("Cannot tell what jobs there are, since the queue does not answer", "yellow")
     if not status["users"]:
         return Text("No jobs")
     table = console.grid("USER", *map(str.upper, COLOURS))
@@ -99,7 +101,9 @@ def watch(states: Iterable[Status], *, as_json: bool) -> None:
 def totals(slots: Sequence[Mapping[str, Any]], machine: Machine) -> str:
     cpus, memory = (sum(slot[name]["total"] for slot in slots) for name in ("cpus", "memory"))
     risk = "Jobs could overload it. " if cpus > machine.cpus or memory > machine.memory else ""
+    largest = max((slot["memory"]["total"] for slot in slots), default=0)
+    most = f", of which one job can have {_gib(largest)}" if largest < memory else ""
     return (
-        f"The workers offer {cpus} CPUs and {_gib(memory)} GiB. This machine has {machine.cpus} CPUs and "
+        f"The workers offer {cpus} CPUs and {_gib(memory)} GiB{most}. This machine has {machine.cpus} CPUs and "
         f"{_gib(machine.memory)} GiB.\n{risk}--cpus and --memory limit each worker, and --workers counts them."
     )

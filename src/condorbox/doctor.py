@@ -14,6 +14,8 @@ class Report:
 
 
 def examine(pool: Pool) -> Iterator[Report]:
+    if outdated := pool.outdated_folders():
+        yield Report(pool.name, False, [f"Problem: {line}" for line in outdated.values()])
     seen: set[str] = set()
     for node in pool.nodes():
         if node.state != "running":

@@ -48,7 +48,7 @@ name_option = click.option(
     "--name", metavar="POOL", default=DEFAULT_POOL, show_default=True, callback=checked(names.pool)
 )
 folder_argument = click.argument("folder", metavar="DIR", type=click.Path(path_type=Path))
-user_option = click.option("--user", metavar="NAME", help="[default: the one with your uid, else the first]")
+user_option = click.option("--user", metavar="NAME", help="[default: your own account]")
 address_option = click.option(
     "--address", metavar="HOST[:PORT]", help="Where the pool is, as seen from there.  [default: where it listens]"
 )
@@ -64,7 +64,11 @@ WORKER_OPTIONS = (
     click.option("--cpus", metavar="N", callback=checked(option.cpus), help="Each worker's limit."),
     click.option("--memory", metavar="SIZE", callback=checked(option.memory), help="Each worker's limit, such as 4G."),
     click.option(
-        "--env", metavar="NAME=VALUE", multiple=True, callback=each(option.variable), help="Repeatable. For every node."
+        "--env",
+        metavar="NAME[=VALUE]",
+        multiple=True,
+        callback=each(option.variable),
+        help="Repeatable. For every node, job and shell. A name alone takes your value.",
     ),
     click.option(
         "--config",

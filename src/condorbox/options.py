@@ -6,20 +6,31 @@ import math
 import os
 import re
 from collections.abc import Iterator, Mapping
-from dataclasses import asdict, dataclass, fields
+from dataclasses import asdict, dataclass, field, fields, replace
 from pathlib import Path, PurePosixPath
 from typing import Any
 
 from condorbox.console import Error
 
+FORMAT = 2  # of what `dump` writes. Format 1 had the variables' values and the config's text in it
 LARGEST_CONFIG = 256 * 1024
 LEAST_MEMORY = 192
 # A share there would hide what a node needs before it could say so. A node checks its other folders itself.
-RESERVED = ("/opt/htcondor", "/var/lib/htcondor", "/run/secrets", "/etc", "/proc", "/sys", "/dev/pts")
+RESERVED = (
+    "/opt/htcondor",
+    "/var/lib/htcondor",
+    "/var/lib/htcondor-volume",
+    "/run/secrets",
+    "/etc",
+    "/proc",
+    "/sys",
+    "/dev/pts",
+)
 # Variables that `up` sets, and the flag for each.
 SET_BY = {
     "CONDOR_HOST": "--name",
     "SHARED_DIRS": "--share",
+    "SHARED_HOMES": "--share",
     "SUBMIT_USER": "--user",
     "METRICS_PORT": "--metrics",
     "POOL_LISTEN_PORT": "--listen",
@@ -31,6 +42,10 @@ class Share:
     source: str
     target: str
     read_only: bool
+    given: str = field(default="", compare=False)  # the full path as it was typed. A link may lead from it to `source`
+
+    def as_it_is_now(self) -> "Share":
+        return replace(self, source=os.path.realpath(self.given or self.source))
 
     def __str__(self) -> str:
         return self.source + f":{self.target}" * (self.target != self.source) + ":ro" * self.read_only
@@ -39,7 +54,7 @@ class Share:
 @dataclass(frozen=True)
 class Variable:
     name: str
-    value: str
+    value: str = ""
 
     def __str__(self) -> str:
         return self.name  # the value may be a secret
@@ -48,7 +63,7 @@ class Variable:
 @dataclass(frozen=True)
 class ConfigFile:
     path: str
-    text: str  # as it was when it was named
+    text: str = ""  # as it was when it was named
 
     def __str__(self) -> str:
         return self.path
@@ -65,11 +80,11 @@ class Joined:
 
 @dataclass(frozen=True)
 class Options:
-    """Each field has its flag's name."""
+    """Each field but the last two has its flag's name."""
 
     base: str | None = None
     runtime: str | None = None
-    workers: int = 2
+    workers: int = 1
     gpus: bool = False
     internal: bool = False
     share: tuple[Share, ...] = ()
@@ -81,13 +96,17 @@ class Options:
     metrics: str | None = None
     listen: str | None = None
     joined: Joined | None = None
+    has_listened: bool = False  # so that others may hold tokens
 
-    def dump(self) -> str:
-        return json.dumps(asdict(self))
+    def dump(self, *, whole: bool = False) -> str:
+        """Unless it is whole, it is fit for a label: it has no variable's value and no file's text."""
+        bare = {"env": [{"name": each.name} for each in self.env], "config": [{"path": c.path} for c in self.config]}
+        return json.dumps({"format": FORMAT} | asdict(self) | ({} if whole else bare))
 
     def shown(self) -> dict[str, Any]:
         """With no variable's value and no file's text."""
         plain = vars(self) | {"joined": self.joined and self.joined.address}
+        del plain["has_listened"]
         return {name: list(map(str, value)) if isinstance(value, tuple) else value for name, value in plain.items()}
 
     def variable(self, name: str) -> str | None:
@@ -105,12 +124,21 @@ class Options:
 
 def load(text: str) -> Options:
     stored: Mapping[str, Any] = json.loads(text)
+    if stored.get("format", 1) > FORMAT:
+        raise Error(f"this pool's options have format {stored['format']}, from a newer condorbox. Use that release")
     kinds = {"share": Share, "env": Variable, "config": ConfigFile}
     values = {each.name: stored[each.name] for each in fields(Options) if each.name in stored}
     values |= {name: tuple(kind(**entry) for entry in values[name]) for name, kind in kinds.items()}
     values["user"] = tuple(values["user"])
     values["joined"] = Joined(**values["joined"]) if values.get("joined") else None
+    values.setdefault("has_listened", bool(values.get("listen")))
     return Options(**values)
+
+
+def is_whole(text: str) -> bool:
+    """Whether `load` finds every value in it."""
+    stored = json.loads(text)
+    return all(len(entry) > 1 for entry in (*stored["env"], *stored["config"]))
 
 
 def changes(old: Options, new: Options) -> Iterator[str]:
@@ -144,7 +172,7 @@ def share(text: str) -> Share:
         (p for p in map(PurePosixPath, RESERVED) if p.is_relative_to(inside) or inside.is_relative_to(p)), None
     ):
         raise Error(f"--share {text!r} overlaps the nodes' own {ours}. Give it another path: DIR:/work")
-    return Share(os.path.realpath(source), str(inside), (mode or "").lower() == "ro")
+    return Share(os.path.realpath(source), str(inside), (mode or "").lower() == "ro", own)
 
 
 def user(text: str) -> str:
@@ -170,9 +198,13 @@ def memory(text: str) -> int:
 
 
 def variable(text: str) -> Variable:
+    """A name alone takes the caller's value, which keeps a secret off the command line."""
     name, equals, value = text.partition("=")
-    if not equals or not re.fullmatch(r"[A-Za-z_][A-Za-z0-9_.]*", name := name.strip()):
+    if not re.fullmatch(r"[A-Za-z_][A-Za-z0-9_.]*", name := name.strip()):
         raise Error("--env needs a name and a value. Write it like OMP_NUM_THREADS=4")
+    if not equals and name not in os.environ:
+        raise Error(f"--env {name} has no value, and no such variable is set here. Export it, or write {name}=VALUE")
+    value = value if equals else os.environ[name]
     if name in SET_BY:
         raise Error(f"--env cannot set {name}, which `up` works out. Use {SET_BY[name]}")
     return Variable(name, value)

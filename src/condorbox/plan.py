@@ -16,6 +16,10 @@ POOL_IMAGES = tuple(IMAGE_OF.values())
 # Docker publishes no port of an internal network. There a container of this role, which runs no job, passes one on.
 RELAY = "relay"
 METRICS_PORT, LISTEN_PORT = 9118, 9620
+# We know when one of our own workers is gone, so its jobs can wait this long for a submit node that is away.
+OWN_WORKERS_LEASE = "7200"
+STATE = "/var/lib/htcondor"
+HOMES = f"{STATE}/home"
 # Not under /run/secrets, which Podman on Red Hat's systems covers with its own.
 INVITATION = "condorbox-invitation"
 BIN = "/opt/htcondor/bin"
@@ -31,19 +35,46 @@ class Plan:
     files: Mapping[str, str] = field(default_factory=dict)
     gpus: bool = False
     settings: Mapping[str, Any] = field(default_factory=dict)  # in the words of Docker's SDK
+    volumes: Mapping[str, str] = field(default_factory=dict)  # by path: each one's name, after the pool's
     is_invited: bool = False
 
     def archive(self) -> bytes | None:
         return archive({path: text.encode() for path, text in self.files.items()}) if self.files else None
 
     def digest(self, image_id: str) -> str:
-        """A container with another has to be replaced."""
-        facts = [image_id, list(map(str, self.shares)), self.files, self.gpus, self.settings]
+        """A container with another has to be replaced. It is a label, so no variable's value goes into it."""
+        settings = {**self.settings, "environment": sorted(self.variables)}
+        facts = [image_id, list(map(str, self.shares)), self.files, self.gpus, settings, self.volumes]
         return hashlib.sha256(json.dumps(facts, sort_keys=True).encode()).hexdigest()[:16]
+
+    @property
+    def variables(self) -> Mapping[str, str]:
+        return dict(self.settings.get("environment", {}))
+
+
+def config_paths(options: Options) -> list[str]:
+    """Where the nodes have the files of --config."""
+    stems = (re.sub(r"[^\w-]", "_", PurePath(file.path).stem, flags=re.ASCII)[:50] for file in options.config)
+    return [f"etc/condor/config.d/up-{number:03}-{stem}.conf" for number, stem in enumerate(stems, 1)]
+
+
+def memory_sharing(options: Options) -> dict[str, bytes]:
+    """A file for each worker, which config.d/50-worker.conf explains. It changes with no restart."""
+    divides = options.workers > 1 and not options.memory and options.variable("MEMORY") is None
+    return {"etc/condor/workers-here.conf": f"CONDORBOX_WORKERS_HERE = {options.workers if divides else ''}\n".encode()}
 
 
 def _node(pool: str, role: str, images: Mapping[str, str], options: Options) -> Plan:
     variables = {each.name: each.value for each in options.env} | {"CONDOR_HOST": f"{pool}-head"}
+    if proxies := [each.name for each in options.env if each.name.lower().endswith("_proxy")]:
+        variables.setdefault("PUBLIC_VARIABLES", ",".join(proxies))
+    volumes = {} if role == "worker" else {STATE: role}
+    if role != "head" and not options.joined:
+        variables["SHARED_HOMES"], volumes[HOMES] = "yes", "homes"
+    if role == "submit":
+        volumes[f"{STATE}-volume"] = role  # where it finds the homes that an earlier release left there
+    if role == "worker" and not options.joined:
+        variables.setdefault("JOB_LEASE_SECONDS", OWN_WORKERS_LEASE)
     gpus = options.gpus and role == "worker"
     if not gpus:
         # CUDA bases say "all", and where NVIDIA's runtime is the default they get them.
@@ -68,12 +99,8 @@ def _node(pool: str, role: str, images: Mapping[str, str], options: Options) -> 
     if role == "worker" and options.memory:
         settings["mem_limit"] = f"{options.memory}m"
     # Copied, not mounted, so that neither a file's mode nor its loss can stop a node.
-    stems = (re.sub(r"[^\w-]", "_", PurePath(file.path).stem, flags=re.ASCII)[:50] for file in options.config)
-    files = {
-        f"etc/condor/config.d/up-{number:03}-{stem}.conf": f"{file.text}\n"
-        for number, (stem, file) in enumerate(zip(stems, options.config, strict=True), 1)
-    }
-    return Plan(role, images[IMAGE_OF[role]], shares, files, gpus, settings)
+    files = {path: f"{file.text}\n" for path, file in zip(config_paths(options), options.config, strict=True)}
+    return Plan(role, images[IMAGE_OF[role]], shares, files, gpus, settings, volumes)
 
 
 def _published(port: int, endpoint: str) -> dict[str, Any]:

@@ -2,8 +2,9 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from pathlib import Path
 
-from condorbox import memory, plan
+from condorbox import memory, mounts, plan
 from condorbox.console import Error
 from condorbox.console import step as step  # promised here too
 from condorbox.engine import Container, Engine, Result
@@ -31,15 +32,26 @@ class Pool:
     def options(self) -> Options:
         return memory.recall(self.engine, self.name) or Options()
 
+    def outdated_folders(self) -> dict[Path, str]:
+        """Those of this machine that jobs do not see as they are, each with a sentence that says so."""
+        shares, sharing = self.options().share, (node for node in self.nodes() if node.labels[ROLE_LABEL] != "head")
+        found = {folder for node in sharing for folder in mounts.outdated(self.engine, node, shares)}
+        return {
+            folder: f"jobs do not see what {folder} holds now, since it was replaced, mounted or unmounted under the "
+            f"running pool. Run: condorbox up --name {self.name}"
+            for folder in sorted(found)
+        }
+
     def hostname(self, node: Container) -> str:
         return node.name.removeprefix(f"{self.name}-")
 
     def up(self, images: Mapping[str, str], workers: int, *, internal: bool = False, gpus: bool = False) -> None:
         """Bring the pool to this size and these images, and wait until it can run a job. An isolated one stays so."""
         with memory.alone(self.name):
-            before, base = self.options(), memory.base_of(self.engine, images[IMAGE_OF["worker"]])
+            before = memory.recall_whole(self.engine, self.name) or Options()
+            base = memory.base_of(self.engine, images[IMAGE_OF["worker"]])
             chosen = replace(before, base=base, workers=workers, internal=internal or before.internal, gpus=gpus)
-            Rollout(self).become(plan.containers(self.name, images, chosen), chosen)
+            Rollout(self).become(plan.containers(self.name, images, chosen), before, chosen)
 
     def down(self, *, delete: bool) -> bool:
         """Stop the pool, and say whether there was anything to remove."""

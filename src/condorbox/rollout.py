@@ -1,51 +1,58 @@
 """Change a pool's containers, in an order that strands no job."""
 
+import hashlib
 import time
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
-from condorbox import memory, secret
+from condorbox import memory, mounts, plan, secret
 from condorbox.console import Error, Progress, note, quietly, step
 from condorbox.engine import Container
-from condorbox.memory import GPUS_LABEL, OPTIONS_LABEL, POOL_LABEL, ROLE_LABEL
+from condorbox.memory import GPUS_LABEL, HELPER_LABEL, OPTIONS_LABEL, POOL_LABEL, ROLE_LABEL
 from condorbox.options import Options
-from condorbox.plan import BUSYBOX, IMAGE_OF, NODE, RELAY, Plan
+from condorbox.plan import BUSYBOX, HOMES, IMAGE_OF, NODE, RELAY, Plan
 from condorbox.sources import archive
 
 if TYPE_CHECKING:
     from condorbox.pool import Pool
 
 PLAN_LABEL = "org.condorbox.plan"
-START_SECONDS = 120
+START_SECONDS = 120  # for its daemons
+PREPARING_SECONDS = 6 * 3600  # before those, in which a node may move homes, or close a large base's files
 VACATE_SECONDS = 15
 LONGEST_DRAIN = 540  # for a pool that sets DRAIN_SECONDS
 # With this file, which a start removes, a worker takes no new job.
 CLOSED = "/var/lib/htcondor/run/config.d/closed.conf"
 # For a throw-away container. Not under /run/secrets, which Podman on Red Hat's systems covers with its own.
 PASSWORD = "condorbox-secret/poolpasswd"
+# An empty volume of this name says that the roles' credentials may not be from one password.
+UNFINISHED = "unfinished-credentials"
 
 
 class Rollout:
     def __init__(self, pool: "Pool") -> None:
         self.pool, self.engine, self.name, self.label = pool, pool.engine, pool.name, pool.label
 
-    def become(self, plans: Mapping[str, Plan], chosen: Options, *, new_secret: bool = False) -> None:
-        """Replace just the containers that differ from these. The caller holds the lock."""
+    def become(self, plans: Mapping[str, Plan], before: Options, chosen: Options, *, new_secret: bool = False) -> None:
+        """Replace just the containers that differ from these. The caller holds the lock, and has whole options."""
+        memory.clear_helpers(self.engine, self.name)
         ids = {each.image: image.id for each in plans.values() if (image := self.engine.image(each.image))}
         digests = {hostname: each.digest(ids[each.image]) for hostname, each in plans.items()}
         new_network = self.engine.is_internal(self.label) is not chosen.internal
         found = {self.pool.hostname(node): node for node in self.engine.containers(self.label)}
-        anew = new_network or new_secret
-        going = [name for name, node in found.items() if anew or not self._serves(node, digests.get(name))]
+        kept = {} if new_network or new_secret else plans
+        going = [
+            name for name, node in found.items() if not (name in kept and self._serves(node, kept[name], digests[name]))
+        ]
         coming = [name for name in plans if name in going or name not in found]
         if coming and (chosen.share or chosen.user or chosen.env or chosen.config or chosen.gpus or chosen.joined):
             self._rehearse({plans[name].role: plans[name] for name in coming if plans[name].role != RELAY})
         self._announce(going, coming, found)
 
         with step(f"Starting pool {self.name}") as progress:
-            patience, gone = self._patience(), self._gone(found, going)
-            keeps_secret = chosen.joined or (not new_secret and self._has_handed_out_tokens(chosen))
+            patience, gone = self._patience(before), self._gone(found, going)
+            keeps_secret = chosen.joined or (not new_secret and self._has_handed_out_tokens(before, chosen))
             memory.keep(self.engine, self.name, chosen)
             self._remove([found[name] for name in going], patience, progress)
             if new_network:
@@ -53,49 +60,65 @@ class Rollout:
                     self.engine.remove_network(network)
                 self.engine.create_network(self.name, {POOL_LABEL: self.name}, internal=chosen.internal)
             staying = [name for name, node in found.items() if name not in going and node.labels[ROLE_LABEL] != RELAY]
+            for name in staying:
+                if plans[name].role == "worker":
+                    self._share_memory(found[name].name, chosen)
             if not staying and not keeps_secret:
                 self._issue_credentials(plans["head"])
             for name in plans:
                 if name == "submit" and gone:  # the head is there, and no new worker has one of these names yet
-                    self._wait_until_ready(f"{self.name}-head")
+                    self._wait_until_ready(f"{self.name}-head", progress)
                     self.engine.execute(f"{self.name}-head", [NODE, "gone", *gone])
-                if name not in coming:
-                    continue
-                progress(f"starting {name}")
-                self._start(name, plans[name], {PLAN_LABEL: digests[name], OPTIONS_LABEL: chosen.dump()})
+                if name in coming:
+                    progress(f"starting {name}")
+                    self._start(name, plans[name], chosen, digests[name])
             for node in self.pool.nodes():
                 progress(f"waiting for {node.name}")
-                self._wait_until_ready(node.name)
+                self._wait_until_ready(node.name, progress)
 
     def down(self, *, delete: bool) -> bool:
         """Stop the pool, and say whether there was anything to remove."""
         with memory.alone(self.name):
-            nodes, had = self.engine.containers(self.label), self.pool.options()
+            memory.clear_helpers(self.engine, self.name)
+            nodes, had = self.engine.containers(self.label), memory.recall_whole(self.engine, self.name) or Options()
             delete = delete or bool(had.joined)
             if nodes and not delete:
                 memory.keep(self.engine, self.name, had)  # it may be known only from these nodes
-            self._remove(nodes, self._patience(), quietly)
+            self._remove(nodes, self._patience(had), quietly, delete=delete)
             for network in self.engine.networks(self.label):
                 self.engine.remove_network(network)
             volumes = [
-                v for v in self.engine.volumes(self.label) if delete or (v.endswith("-credentials") and not had.listen)
+                v
+                for v in self.engine.volumes(self.label)
+                if delete or (v.endswith("-credentials") and not had.has_listened)
             ]
             for volume in volumes:
                 self.engine.remove_volume(volume)
         return bool(nodes or volumes)
 
-    def _has_handed_out_tokens(self, chosen: Options) -> bool:
+    def _has_handed_out_tokens(self, before: Options, chosen: Options) -> bool:
         """Whether clients and other machines may hold some that should go on working."""
-        had, volumes = self.pool.options(), self.engine.volumes(self.label)
-        whole = all(f"{self.name}-{role}-credentials" in volumes for role in IMAGE_OF)
-        return bool(had.listen and whole) and had.variable("POOL_DOMAIN") == chosen.variable("POOL_DOMAIN")
+        volumes = {name.removeprefix(f"{self.name}-") for name in self.engine.volumes(self.label)}
+        whole = UNFINISHED not in volumes and all(f"{role}-credentials" in volumes for role in IMAGE_OF)
+        return before.has_listened and whole and before.variable("POOL_DOMAIN") == chosen.variable("POOL_DOMAIN")
 
-    def _serves(self, node: Container, digest: str | None) -> bool:
-        if node.state != "running" or not digest or node.labels.get(PLAN_LABEL) != digest:
+    def _serves(self, node: Container, wanted: Plan, digest: str) -> bool:
+        if node.state != "running" or node.labels.get(PLAN_LABEL) != digest:
+            return False
+        if not wanted.variables.items() <= self.engine.variables(node.name).items():
+            return False
+        for folder in mounts.outdated(self.engine, node, wanted.shares):
+            note(f"{self.pool.hostname(node)} does not see what {folder} holds now")
             return False
         # A command that was interrupted may have closed it.
         is_worker = node.labels[ROLE_LABEL] == "worker"
         return not (is_worker and self.engine.execute(node.name, [BUSYBOX, "test", "-e", CLOSED]).status == 0)
+
+    def _share_memory(self, worker: str, chosen: Options) -> None:
+        for path, content in plan.memory_sharing(chosen).items():
+            if self.engine.read(worker, f"/{path}") != content.decode():
+                self.engine.write(worker, archive({path: content}))
+                self.engine.execute(worker, [BUSYBOX, "killall", "-HUP", "condor_startd"])
 
     def _announce(self, going: Sequence[str], coming: Sequence[str], found: Mapping[str, Container]) -> None:
         moves = {
@@ -115,16 +138,20 @@ class Rollout:
             files = replace(each, files={**each.files, PASSWORD: secret.generate()}).archive()
             settings = {name: value for name, value in each.settings.items() if name != "ports"}
             settings["environment"] = settings["environment"] | {"POOL_PASSWORD_FILE": f"/{PASSWORD}"}
-            devices: dict[str, Any] = {"shares": each.shares, "gpus": each.gpus, "online": each.is_invited}
+            settings |= {"tmpfs": {HOMES: ""} if HOMES in each.volumes else {}, "labels": {HELPER_LABEL: self.name}}
+            shares = mounts.read_only_throughout(self.engine, each.shares)
+            devices: dict[str, Any] = {"shares": shares, "gpus": each.gpus, "online": each.is_invited}
             result = self.engine.run(each.image, ["check", role], files=files, **devices, **settings)
-            if result.status not in (0, 127):  # an earlier release's runtime has no such command
+            if result.status:
                 cause = result.output.strip().rpartition("\n")[2].removeprefix("condorbox: ")
                 raise Error(f"nothing was changed, since the {role} node would not start: {cause}")
 
-    def _patience(self) -> int | None:
-        return LONGEST_DRAIN if self.pool.options().variable("DRAIN_SECONDS") else None
+    def _patience(self, had: Options) -> int | None:
+        return LONGEST_DRAIN if had.variable("DRAIN_SECONDS") else None
 
-    def _remove(self, nodes: Sequence[Container], patience: int | None, progress: Progress) -> None:
+    def _remove(
+        self, nodes: Sequence[Container], patience: int | None, progress: Progress, *, delete: bool = False
+    ) -> None:
         """Workers go first, so that they can hand their jobs back, and none takes the jobs of another."""
         close = [BUSYBOX, "sh", "-c", f"echo START = false >{CLOSED} && {BUSYBOX} killall -HUP condor_startd"]
         workers = [node for node in nodes if node.labels[ROLE_LABEL] == "worker" and node.state == "running"]
@@ -136,7 +163,9 @@ class Rollout:
         order = (RELAY, "worker", "submit", "head")
         for node in sorted(nodes, key=lambda node: order.index(node.labels[ROLE_LABEL])):
             progress(f"stopping {self.pool.hostname(node)}")
-            self.engine.remove_container(node.name, patience)
+            # Before options had a format's number, a base's VOLUME got no name, and users' files may be on it.
+            is_older = node.labels[ROLE_LABEL] == "submit" and '"format"' not in node.labels.get(OPTIONS_LABEL, "")
+            self.engine.remove_container(node.name, patience, keep_volumes=is_older and not delete)
 
     def _vacate_parallel_jobs(self, hostnames: Sequence[str]) -> None:
         """All of a job's nodes at once. One that lost them one by one would end with an error, and not run again."""
@@ -163,40 +192,57 @@ class Rollout:
         files = archive({PASSWORD: secret.generate().encode()})
         variables = {"POOL_DOMAIN": head.settings["environment"].get("POOL_DOMAIN", "")}
         variables["POOL_PASSWORD_FILE"] = f"/{PASSWORD}"
-        for role in IMAGE_OF:
-            volumes = {self._volume(f"{role}-credentials"): "/credentials"}
-            command = ["credentials", role, "/credentials"]
-            result = self.engine.run(head.image, command, volumes=volumes, files=files, environment=variables)
-            if result.status:
-                raise Error(f"cannot make the {role}'s credentials: {result.output}")
+        unfinished = self._volume(UNFINISHED)
+        volumes = {self._volume(f"{role}-credentials"): f"/credentials/{role}" for role in IMAGE_OF}
+        script = " && ".join(f"{NODE} credentials {role} /credentials/{role}" for role in IMAGE_OF)
+        how: dict[str, Any] = {"environment": variables, "labels": {HELPER_LABEL: self.name}}
+        result = self.engine.run(head.image, [BUSYBOX, "sh", "-c", script], volumes=volumes, files=files, **how)
+        if result.status:
+            raise Error(f"cannot make the pool's credentials: {result.output}")
+        self.engine.remove_volume(unfinished)
 
-    def _start(self, hostname: str, each: Plan, labels: Mapping[str, str]) -> None:
+    def _volumes(self, each: Plan) -> list[str]:
+        """Users may keep files where the base declares a VOLUME, so on the submit node each gets one that lasts."""
+        image, taken = self.engine.image(each.image), {*each.volumes, *(share.target for share in each.shares)}
+        declared = set(image.volumes if image and each.role == "submit" else ()) - taken - {"/tmp", "/var/tmp"}
+        names = {path: f"volume-{hashlib.sha256(path.encode()).hexdigest()[:8]}" for path in declared}
+        volumes = [f"{self._volume(name)}:{path}" for path, name in {**each.volumes, **names}.items()]
         credentials = f"{self.name}-{each.role}-credentials:/run/secrets/condor:ro"
-        volumes = [] if each.role == RELAY or each.is_invited else [credentials]
-        if each.role in ("head", "submit"):
-            volumes.append(f"{self._volume(each.role)}:/var/lib/htcondor")
+        return volumes if each.role == RELAY or each.is_invited else [*volumes, credentials]
+
+    def _start(self, hostname: str, each: Plan, chosen: Options, digest: str) -> None:
+        files = {path: text.encode() for path, text in each.files.items()}
+        files |= plan.memory_sharing(chosen) if each.role == "worker" else {}
+        labels = {GPUS_LABEL: str(each.gpus), PLAN_LABEL: digest, OPTIONS_LABEL: chosen.dump()}
         self.engine.start(
             each.image,
             f"{self.name}-{hostname}",
             gpus=each.gpus,
-            shares=each.shares,
-            files=each.archive(),
+            shares=mounts.read_only_throughout(self.engine, each.shares),
+            files=archive(files) if files else None,
             second_network="bridge" if each.role == RELAY else None,
             hostname=hostname,
             network=self.name,
-            volumes=volumes,
-            labels={POOL_LABEL: self.name, ROLE_LABEL: each.role, GPUS_LABEL: str(each.gpus), **labels},
+            volumes=self._volumes(each),
+            labels={POOL_LABEL: self.name, ROLE_LABEL: each.role, **labels},
             restart_policy={"Name": "unless-stopped"},
             **each.settings,
         )
 
-    def _wait_until_ready(self, name: str) -> None:
-        deadline, restarts = time.monotonic() + START_SECONDS, self.engine.restarts(name)
-        while time.monotonic() < deadline:
+    def _wait_until_ready(self, name: str, progress: Progress) -> None:
+        began = prepared = time.monotonic()
+        restarts = self.engine.restarts(name)
+        while time.monotonic() < min(prepared + START_SECONDS, began + PREPARING_SECONDS):
             running = any(node.name == name and node.state == "running" for node in self.pool.nodes())
             if not running or self.engine.restarts(name) > restarts:
-                raise Error(f"{name} stopped: {self.engine.logs(name).strip().rpartition(chr(10))[2]}")
-            if self.engine.execute(name, [NODE, "ready"]).status == 0:
+                raise Error(f"{name} stopped: {self._last_line(name)}")
+            if not (answer := self.engine.execute(name, [NODE, "ready"])).status:
                 return
+            if "no node has started" in answer.output:
+                prepared = time.monotonic()
+                progress(f"waiting for {name}. {self._last_line(name)}")
             time.sleep(0.2)
         raise Error(f"{name} is not ready after {START_SECONDS} s. Run: condorbox doctor --name {self.name}")
+
+    def _last_line(self, name: str) -> str:
+        return self.engine.logs(name).strip().rpartition("\n")[2]

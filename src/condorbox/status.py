@@ -16,6 +16,7 @@ STATES = {"1": "idle", "2": "running", "6": "running", "7": "running", "5": "hel
 _COLUMNS = (
     *("Name", "Machine", "SlotType", "State"),
     *(f"int({prefix}{name} ?: 0)" for prefix in ("", "TotalSlot") for name in RESOURCES.values()),
+    "int(MemoryShare ?: TotalSlotMemory)",  # less than the slot's, where workers divide a machine's memory
 )
 
 
@@ -30,7 +31,7 @@ def slots(pool: Pool) -> list[dict[str, Any]] | None:
     if (lines := pool.ask("condor_status", "-af:t", *_COLUMNS, node=_guest(pool))) is None:
         return None
     found = []
-    for name, worker, kind, state, *numbers in (line.split("\t") for line in lines):
+    for name, worker, kind, state, *numbers, share in (line.split("\t") for line in lines):
         if kind != "Dynamic":
             left, totals = map(int, numbers[:3]), map(int, numbers[3:])
             # A partitionable slot advertises what is left of it.
@@ -41,6 +42,7 @@ def slots(pool: Pool) -> list[dict[str, Any]] | None:
                 }
                 for resource, rest, total in zip(RESOURCES, left, totals, strict=True)
             }
+            amounts["memory"]["total"] = int(share)
             found.append({"name": name, "worker": worker, **amounts})
     return sorted(found, key=lambda slot: (len(slot["worker"]), slot["worker"], slot["name"]))
 
@@ -69,9 +71,9 @@ def read(pool: Pool) -> Status:
             for node in nodes
         ],
         "slots": offered or [],
-        "jobs": jobs,
+        "jobs": None if queue is None else jobs,
         "users": {user: _counted(by_user[user]) for user in sorted(by_user)},
-        "problems": problems,
+        "problems": [*problems, *pool.outdated_folders().values()],
         "options": pool.options().shown(),
     }
 
@@ -86,6 +88,6 @@ def follow(pool: Pool) -> Iterator[Status]:
             with explained():
                 now = read(pool)
         except Error as error:
-            now = last | {"nodes": [], "slots": [], "problems": [error.message]}
+            now = last | {"nodes": [], "slots": [], "jobs": None, "users": {}, "problems": [error.message]}
         if now != last:
             yield (last := now)

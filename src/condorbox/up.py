@@ -17,12 +17,14 @@ from condorbox.plan import IMAGE_OF, POOL_IMAGES
 from condorbox.pool import Pool
 from condorbox.rollout import Rollout
 
-WAY_IN_POLICY = "/opt/htcondor/config.d/42-way-in.conf"
+HOMES_POLICY = "/opt/htcondor/config.d/44-homes.conf"
 
 
 def choose(before: Options | None, named: Mapping[str, Any], *, reset: bool) -> Options:
     """What is named, over what is remembered."""
     chosen = replace(Options() if reset or not before else before, **named)
+    has_listened = bool(chosen.listen or (before and before.has_listened))
+    chosen = replace(chosen, share=tuple(share.as_it_is_now() for share in chosen.share), has_listened=has_listened)
     for share in chosen.share:
         if not os.path.isdir(share.source):
             raise Error(f"the pool shares {share.source}, which is gone. Bring it back, or use --share or --reset")
@@ -84,27 +86,27 @@ def _images(pool: Pool, before: Options | None, chosen: Options, debian_from: st
     images = build.build(
         pool.engine, build.Request(chosen.base, roles, runtime=chosen.runtime, debian_from=debian_from)
     )
-    if chosen.runtime and (chosen.listen or chosen.joined):
-        runtime = pool.engine.image(chosen.runtime)
-        if runtime and not pool.engine.read_paths(runtime.id, [WAY_IN_POLICY], runtime.platform):
-            raise Error(f"--runtime {chosen.runtime} is from before --listen and join. Name a newer one")
+    # An older node would take the homes for its own, and clear them.
+    runtime = pool.engine.image(chosen.runtime) if chosen.runtime else None
+    if runtime and not pool.engine.read_paths(runtime.id, [HOMES_POLICY], runtime.platform):
+        raise Error(f"--runtime {chosen.runtime} is from an older condorbox. Name an init image that this one built")
     return images
 
 
 def run(pool: Pool, named: Mapping[str, Any], *, reset: bool, debian_from: str, new_secret: bool = False) -> Options:
     with memory.alone(pool.name):
-        before = memory.recall(pool.engine, pool.name)
+        before = memory.recall_whole(pool.engine, pool.name)
         if before and before.joined:
             raise Error(f"{pool.name} names workers that joined {before.joined.address}. Use join, or another --name")
         chosen = choose(before, named, reset=reset)
         plans = plan.containers(pool.name, _images(pool, before, chosen, debian_from), chosen)
-        Rollout(pool).become(plans, chosen, new_secret=new_secret)
+        Rollout(pool).become(plans, before or Options(), chosen, new_secret=new_secret)
     return chosen
 
 
 def join(pool: Pool, invitation: Invitation, named: Mapping[str, Any], *, debian_from: str) -> Options:
     with memory.alone(pool.name):
-        before = memory.recall(pool.engine, pool.name)
+        before = memory.recall_whole(pool.engine, pool.name)
         if before and not before.joined:
             raise Error(f"{pool.name} names a pool of this machine's own. Give these workers another: --name guests")
         earlier = before.joined if before else None
@@ -112,7 +114,7 @@ def join(pool: Pool, invitation: Invitation, named: Mapping[str, Any], *, debian
         joined = Joined(invitation.address, invitation.base, machine)
         own_base = before.base if before and earlier and before.base != earlier.base else None
         defaults = {"base": own_base or invitation.base, "joined": joined}
-        chosen = choose(before or Options(workers=1), defaults | dict(named), reset=False)
+        chosen = choose(before or Options(), defaults | dict(named), reset=False)
         plans = plan.guests(_images(pool, before, chosen, debian_from), chosen, joined, invitation.token)
-        Rollout(pool).become(plans, chosen)
+        Rollout(pool).become(plans, before or Options(), chosen)
     return chosen

@@ -13,7 +13,7 @@ LIST = "find . -type d -o -exec stat -c '%N %s %a' {} + | sort; find . -type d |
 @pytest.fixture
 def lab(repository):
     """An image with an account, whose home has an installation in it."""
-    steps = """useradd -m -u 1000 -s /bin/bash ada; cd ~ada; mkdir -p conda/bin work; touch $(seq -f conda/%g 600)
+    steps = """useradd -m -u 1000 -s /bin/bash ada; cd ~ada; mkdir -p conda/bin conda/conda-meta work
         printf '#!/bin/sh\\necho tool\\n' >conda/bin/tool; chmod +x conda/bin/tool; chown -R ada .
         ln -sf bash /bin/sh""".replace("\n   ", ";")
     dockerfile = f"FROM {image('mini')}\nRUN {steps}\n"
@@ -40,7 +40,7 @@ def test_the_home_of_an_account_of_the_base_outlives_the_container(pool, lab):
 
     mounted = pool.owned_folder("mounted", 1000)
     assert start("third", f"--volume={mounted}:/home/ada").as_user("touch mine; pwd") == "/home/ada"
-    assert {path.name for path in mounted.iterdir()} == {"mine", ".condor"}
+    assert {path.name for path in mounted.iterdir()} == {"mine", ".condor", ".config"}
 
 
 def test_a_shell_opens_whatever_variables_bash_keeps_for_itself(pool, lab):

@@ -135,7 +135,7 @@ def test_a_release_of_the_first_chart_upgrades_in_place_with_its_queue(namespace
     cluster.load(*map(release.image, ("init", "head", "submit", "worker")))
     docker("cp", release.tree() / "charts/condorbox", f"{cluster.container}:/mnt/first-chart")
     values = {"submit": {"users": ["alice"]}, "workers": {"default": {"replicas": 1}, "scaled": scaling()}}
-    old = values | {"image": {"repository": release.REPOSITORY, "tag": "test"}}
+    old = values | {"image": {"repository": release.repository(), "tag": "test"}}
     namespace.install("pool", old, chart="/mnt/first-chart")
     submit = Pod(namespace, "pool-submit-0")
     running = submit.script(UNTIL_GO, 'requirements = WorkerGroup == "default"').wait_for_start()

@@ -24,16 +24,16 @@ def leftovers(places):
 
 @pytest.fixture(scope="module")
 def site():
-    """Its image has one more folder that anyone can write to, and it mounts another."""
+    """It mounts a folder that anyone can write to."""
     with Pool(env={"_CONDOR_POLLING_INTERVAL": "1"}) as pool:
-        hook = pool.mount("/root/config/pre-exec.sh", "mkdir -pm 777 /srv/open; echo kept >/tmp/the-images")
+        hook = pool.mount("/root/config/pre-exec.sh", "echo kept >/tmp/the-images")
         results = f"--volume={pool.owned_folder('results', 0, 0o777)}:/results"
         state = soak.small_volume(pool, "state")
         yield pool.start("mini", options=[hook, results, state, "--pids-limit=300"]).wait_until_ready()
 
 
 def test_nothing_that_a_job_leaves_reaches_the_next(site):
-    places = f"{PLACES} /srv/open"
+    places = PLACES
     first = site.script(LEAVE.format(umask="077", places=places) + f"echo mine >/results/out; {leftovers(places)}")
     assert len(first.output().splitlines()) == 2 * len(places.split()) + 4
     assert site.script(leftovers(places) + "; cat /results/out /tmp/the-images").output().split() == ["mine", "kept"]
@@ -41,7 +41,7 @@ def test_nothing_that_a_job_leaves_reaches_the_next(site):
 
 @pytest.mark.neighbours
 def test_a_running_jobs_files_stay_when_another_ends(site):
-    shares = "(umask 0; mkdir -p /tmp/common); echo $1 >/tmp/common/$1; while [ ! -e /tmp/$1-go ]; do sleep 0.3; done"
+    shares = "mkdir -pm 777 /tmp/common; echo $1 >/tmp/common/$1; while [ ! -e /tmp/$1-go ]; do sleep 0.3; done"
     one, other = (site.script(f"{shares}; ls /tmp/common", f"arguments = {name}") for name in ("one", "other"))
     wait_for("both files", lambda: site.sh("ls /tmp/common", check=False).split() == ["one", "other"])
     site.sh("touch /tmp/one-go")
@@ -91,7 +91,7 @@ def test_an_owners_leftovers_go_when_their_last_job_there_ends(pool):
     pool.env |= SHARED
     work = pool.owned_folder("work", 1201)
     submit, worker = pool.up(1, options=[f"--volume={work}:/work"])["submit"], pool["worker1"]
-    places = f"{PLACES.rpartition(' ')[0]} /var/lib/htcondor/home/alice"
+    places = PLACES.rpartition(" ")[0]
     long = submit.script(UNTIL_GO + "; cat /tmp/left", "initialdir = /work\noutput = long.out").wait_for_status("2")
     submit.script(LEAVE.format(umask="022", places=places) + "touch /work/result", "initialdir = /work").wait()
     assert submit.script("cat /tmp/left 2>&1; true").output() == "cat: /tmp/left: Permission denied"

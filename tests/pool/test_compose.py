@@ -60,5 +60,6 @@ def test_the_compose_example(docker_services, label, share):
     submit = Container(*containers("--filter=label=com.docker.compose.service=submit"), "submit")
     assert submit.example("hello", "hello.sub").output("hello.out") == "hello world"
     assert len(set(parallel_hosts(submit, cpus=1))) == 2
-    Visitor(submit, "alice", 1500, share, share).script("touch made").wait()
+    Visitor(submit, "alice", 1500, share, share).script("touch made; echo 42 >~/result.txt").wait()
+    assert submit.as_user("cat result.txt") == "42"
     assert [path.stat().st_uid for path in share.glob("*/made")] == [1500]

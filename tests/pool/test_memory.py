@@ -117,6 +117,22 @@ def test_a_job_that_the_kernel_picks_runs_again_unblamed(pool):
 
 
 @pytest.mark.neighbours
+def test_a_job_whose_child_the_kernel_picks_runs_again(pool):
+    worker = pool.start("worker", options=LIMIT)
+    submit = pool.up(0)["submit"]
+    other = submit.script(UNTIL_GO)
+    code = f"import os, time\nprint('one', flush=True)\n{HOLD.format(600)}{WAIT}print('two')"
+    files = {"w.py": code, "job.sh": "#!/bin/sh\npython3 w.py | wc -l\n"}
+    job = submit.submit("executable = job.sh\ntransfer_input_files = w.py\nrequest_memory = 640", files)
+    wait_for("its memory", lambda: worker.sh("ls /tmp/holding", check=False) and other.hosts())
+    worker.run("python3", "-c", HOLD.format(500))  # no job's doing
+    job.wait_for_start(2)
+    worker.sh("touch /tmp/go")
+    assert job.output() == "2" and job.history("NumHolds ?: 0") == ["0"]
+    assert other.output() == "worker" and other.hosts() == ["worker"]
+
+
+@pytest.mark.neighbours
 def test_the_kernel_enforces_it_where_we_may_write_to_the_cgroup(pool):
     """The command opens the container's own cgroups, as an engine does for a privileged container."""
     opening = """

@@ -63,7 +63,6 @@ def test_the_folder_decides_and_name_home_and_passwd_entry_agree(site, alice):
     for job in jobs[3:]:
         slot = r"(5\d+):\1 (slot1_\d) \2 (\S+) \3 /var/lib/htcondor/execute/\S+"
         assert re.fullmatch(slot, job.output(f"~/who.{job.id}"))
-    assert jobs[0].sh("cat err ~/err; ls ~/written") == f"{HOMES}/alice/written"  # a sandbox is its job's home
 
 
 def test_no_transfer_from_a_folder_that_is_not_shared_is_refused(alice):
@@ -147,7 +146,7 @@ def test_cleaning_up_after_a_job_spares_its_owners_other_jobs(site, alice):
         ("run_as_owner = false", True),
         ("transfer_input_files = /etc/hostname", False),
         ('transfer_output_remaps = "a = b"', False),
-        ("error = /tmp/elsewhere", False),
+        (f"error = {HOMES}/alice/elsewhere", False),
     ],
 )
 def test_a_job_that_needs_a_transfer_gets_a_sandbox_as_its_owner(alice, description, in_place):

@@ -1,14 +1,11 @@
 """A pool of `condorbox up` over its life: changes, a reboot, and the commands that look at it."""
 
-import json
 import re
-import signal
 import socket
-import subprocess
 import sys
 import urllib.request
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
@@ -17,54 +14,11 @@ from tests.support import bases, outsiders, release
 from tests.support.images import image
 from tests.support.pools import Container
 from tests.support.servers import free_port
-from tests.support.shell import condorbox, docker, exclusive, run, wait_for
+from tests.support.shell import docker, exclusive, run, wait_for
 
 pytestmark = pytest.mark.daily
 
 FOR_EVER = "while :; do sleep 1; done"
-BASE_LABEL = "org.opencontainers.image.base.name"
-
-
-class Local:
-    def __init__(self, name):
-        self.name, self.submit = name, Container(f"{name}-submit", "submit")
-
-    def __call__(self, command, *arguments, **options):
-        return condorbox(command, "--name", self.name, *arguments, **options)
-
-    def first_up(self, *arguments):
-        return self("up", "--base", bases.image("musl"), "--internal", *arguments)
-
-    def inspect(self):
-        found = docker("ps", "-aq", f"--filter=label=org.condorbox.pool={self.name}").split()
-        return {each["Name"].removeprefix(f"/{self.name}-"): each for each in json.loads(docker("inspect", *found))}
-
-    def ids(self):
-        return {host: each["Id"] for host, each in self.inspect().items()}
-
-    def bases(self):
-        return {each["Config"]["Labels"][BASE_LABEL] for each in self.inspect().values()}
-
-    def status(self):
-        return json.loads(self("status", "--json").stdout)
-
-    @contextmanager
-    def running(self, *arguments, to):
-        """A command that goes on until it is interrupted."""
-        command = [Path(sys.executable).with_name("condorbox"), *arguments, "--name", self.name]
-        with to.open("w") as output, subprocess.Popen(command, stdout=output, stderr=output) as process:
-            try:
-                yield
-            finally:
-                process.send_signal(signal.SIGTERM)
-        assert process.returncode == 0
-
-
-@pytest.fixture
-def local(name):
-    """The report of a test that fails ends with the submit node's log."""
-    yield (pool := Local(name))
-    print(*pool("logs", "submit", check=False).stdout.splitlines()[-150:], sep="\n")
 
 
 def test_up_changes_only_what_is_named(local, tmp_path):
@@ -98,7 +52,7 @@ def test_up_changes_only_what_is_named(local, tmp_path):
 
     said = local.first_up("--reset")
     assert "Changing --env: TOKEN -> none" in said.stderr and "s3cret" not in said.stderr + said.stdout
-    assert [slot["cpus"]["total"] for slot in local.status()["slots"]] == [cpus, cpus]
+    assert [slot["cpus"]["total"] for slot in local.status()["slots"]] == [cpus]
 
 
 def test_a_wrong_option_changes_nothing(local, tmp_path):
@@ -140,7 +94,7 @@ def test_sharing_is_added_to_a_pool_in_use(local, pool):
 
 def test_a_new_base_hands_running_jobs_back(local):
     image("head", "debian12")
-    local.first_up("--env", "NUM_CPUS=3")
+    local.first_up("--workers", "2", "--env", "NUM_CPUS=3")
     batch = local.submit.script(f"[ -e /etc/debian_version ] || {FOR_EVER}; echo Debian", queue="queue 2")
     two_nodes = "universe = parallel\nmachine_count = 2\nrequest_cpus = 2\nrequest_memory = 64\noutput = out.$(Node)"
     batch.wait_for_start(2)
@@ -157,7 +111,7 @@ def test_a_new_base_hands_running_jobs_back(local):
 
 def test_an_mpi_job_that_loses_a_later_nodes_worker_to_up_runs_again(local):
     image("head", "debian12")
-    local("up", "--base", bases.image("debian12"), "--internal", "--env", "NUM_CPUS=1")
+    local("up", "--base", bases.image("debian12"), "--internal", "--workers", "2", "--env", "NUM_CPUS=1")
     description = "universe = parallel\nmachine_count = 2\nexecutable = /opt/htcondor/bin/condor_mpirun\n"
     description += "arguments = sh wait.sh\ntransfer_input_files = wait.sh\nstream_output = true\n"
     # Node 0 goes to the worker that is stopped last.
@@ -173,7 +127,7 @@ def test_an_mpi_job_that_loses_a_later_nodes_worker_to_up_runs_again(local):
 
 @pytest.mark.parametrize("fault", [["kill"], ["rm", "-f"]], ids=" ".join)
 def test_a_killed_workers_job_runs_again_when_up_removes_it(local, fault):
-    local.first_up()
+    local.first_up("--workers", "2")
     there_first = 'requirements = Machine == "worker-2"'
     job = local.submit.script(f"[ $(hostname) = worker-1 ] || {FOR_EVER}; hostname", there_first).wait_for_start()
     job.sh(f"condor_qedit {job.id} Requirements 'Machine == \"worker-1\"'")
@@ -262,7 +216,7 @@ def test_a_client_on_this_machine_keeps_its_token_until_it_is_revoked(local, tmp
     assert not any(node["HostConfig"]["PortBindings"] for node in local.inspect().values())
 
 
-def test_a_pool_of_the_last_release_is_taken_over_with_its_base_and_size(local):
+def test_a_pool_of_the_first_release_is_taken_over_with_its_base_and_size(local):
     release.condorbox("up", "--name", local.name, "--internal", "--workers", "3", "--base", release.base())
     job = local.submit.script(f"[ -e /opt/htcondor/libexec/start-starter ] || {FOR_EVER}; echo new").wait_for_start()
     local("up")
@@ -289,7 +243,7 @@ def test_status_and_logs(local, tmp_path):
     assert status["slots"][0]["memory"] == {"total": 1024, "used": 512}
     rows = [" ".join(line.split()) for line in plain.splitlines()]
     assert {f"{local.name}-worker-1 running slot1@worker-1 1/2 0.5/1.0 GiB -", "alice 1 2 0", "bob 0 0 1"} <= set(rows)
-    assert "job 2.0 (and 1 more) fits no slot" in plain and "is held: [bold] [2Jmine" in plain and plain.isascii()
+    assert "job 2.0 (and 1 more) fits no slot" in plain and "is held: [bold]\\x1b[2Jmine" in plain and plain.isascii()
     assert "\033" not in plain + (tmp_path / "watch").read_text()
     on_a_terminal = f"{Path(sys.executable).with_name('condorbox')} status --name {local.name}"
     assert "━━━━" in run("env", "TERM=xterm", "script", "-qec", on_a_terminal, "/dev/null").stdout

@@ -1,14 +1,17 @@
-"""What the release of format 1 wrote opens, whole, in today's, and the nodes of both work in one pool."""
+"""What earlier releases wrote opens, whole, in today's, and old and new nodes work in one pool."""
 
 import json
+
+import pytest
 
 from tests.support import bases, release
 from tests.support.images import image
 from tests.support.nodes import HELD, NODE, RUNNING, UNTIL_GO
 from tests.support.pools import Container
+from tests.support.servers import free_port
 from tests.support.shell import condorbox, docker, wait_for
 
-HOME = "find . -path ./.condor -prune -o -name 'job-*' -prune -o -type f -exec stat -c '%n %U %u %a %s %Y' {} + | sort"
+HOME = "find . -name '.con*' -prune -o -name 'job-*' -prune -o -type f -exec stat -c '%n %U %u %a %s %Y' {} + | sort"
 QUEUE = "condor_q -allusers -af ClusterId Owner JobStatus JobUniverse QDate Cmd HoldReason"
 HISTORY = "condor_history -af ClusterId Owner ExitCode CompletionDate"
 
@@ -70,6 +73,8 @@ def test_a_pool_from_its_up_is_used_replaced_and_deleted_by_todays_commands(name
     up = ("up", "--name", name, "--internal", "--workers", "1", "--base")
     release.condorbox(*up, release.base())
     held, done = submit.script("echo kept", "hold = true"), submit.script("echo earlier").wait()
+    submit.as_user("mkdir data; echo mine >data/notes; chmod 600 data/notes")
+    stored = [submit.as_user(question) for question in (HOME, QUEUE, HISTORY)]
     assert "slot1@worker-1" in condorbox("status", "--name", name).stdout
     assert condorbox("shell", "--name", name, "cat", f"{done.folder}/out").stdout == "earlier\n"
     assert f"job {held.id}.0 is held" in condorbox("doctor", "--name", name, check=False).stdout
@@ -77,11 +82,48 @@ def test_a_pool_from_its_up_is_used_replaced_and_deleted_by_todays_commands(name
 
     condorbox(*up, bases.image("musl"))
     assert images().isdisjoint(before)
+    assert [submit.as_user(question) for question in (HOME, QUEUE, HISTORY)] == stored
+    assert submit.script("cat ~/data/notes").output() == "mine"
     submit.as_user(f"condor_release {held.id}")
     assert (held.output(), done.output()) == ("kept", "earlier")
     condorbox("down", "--name", name, "--delete")
     for kind in ("container", "network", "volume"):
         assert docker(kind, "ls", "-q", f"--filter=label=org.condorbox.pool={name}") == ""
+
+
+@pytest.mark.daily
+@pytest.mark.parametrize("is_running", [True, False], ids=["running", "down"])
+def test_a_pool_of_the_last_release_opens_with_its_options_tokens_queue_and_homes(local, pool, is_running):
+    def earlier(command, *arguments):
+        return release.condorbox(command, "--name", local.name, *arguments, commit=release.LAST).stdout
+
+    def stored():
+        answers = [submit.as_user(question) for question in (HOME, QUEUE, HISTORY)]
+        return [*answers, submit.sh("cat ~bob/notes /run/secrets/condor/* | md5sum")]
+
+    submit, work = local.submit, pool.owned_folder("work", 1501)
+    options = ["--base", release.base(release.LAST), "--internal", "--listen", free_port(), "--share", f"{work}:/work"]
+    options += ["--user", "alice:1501", "--user", "bob", "--env", "TOKEN=s3cret"]
+    earlier("up", *options, "--config", pool.file("site.conf", "SiteName = lab"))
+    submit.as_user("mkdir data; echo mine >data/notes; chmod 600 data/notes")
+    submit.sh("echo his >~bob/notes", user="bob")
+    done = submit.script("echo earlier").wait()
+    held = submit.script("echo $TOKEN $OWN; condor_config_val SiteName", "hold = true\nenvironment = OWN=hers")
+    before, shown = stored(), json.loads(earlier("status", "--json"))["options"]
+    if not is_running:
+        earlier("down")
+
+    local("up")
+    assert stored() == before and local.status()["options"] == shown
+    assert submit.sh("cat /var/lib/htcondor/format") == "2"
+    volumes = docker("volume", "ls", "-q", f"--filter=label=org.condorbox.pool={local.name}").split()
+    assert "s3cret" not in docker("volume", "inspect", *volumes) + str(
+        [n["Config"]["Labels"] for n in local.inspect().values()]
+    )
+    wait_for("its variables to be hidden", lambda: "hers" not in submit.sh("condor_q -allusers -long"))
+    submit.as_user(f"condor_release {held.id}")
+    assert (held.output(), done.output()) == ("s3cret hers\nlab", "earlier")
+    assert submit.script("cat ~/data/notes").output() == "mine"
 
 
 def test_todays_runtime_is_injected_over_its_copy(pool):

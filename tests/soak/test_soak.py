@@ -6,7 +6,8 @@ import time
 import pytest
 
 from tests.support.nodes import UNTIL_GO
-from tests.support.shell import wait_for
+from tests.support.pools import Container
+from tests.support.shell import docker, wait_for
 from tests.support.soak import Soak
 
 pytestmark = pytest.mark.timeout(4000)
@@ -38,3 +39,13 @@ def test_a_killed_worker_is_forgotten_in_two_minutes_and_its_job_rerun_in_ten(po
     wait_for("the rerun", lambda: job.read("log").count("executing on") == 2, 600 - (time.monotonic() - killed), 5)
     print(f"job rerun after {time.monotonic() - killed:.0f} s")
     assert job.output() == "worker2"
+
+
+def test_a_job_that_ends_in_a_submit_outage_of_an_hour_runs_once_on_a_pool_of_up(local):
+    local.first_up()
+    job = local.submit.script(UNTIL_GO).wait_for_start()
+    docker("kill", local.submit.container)
+    Container(f"{local.name}-worker-1", "worker").sh("touch /tmp/go")
+    time.sleep(3600)
+    local("up")
+    assert job.output() == "worker-1" and job.hosts() == ["worker-1"]

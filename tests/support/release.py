@@ -1,4 +1,4 @@
-"""The release that defines format 1, run from this repository's history."""
+"""Earlier releases, run from this repository's history."""
 
 import functools
 import os
@@ -7,40 +7,43 @@ import sys
 from tests.support import bases, images
 from tests.support.shell import CACHE, REPO, docker, exclusive, pipe, run
 
-COMMIT = "26a28c7"
-REPOSITORY = f"localhost/condorbox-test/release-{COMMIT}"
+FIRST, LAST = "26a28c7", "82853f6"  # they define format 1 of the state folder, and of a pool's options
 
 
-def tree():
-    folder = CACHE / f"release-{COMMIT}"
+def repository(commit=FIRST):
+    return f"localhost/condorbox-test/release-{commit}"
+
+
+def tree(commit=FIRST):
+    folder = CACHE / f"release-{commit}"
     with exclusive(folder.name):
         if not (folder / ".whole").exists():
-            found = run("git", "-C", REPO, "cat-file", "-e", COMMIT, check=False)
-            assert found.returncode == 0, f"this clone lacks commit {COMMIT}. Run: git fetch --unshallow"
+            found = run("git", "-C", REPO, "cat-file", "-e", commit, check=False)
+            assert found.returncode == 0, f"this clone lacks commit {commit}. Run: git fetch --unshallow"
             folder.mkdir(exist_ok=True)
-            pipe(["git", "-C", REPO, "archive", COMMIT], ["tar", "-xC", folder])
+            pipe(["git", "-C", REPO, "archive", commit], ["tar", "-xC", folder])
             (folder / ".whole").touch()
     return folder
 
 
-def condorbox(*arguments, env=os.environ, **options):
-    variables = {**env, "PYTHONPATH": str(tree() / "src")}
+def condorbox(*arguments, commit=FIRST, env=os.environ, **options):
+    variables = {**env, "PYTHONPATH": str(tree(commit) / "src")}
     return run(sys.executable, "-c", "from condorbox.cli import main; main()", *arguments, env=variables, **options)
 
 
 @functools.cache
-def base():
+def base(commit=FIRST):
     """The musl stand-in, with the release's images built on it.
 
     It has a name of its own. `up` names images after their base, and other tests are not to meet the release's.
     """
-    name = f"{REPOSITORY}/musl-stand-in:test"
-    with exclusive("release-images"):
+    name = f"{repository(commit)}/musl-stand-in:test"
+    with exclusive(f"release-{commit}-images"):
         docker("tag", bases.image("musl"), name)
-        condorbox("build", "--base", name, "--repository", REPOSITORY, "--tag", "test")
+        condorbox("build", "--base", name, "--repository", repository(commit), "--tag", "test", commit=commit)
     return name
 
 
-def image(role):
-    base()
-    return f"{REPOSITORY}/{images.NAMES[role]}:test"
+def image(role, commit=FIRST):
+    base(commit)
+    return f"{repository(commit)}/{images.NAMES[role]}:test"

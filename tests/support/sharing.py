@@ -10,10 +10,8 @@ from pathlib import Path
 from tests.support.pools import Container
 from tests.support.shell import REPO, conda, exclusive, run
 
-# A job that says who and where it is, having written to its home.
-WHOAMI = (
-    'touch ~/written; echo "$(id -u):$(id -g) $(id -un) $USER $HOME $(grep ^$(id -un): /etc/passwd | cut -d: -f6) $PWD"'
-)
+# A job that says who and where it is.
+WHOAMI = 'echo "$(id -u):$(id -g) $(id -un) $USER $HOME $(grep ^$(id -un): /etc/passwd | cut -d: -f6) $PWD"'
 
 
 def give(folder, uid):

@@ -1,13 +1,16 @@
 """What the chart renders and refuses."""
 
 import json
+import shutil
 
 import pytest
 import yaml
 
+from tests.support import release
 from tests.support.charts import rendered, template
 from tests.support.shell import REPO
 
+NODES = ("Deployment", "StatefulSet")
 TOKEN = {"name": "t", "projected": {"sources": [{"serviceAccountToken": {"path": "t"}}]}}
 
 
@@ -49,9 +52,7 @@ def test_wrong_values_are_refused(values, cause):
 
 def test_only_init_containers_see_the_password_and_only_the_autoscaler_a_token():
     resources = rendered({"workers": {"default": {"autoscaling": {"enabled": True}}}})
-    pods = [
-        r["spec"]["template"]["spec"] for (kind, _), r in resources.items() if kind in ("Deployment", "StatefulSet")
-    ]
+    pods = [r["spec"]["template"]["spec"] for (kind, _), r in resources.items() if kind in NODES]
 
     def mounting(volume, kind):
         return [c["name"] for pod in pods for c in pod[kind] if volume in {m["name"] for m in c["volumeMounts"]}]
@@ -95,7 +96,7 @@ def test_a_node_that_requests_no_gpu_is_shown_none():
         "part": {"resources": {"requests": {"nvidia.com/mig-1g.5gb": "1"}}},
         "own": {"env": [{"name": "NVIDIA_VISIBLE_DEVICES", "value": "all"}]},
     }
-    nodes = {name: r for (_, name), r in rendered({"workers": groups}).items() if "template" in r.get("spec", {})}
+    nodes = {name: r for (kind, name), r in rendered({"workers": groups}).items() if kind in NODES}
     assert {name.rpartition("-")[2]: visible_devices(node) for name, node in nodes.items()} == {
         **{name: ["void"] for name in ("head", "submit", "default", "none")},
         "whole": [],
@@ -118,9 +119,7 @@ def test_long_release_names_stay_apart():
 
 
 def pods(resources):
-    return {
-        name: r["spec"]["template"] for (kind, name), r in resources.items() if kind in ("Deployment", "StatefulSet")
-    }
+    return {name: r["spec"]["template"] for (kind, name), r in resources.items() if kind in NODES}
 
 
 def test_what_admins_expect_of_a_chart():
@@ -194,3 +193,41 @@ def test_a_token_brings_no_broker_if_that_is_turned_off(ccb, broker):
     values = {"existingSecret": "s", "externalPool": {"host": "cm.example.org", "secretKind": "token", "ccb": ccb}}
     (pod,) = pods(rendered(values, "2024-pool")).values()
     assert {"name": "CCB_ADDRESS", "value": broker} in pod["spec"]["containers"][0]["env"]
+
+
+def open_ports(values, **where):
+    """Those that a pod of another release may reach, or None for all."""
+    policies = [r["spec"] for (kind, _), r in rendered(values, **where).items() if kind == "NetworkPolicy"]
+    if not policies:
+        return None
+    ours = {"matchLabels": {"app.kubernetes.io/name": "condorbox", "app.kubernetes.io/instance": "pool"}}
+    rules = [rule for policy in policies for rule in policy["ingress"]]
+    assert ours in [policy["podSelector"] for policy in policies]
+    assert [rule for rule in rules if "ports" not in rule] == [{"from": [{"podSelector": ours}]}]
+    return {port["port"] for rule in rules for port in rule.get("ports", ())}
+
+
+def test_other_pods_reach_only_the_ports_that_ask_for_a_credential_and_the_metrics(tmp_path):
+    more = {"metrics": {"enabled": True}, "submit": {"listen": {"enabled": True}}}
+    assert (open_ports({}), open_ports(more)) == ({"htcondor"}, {"htcondor", "clients", "metrics"})
+    assert [open_ports({"networkPolicy": {"enabled": choice}}) for choice in (True, False)] == [set(), None]
+
+    # With --reuse-values, Helm has only the last release's defaults, where it is false.
+    reused = shutil.copytree(REPO / "charts/condorbox", tmp_path / "chart")
+    shutil.copy(release.tree(release.LAST) / "charts/condorbox/values.yaml", reused)
+    assert open_ports({}, chart=reused) == {"htcondor"}
+
+
+def test_a_template_holds_no_password_and_is_the_same_each_time():
+    assert rendered({}) == rendered({}) and "Secret" not in {kind for kind, _ in rendered({})}
+    assert {"Job", "Role"}.isdisjoint(kind for kind, name in rendered({"existingSecret": "s"}) if name != "pool-test")
+
+
+def test_homes_are_for_the_submit_node_and_the_groups_own_workers():
+    group = {"autoscaling": {"enabled": True, "images": ["*"]}, "env": [{"name": "https_proxy", "value": "a:b@c"}]}
+    resources = rendered({"homes": {"claim": "our-homes"}, "workers": {"default": group}})
+    texts = {name: json.dumps(pod) for name, pod in pods(resources).items()}
+    texts["users-image"] = json.dumps(resources["PodTemplate", "pool-worker-default"])
+    for word in ("our-homes", "SHARED_HOMES"):
+        assert {name for name, text in texts.items() if word in text} == {"pool-submit", "pool-worker-default"}
+    assert '{"name": "PUBLIC_VARIABLES", "value": "https_proxy"}' in texts["pool-worker-default"]

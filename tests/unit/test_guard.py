@@ -4,7 +4,7 @@ import os
 from dataclasses import replace
 from pathlib import Path
 
-from entrypoint.guard import leftovers, verdicts
+from entrypoint.guard import kills, leftovers, verdicts
 from entrypoint.guard.gauges import Gauge
 from entrypoint.guard.jobs import Job
 from entrypoint.system.limits import MIB
@@ -14,7 +14,7 @@ SLOT, OTHER_SLOT, PERSON = 50001, 50002, 1201
 
 
 def job(name, memory, **changes):
-    plain = Job(1, Path(), SLOT, name, "1.0", name, False, memory * MIB, True, 1.5, 1000 * MIB, 100 * MIB, 480)
+    plain = Job(1, Path(), SLOT, name, "1.0", name, False, False, memory * MIB, True, 1.5, 1000 * MIB, 100 * MIB, 480)
     return replace(plain, **changes)
 
 
@@ -77,3 +77,17 @@ def test_only_what_ended_jobs_left_is_removed(tmp_path):
     leftovers.remove([place], [SLOT], [PERSON], [tmp_path / "tmp/share"], careful=True)
     left = sorted(str(path.relative_to(tmp_path)) for path in tmp_path.rglob("*") if not path.is_dir())
     assert left == ["elsewhere/result", "tmp/before", "tmp/common/running", "tmp/share/ended"]
+
+
+def test_the_kernels_victim_is_the_large_process_that_is_missing_or_else_any_that_is():
+    def victims(*changes):
+        now = before | {jobs[name]: kills.Census(sizes, reaped) for name, sizes, reaped in changes}
+        return {each.slot for each in kills.victims(before, now, 1)}
+
+    jobs = {name: job(name, 700) for name in ("large", "looping", "still")}
+    sizes = {"large": {1: MIB, 2: 600 * MIB}, "looping": {3: MIB, 4: MIB}, "still": {5: 100 * MIB}}
+    before = {jobs[name]: kills.Census(each, 0) for name, each in sizes.items()}
+    loop = ("looping", {3: MIB, 6: MIB}, 80)
+    assert victims() == set()
+    assert victims(loop, ("large", {1: MIB}, 9000)) == victims(loop, ("large", {1: MIB, 2: 0}, 0)) == {"large"}
+    assert victims(("still", sizes["still"], 300)) == {"still"}  # its child came and went between two looks

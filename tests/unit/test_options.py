@@ -50,7 +50,8 @@ def test_a_link_is_shared_under_its_own_path_and_found_by_its_real_one(work, tmp
         (options.user, "a,b", "is malformed"),
         (options.cpus, "nan", "is not a number"),
         (options.memory, "4", "is not a size"),
-        (options.variable, "NAME", "needs a name and a value"),
+        (options.variable, "=1", "needs a name and a value"),
+        (options.variable, "NOT_SET", "no such variable is set here"),
         (options.variable, "SUBMIT_USER=a", "Use --user"),
         (options.config, "missing", "No such file"),
         (options.config, "/dev/zero", "at most 256 KiB"),
@@ -76,7 +77,8 @@ def test_what_is_named_replaces_what_is_remembered(work):
         "--user: none -> user4321:4321:4321, user1",
         "--env: A, B -> A",
     ]
-    assert options.load(after.dump()) == after == up.choose(after, {}, reset=False)
+    assert options.load(after.dump(whole=True)) == after == up.choose(after, {}, reset=False)
+    assert "secret" not in after.dump() and not options.is_whole(after.dump())
     assert up.choose(after, {"workers": 1}, reset=True) == Options(workers=1)
 
 

@@ -1,6 +1,7 @@
 """Hooks' text, the users' variables, and the files that a base has in a user's home."""
 
 import os
+from pathlib import Path
 
 import pytest
 
@@ -27,10 +28,11 @@ def test_a_variable_that_the_shell_keeps_for_itself_does_not_end_it(shell):
 @pytest.fixture
 def old(tmp_path):
     home = tmp_path / "old"
-    for name in (".bashrc", "bin/tool", "mounted/data", *(f"conda/{n}" for n in range(homes.MOST_FILES + 1))):
+    for name in (".bashrc", "bin/tool", "mounted/data", "conda/conda-meta/history", "work/model"):
         (home / name).parent.mkdir(parents=True, exist_ok=True)
         (home / name).write_text("first image")
     (home / "bin/tool").chmod(0o755)
+    os.truncate(home / "work/model", homes.LARGEST_COPY + 1)
     return home
 
 
@@ -41,9 +43,9 @@ def new(tmp_path, old):
     return home
 
 
-def test_small_things_are_copied_and_large_or_mounted_ones_linked(old, new):
-    links = {path.name: path.readlink() for path in new.iterdir() if path.is_symlink()}
-    assert links == {"conda": old / "conda", "mounted": old / "mounted"}
+def test_files_are_copied_but_installations_mounts_and_large_ones_linked(old, new):
+    links = {path.relative_to(new): path.readlink() for path in new.rglob("*") if path.is_symlink()}
+    assert links == {Path(name): old / name for name in ("conda", "mounted/data", "work/model")}
     assert (new / ".bashrc").read_text() == "first image" and os.access(new / "bin/tool", os.X_OK)
 
 

@@ -5,7 +5,9 @@ from dataclasses import replace
 from entrypoint.settings.node import Admission
 from entrypoint.supervisor import lost_workers, owners
 
-RULES = Admission(given=["alice:1000:1000"], names=None, own_names=["jobs"], own_ids=[40000, 50001], open_secrets=[])
+RULES = Admission(
+    given=["alice:1000:1000"], names=None, has_homes=False, own_names=["jobs"], own_ids=[40000, 50001], open_secrets=[]
+)
 
 
 def admitted(listing, **rules):

@@ -20,6 +20,9 @@
 
   {{- $settings := dict "DRAIN_SECONDS" (int $group.drainSeconds) "DEDICATED_SCHEDULER" $.Values.submit.name -}}
   {{- with include "condorbox.sharedDirs" $ }}{{ $_ := set $settings "SHARED_DIRS" . }}{{ end -}}
+  {{- if ($.Values.homes).claim }}{{ $_ := set $settings "SHARED_HOMES" "yes" }}{{ end -}}
+  {{- /* The pool sees when a worker's pod has gone, so its jobs can wait this long for a submit node that is away. */ -}}
+  {{- if not $.Values.externalPool.host }}{{ $_ := set $settings "JOB_LEASE_SECONDS" 7200 }}{{ end -}}
   {{- with $given.image }}{{ $_ := set $settings "OS_IMAGE" . }}{{ end -}}
   {{- with $given.ownerOnly }}{{ $_ := set $settings "OWNER_ONLY" . }}{{ end -}}
   {{- with $given.leaveAfterIdleSeconds }}{{ $_ := set $settings "HTCONDOR_AUTO_SHUTDOWN" (int .) }}{{ end -}}

@@ -16,6 +16,11 @@
 {{ .Values.existingSecret | default (printf "%s-password" (include "condorbox.name" .)) }}
 {{- end }}
 
+{{/* Not under `helm template`, nor in a namespace that Helm has yet to make. Every namespace has this ConfigMap. */}}
+{{- define "condorbox.seesTheCluster" -}}
+{{ if lookup "v1" "ConfigMap" .Release.Namespace "kube-root-ca.crt" }}true{{ end }}
+{{- end }}
+
 {{/* One of our images, and its pull policy: (list $ "head") */}}
 {{- define "condorbox.image" -}}
 {{- $image := (first .).Values.image -}}

@@ -99,6 +99,10 @@ resources: {{ .Values.initResources | default (dict "requests" (dict "cpu" "20m"
 {{- range list ($node.resources).limits ($node.resources).requests }}{{ range $kind, $count := . -}}
   {{- if and (hasPrefix "nvidia.com/" $kind) (ne (toString $count) "0") }}{{ $_ := unset $settings "NVIDIA_VISIBLE_DEVICES" }}{{ end -}}
 {{- end }}{{ end -}}
+{{- /* A node keeps back a proxy's password that nobody has named. */ -}}
+{{- $proxies := list -}}
+{{- range $node.env }}{{ if hasSuffix "_proxy" (lower .name) }}{{ $proxies = append $proxies .name }}{{ end }}{{ end -}}
+{{- with $proxies }}{{ $_ := set $settings "PUBLIC_VARIABLES" (join "," .) }}{{ end -}}
 {{- $env := list -}}
 {{- range $node.env -}}
   {{- $_ := unset $settings .name -}}

@@ -3,7 +3,7 @@
 {{- $shared := dict -}}
 {{- range $name, $share := .Values.shared }}{{ if $share -}}
   {{- $path := printf "%s/" (clean $share.mountPath | trimSuffix "/") -}}
-  {{- range $ours := list "/opt/htcondor/" "/var/lib/htcondor/" "/run/secrets/" "/etc/" -}}
+  {{- range $ours := list "/opt/htcondor/" "/var/lib/htcondor/" "/var/lib/htcondor-volume/" "/run/secrets/" "/etc/" -}}
     {{- if or (hasPrefix $ours $path) (hasPrefix $path $ours) -}}
       {{- fail (printf "shared.%s.mountPath overlaps the nodes' own %s. Choose another, such as /data" $name $ours) -}}
     {{- end -}}
@@ -35,4 +35,12 @@
 - name: shared-{{ $name }}
   persistentVolumeClaim: { claimName: {{ quote $share.claim }}, readOnly: {{ $share.readOnly | default false }} }
 {{- end }}
+{{- end }}
+
+{{- define "condorbox.homesMount" -}}
+{{ if (.Values.homes).claim }}- { name: homes, mountPath: /var/lib/htcondor/home }{{ end }}
+{{- end }}
+
+{{- define "condorbox.homesVolume" -}}
+{{ with (.Values.homes).claim }}- { name: homes, persistentVolumeClaim: { claimName: {{ quote . }} } }{{ end }}
 {{- end }}

@@ -1,4 +1,6 @@
-{{- if .Values.networkPolicy.enabled }}
+{{- $enabled := .Values.networkPolicy.enabled }}
+{{- /* `false` was the default of values that have no version, and `helm upgrade --reuse-values` brings those along. */}}
+{{- if or $enabled (not (kindIs "bool" $enabled)) (not .Values.valuesVersion) }}
 {{- $ours := dict "matchLabels" (include "condorbox.release" . | fromYaml) }}
 apiVersion: networking.k8s.io/v1
 kind: NetworkPolicy
@@ -10,6 +12,10 @@ spec:
   ingress:
     # Any port, since MPI and Dask pick theirs at random.
     - from: [{ podSelector: {{ toJson $ours }} }]
+    {{- if not $enabled }}
+    # It asks for a credential.
+    - ports: [{ port: htcondor }]
+    {{- end }}
     {{- with .Values.networkPolicy.extraIngress }}{{ toYaml . | nindent 4 }}{{ end }}
 {{- if include "condorbox.listens" . }}
 ---

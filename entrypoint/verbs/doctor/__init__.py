@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from entrypoint.condor import tools
 from entrypoint.settings import node
 from entrypoint.system import limits, paths
-from entrypoint.system.messages import Problem
+from entrypoint.system.messages import Problem, plain
 from entrypoint.verbs.doctor import joining
 
 DAEMONS = {"head": ("collector", "negotiator"), "submit": ("schedd",), "worker": ("startd",)}
@@ -49,5 +49,5 @@ def _explain(this: node.Node, job: str) -> list[tuple[str, bool]]:
 def run(job: str | None = None) -> int:
     this = node.load()
     lines = [(finding, True) for finding in findings(this)] if job is None else _explain(this, job)
-    print("\n".join(f"Problem: {line}" if bad else line for line, bad in lines) or "No problems found.")
+    print("\n".join(plain(f"Problem: {line}" if bad else line) for line, bad in lines) or "No problems found.")
     return int(any(bad for _, bad in lines))

@@ -17,6 +17,7 @@ ATTRIBUTES = (
 # For the clauses that condor_submit adds.
 FIXES = {
     r"Has(Docker|Container|Singularity)": "Workers start no containers: name a worker's image in container_image",
+    r"SharedHomes|OwnerNames": "Only a worker that has its home can run it: remove should_transfer_files = NO",
     r"HasJava|HasVM": "Workers have no such universe: submit it as a vanilla job",
     r"HasFileTransferPluginMethods": "Name its files by an http, https or ftp URL, or fetch them in the job",
     r"DeferralWindow": "Its deferral_time has passed: submit it again, with a deferral_window",

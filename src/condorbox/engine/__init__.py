@@ -2,11 +2,12 @@
 
 from condorbox.console import Error, Progress
 from condorbox.engine.connection import Machine, explained
-from condorbox.engine.containers import Container, Containers, Result
-from condorbox.engine.images import Image, Images
+from condorbox.engine.containers import Container, Result
+from condorbox.engine.images import Image
+from condorbox.engine.volume_files import VolumeFiles
 
 __all__ = ["Container", "Engine", "Error", "Image", "Machine", "Progress", "Result", "explained"]
 
 
-class Engine(Images, Containers):
+class Engine(VolumeFiles):
     pass

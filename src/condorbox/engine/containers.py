@@ -1,8 +1,10 @@
 """Run containers, and keep their networks and volumes."""
 
+import io
 import os
 import shutil
 import subprocess
+import tarfile
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from http import HTTPStatus
@@ -11,6 +13,8 @@ from typing import Any, cast
 import docker.errors
 import docker.models.containers
 import docker.types
+import docker.utils.config
+import docker.utils.proxy
 
 from condorbox.console import Error
 from condorbox.engine.connection import Connection
@@ -26,6 +30,7 @@ class Container:
     image: str
     labels: Mapping[str, str]
     created: int = 0
+    command: str = ""
 
 
 @dataclass(frozen=True)
@@ -41,12 +46,21 @@ class Containers(Connection):
             return docker.types.DeviceRequest(driver="cdi", device_ids=[CDI_GPUS])
         return docker.types.DeviceRequest(count=-1, capabilities=[["gpu"]])
 
+    def proxies(self) -> dict[str, str]:
+        """The variables that the docker command gives every container, from the `proxies` of its config."""
+        by_engine = docker.utils.config.load_general_config().get("proxies", {})
+        chosen = by_engine.get(self._address["base_url"], by_engine.get("default", {}))
+        return cast(dict[str, str], docker.utils.proxy.ProxyConfig.from_dict(chosen).get_environment())
+
     def _create(
         self, image: str, files: bytes | None, *, gpus: bool = False, shares: Sequence[Share] = (), **options: Any
     ) -> docker.models.containers.Container:
         # Unlike a volume option, a mount takes any path, and makes no folder where one is missing.
         mounts = [docker.types.Mount(s.target, s.source, type="bind", read_only=s.read_only) for s in shares]
         ours: dict[str, Any] = {"mounts": mounts, "device_requests": [self._gpus()] if gpus else []}
+        # A proxy's password is the caller's own, unless they have named its variable.
+        harmless = {name: value for name, value in self.proxies().items() if "@" not in value}
+        options |= {"environment": harmless | options.get("environment", {}), "use_config_proxy": False}
         if shares or gpus:
             ours["security_opt"] = ["label=disable"]  # SELinux would refuse both, unless we relabelled the user's files
         container = self._client.containers.create(image, **ours | options)
@@ -93,10 +107,35 @@ class Containers(Connection):
             self._api.connect_container_to_network(name, second_network)
         container.start()
 
-    def containers(self, label: str) -> list[Container]:
-        listed = self._api.containers(all=True, filters={"label": label})
-        found = (Container(c["Names"][0][1:], c["State"], c["ImageID"], c["Labels"], c["Created"]) for c in listed)
+    def _listed(self, **filters: str) -> list[Container]:
+        found = (
+            Container(c["Names"][0][1:], c["State"], c["ImageID"], c["Labels"], c["Created"], c["Command"])
+            for c in self._api.containers(all=True, filters=filters)
+        )
         return sorted(found, key=lambda container: (len(container.name), container.name))
+
+    def containers(self, label: str) -> list[Container]:
+        return self._listed(label=label)
+
+    def using(self, volume: str) -> list[Container]:
+        return self._listed(volume=volume)
+
+    def variables(self, container: str) -> dict[str, str]:
+        entries = self._api.inspect_container(container)["Config"]["Env"] or ()
+        return {name: value for name, _, value in (entry.partition("=") for entry in entries)}
+
+    def read(self, container: str, path: str) -> str | None:
+        """A file's text, if it is there. The container need not run."""
+        try:
+            chunks, _ = self._api.get_archive(container, path)
+        except docker.errors.NotFound:
+            return None
+        with tarfile.open(fileobj=io.BytesIO(b"".join(chunks))) as tar:
+            return cast(io.BytesIO, tar.extractfile(tar.getmembers()[0])).read().decode()
+
+    def write(self, container: str, files: bytes, folder: str = "/") -> None:
+        """Unpack a tar file there."""
+        self._api.put_archive(container, folder, files)
 
     def restarts(self, container: str) -> int:
         return int(self._api.inspect_container(container)["RestartCount"])
@@ -129,10 +168,10 @@ class Containers(Connection):
             time, _, line = entry.decode(errors="replace").partition(" ")
             yield time, line.rstrip("\n")
 
-    def remove_container(self, name: str, patience: int | None = None) -> None:
-        """`patience` is the seconds that it has to stop, if not the engine's 10."""
+    def remove_container(self, name: str, patience: int | None = None, *, keep_volumes: bool = False) -> None:
+        """`patience` is the seconds that it has to stop, if not the engine's 10. A volume with a name always stays."""
         self._api.stop(name, patience)
-        self._api.remove_container(name, v=True)
+        self._api.remove_container(name, v=not keep_volumes)
 
     def networks(self, label: str) -> list[str]:
         return [network["Name"] for network in self._api.networks(filters={"label": label})]

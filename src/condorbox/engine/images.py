@@ -28,6 +28,7 @@ class Image:
     digest: str
     labels: Mapping[str, str]
     has_triggers: bool
+    volumes: tuple[str, ...] = ()
 
 
 def _follow(events: Iterable[Mapping[str, Any]], progress: Progress, failure: str) -> Mapping[str, Any]:
@@ -68,6 +69,7 @@ class Images(Connection):
             digest=next(iter(found.get("RepoDigests") or ()), "").partition("@")[2],
             labels=config.get("Labels") or {},
             has_triggers=bool(config.get("OnBuild")),
+            volumes=tuple(config.get("Volumes") or ()),
         )
 
     def read_paths(self, image: str, paths: Sequence[str], platform: str) -> dict[str, tuple[str, bytes]]:

@@ -14,6 +14,7 @@
 {{- if not $external }}{{ $_ := set $settings "PODS_SERVICE" (print $name "-pods") }}{{ end }}
 {{- if include "condorbox.listens" . }}{{ $_ := set $settings "POOL_LISTEN_PORT" 9620 }}{{ end }}
 {{- with include "condorbox.sharedDirs" . }}{{ $_ := set $settings "SHARED_DIRS" . }}{{ end }}
+{{- if (.Values.homes).claim }}{{ $_ := set $settings "SHARED_HOMES" "yes" }}{{ end }}
 apiVersion: apps/v1
 kind: StatefulSet
 metadata:
@@ -60,7 +61,10 @@ spec:
             {{- end }}
           resources: {{ toJson $submit.resources }}
           securityContext: {{- include "condorbox.nodeSecurityContext" . | nindent 12 }}
-          {{- include "condorbox.probes" . | nindent 10 }}
+          {{- $probes := include "condorbox.probes" . | fromYaml }}
+          {{- /* Six hours, in case it has homes to move. */}}
+          {{- if (.Values.homes).claim }}{{ $_ := set $probes.startupProbe "failureThreshold" 10800 }}{{ end }}
+          {{- toYaml $probes | nindent 10 }}
           volumeMounts:
             {{- include "condorbox.mounts" . | nindent 12 }}
             - { name: shm, mountPath: /dev/shm }
@@ -69,6 +73,10 @@ spec:
             {{- end }}
             {{- if $followsUsers }}
             - { name: condorbox-users, mountPath: /etc/condorbox, readOnly: true }
+            {{- end }}
+            {{- with include "condorbox.homesMount" . }}
+            {{ . }}
+            - { name: state, mountPath: /var/lib/htcondor-volume } # where it finds the homes to move
             {{- end }}
             {{- include "condorbox.sharedMounts" . | nindent 12 }}
             {{- with $submit.volumeMounts }}{{ toYaml . | nindent 12 }}{{ end }}
@@ -87,6 +95,7 @@ spec:
         {{- if $followsUsers }}
         - { name: condorbox-users, configMap: { name: {{ $name }}-users } }
         {{- end }}
+        {{- include "condorbox.homesVolume" . | nindent 8 }}
         {{- include "condorbox.sharedVolumes" . | nindent 8 }}
         {{- with $submit.volumes }}{{ toYaml . | nindent 8 }}{{ end }}
   {{- if and $submit.persistence.enabled (not $submit.persistence.existingClaim) }}

@@ -38,6 +38,7 @@ spec:
         {{- if $group.image }}
         - { name: runtime, mountPath: /opt/htcondor, subPath: htcondor, readOnly: true }
         {{- end }}
+        {{- include "condorbox.homesMount" $root | nindent 8 }}
         {{- include "condorbox.sharedMounts" $root | nindent 8 }}
         {{- with $group.volumeMounts }}{{ toYaml . | nindent 8 }}{{ end }}
     {{- with $group.extraContainers }}{{ toYaml . | nindent 4 }}{{ end }}
@@ -48,6 +49,7 @@ spec:
     {{- if $group.image }}
     - { name: runtime, emptyDir: { sizeLimit: 256Mi } }
     {{- end }}
+    {{- include "condorbox.homesVolume" $root | nindent 4 }}
     {{- include "condorbox.sharedVolumes" $root | nindent 4 }}
     {{- with $group.volumes }}{{ toYaml . | nindent 4 }}{{ end }}
 {{- end }}

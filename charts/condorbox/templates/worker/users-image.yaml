@@ -37,7 +37,7 @@ template:
           - { name: IMAGE_JOBS_ONLY, value: "yes" }
           - { name: DEDICATED_SCHEDULER, value: none }
           {{- range $group.env }}
-          {{- if not (has .name (list "OS_IMAGE" "OWNER_ONLY" "SUBMIT_USER" "IMAGE_JOBS_ONLY" "DEDICATED_SCHEDULER")) }}
+          {{- if not (has .name (list "OS_IMAGE" "OWNER_ONLY" "SUBMIT_USER" "IMAGE_JOBS_ONLY" "DEDICATED_SCHEDULER" "SHARED_HOMES")) }}
           - {{ toJson . }}
           {{- end }}
           {{- end }}

@@ -1,0 +1,81 @@
+"""Look at the files that a command names, and at those that they name in turn."""
+
+import os
+import re
+import sys
+from collections.abc import Sequence
+from contextlib import suppress
+
+from entrypoint.submitting import text
+from entrypoint.system.messages import Problem, say
+
+# These take a file that is no submit file, DAG file or list.
+OTHER_FILES = re.compile(r"-(dump|dry(-run)?(:.*)?|dagman|out\w*|load_save|batch-name|name|pool|remote)", re.IGNORECASE)
+QUEUE = re.compile(r"queue\s+(?:\d+\s+)?(.*?)\bfrom\s+(table\s*(?:\(.*?\))?\s*)?(?:\[[-\d:]*\]\s*)?(.+)", re.IGNORECASE)
+INCLUDE = re.compile(r"include(?:\s+ifexist)?(?:\s*:\s*|\s+)(.+)", re.IGNORECASE)
+# A node's own submit file is looked at when DAGMan submits it.
+INNER_DAG = re.compile(r"(?:splice|subdag\s+external)\s+\S+\s+(\S+)(?:\s+dir\s+(\S+))?.*", re.IGNORECASE)
+ASSIGNMENT = re.compile(r"(\w+)\s*=\s*(.*)")
+
+
+def _read(path: str) -> bytes:
+    """Nothing if it is missing, which HTCondor says itself, or a pipe, which can be read only once."""
+    content = b""
+    if os.path.isfile(path):
+        with suppress(OSError), open(path, "rb") as file:
+            content = file.read()
+    if cause := text.unreadable(content):
+        raise Problem(f"{path} {cause}")
+    return content
+
+
+class Checker:
+    def __init__(self) -> None:
+        self.macros: dict[str, str] = {}
+        self.seen: set[str] = set()
+
+    def _expanded(self, words: str) -> str:
+        return re.sub(r"\$\((\w+)\)", lambda name: self.macros.get(name[1].lower(), name[0]), words.strip())
+
+    def file(self, path: str) -> None:
+        if (real := os.path.realpath(path)) not in self.seen:
+            self.seen.add(real)
+            for line in os.fsdecode(_read(path)).split("\n"):
+                self.line(line.strip())
+
+    def line(self, line: str) -> None:
+        if found := ASSIGNMENT.fullmatch(line):
+            self.macros[found[1].lower()] = self._expanded(found[2])
+        elif found := INCLUDE.fullmatch(line):
+            self.file(self._expanded(found[1]))
+        elif found := INNER_DAG.fullmatch(line):
+            self.file(os.path.join(found[2] or "", found[1]))
+        elif found := QUEUE.fullmatch(line):
+            path, variables = self._expanded(found[3]), max(1, len(re.findall(r"[^,\s]+", found[1])))
+            content = _read(path)
+            is_table = not found[2] and (
+                path.lower().endswith((".csv", ".tsv")) or (variables > 1 and b"\t" in content)
+            )
+            if cause := next(text.misread_items(content, variables, is_table=is_table), None):
+                raise Problem(f"{path}, {cause}")
+
+
+def main(words: Sequence[str]) -> int:
+    checker = Checker()
+    try:
+        for index, word in enumerate(words):
+            if re.fullmatch("-q(ueue)?", word):
+                checker.line(" ".join(("queue", *words[index + 1 :])))
+                break
+            if os.path.isfile(word) and not (index and OTHER_FILES.fullmatch(words[index - 1])):
+                checker.file(word)
+            else:
+                checker.line(word)
+    except Problem as problem:
+        say(str(problem))
+        return 1
+    return 0
+
+
+if __name__ == "__main__":
+    sys.exit(main(sys.argv[1:]))
