@@ -17,7 +17,7 @@ Unavailable: type[Exception] = htcondor2.HTCondorException
 VERSION: str = htcondor2.version()
 
 RESOURCES = ("Cpus", "Memory", "Disk", "GPUs")
-CLUSTER_CHANGE = 1 << 7  # SetAttribute_PostSubmitClusterChange, which the bindings have no name for
+CLUSTER_CHANGE = htcondor2.TransactionFlag(1 << 7)  # SetAttribute_PostSubmitClusterChange in HTCondor's source
 IDLE, HELD = 1, 5
 VANILLA, PARALLEL = 5, 11
 WAITING = f"JobStatus == {IDLE} && member(JobUniverse, {{{VANILLA}, {PARALLEL}}})"
@@ -79,6 +79,10 @@ def clusters(constraint: str, attributes: Iterable[str]) -> list[Ad]:
     """Of this node's queue: the ads that the jobs of one submit share."""
     only = f"isUndefined(ProcId) && {constraint}"
     return list(htcondor2.Schedd().query(only, ["ClusterId", *attributes], opts=htcondor2.QueryOpt.IncludeClusterAd))
+
+
+def has_job(constraint: str) -> bool:
+    return bool(htcondor2.Schedd().query(constraint, ["ProcId"], limit=1))
 
 
 def edit_cluster(number: int, name: str, value: str) -> None:

@@ -18,15 +18,26 @@ HEADER = (
     "# Your private key for Dask, from condorbox. If you delete this file, the node's next start makes a new one.\n"
 )
 
+# Dask ends a connection with no goodbye. With OpenSSL 3.6 that leaves an error behind, which then breaks another of the
+# process's connections. So each process runs this first. Dask's messages have a length, so none can be cut short unseen.
+PRELOAD = """import ssl
+def wrap(context, *arguments, plain=ssl.SSLContext.wrap_socket, **options):
+    context.options |= getattr(ssl, 'OP_IGNORE_UNEXPECTED_EOF', 0)
+    return plain(context, *arguments, **options)
+if ssl.SSLContext.wrap_socket.__name__ != 'wrap':
+    ssl.SSLContext.wrap_socket = wrap
+"""
+
 
 def _config(user: str) -> str:
     public, private = certificate.self_signed(user)
     tls = {"ca-file": public, **{side: {"cert": public, "key": private} for side in ("scheduler", "worker", "client")}}
     # The web pages of a scheduler and of its workers ask for no key, and show logs and tasks.
-    no_pages = {"http": {"routes": ["distributed.http.health"]}}
+    preload = {"preload": [PRELOAD]}
+    server = preload | {"http": {"routes": ["distributed.http.health"]}}
     comm = {"default-scheme": "tls", "require-encryption": True, "tls": tls}
     config = {
-        "distributed": {"comm": comm, "scheduler": no_pages, "worker": no_pages},
+        "distributed": {"comm": comm, "scheduler": server, "worker": server, "nanny": preload},
         "jobqueue": {"htcondor": {"scheduler-options": {"dashboard": False}}},
     }
     return f"{HEADER}{json.dumps(config, indent=2)}\n"

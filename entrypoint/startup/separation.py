@@ -33,9 +33,7 @@ def after_hooks(settings: Settings, accounts: Collection[Account]) -> None:
             if not shares.holds(settings, folder) and not files.may_be_the_hosts(folder) and os.access(folder, os.W_OK):
                 folder.chmod(0o1777)
                 if not _keep_new_files_private(folder) and folder == Path("/tmp"):
-                    warn(
-                        "/tmp is on a file system without ACLs, so jobs can read each other's files there. Mount a volume"
-                    )
+                    warn("/tmp has no ACLs here, so jobs can read each other's files in it. Mount a volume there")
 
 
 def _keep_new_files_private(folder: Path) -> bool:

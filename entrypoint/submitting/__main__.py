@@ -63,6 +63,8 @@ class Checker:
 def main(words: Sequence[str]) -> int:
     checker = Checker()
     try:
+        for word in filter(ASSIGNMENT.fullmatch, words):  # condor_submit takes these before it reads the file
+            checker.line(word)
         for index, word in enumerate(words):
             if re.fullmatch("-q(ueue)?", word):
                 checker.line(" ".join(("queue", *words[index + 1 :])))

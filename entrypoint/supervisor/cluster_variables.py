@@ -38,10 +38,11 @@ def hide() -> int:
         for name in ATTRIBUTES:
             in_the_open = f'size({name}) > 0 && !regexp("^(strcat|_condor_priv)", unparse({name}))'
             for cluster in pool.clusters(in_the_open, [name]):
-                # Moved, not dropped: a job that an earlier release queued has no copy of its own.
-                private = f"_condor_privCluster{name}"
-                pool.edit_cluster(cluster["ClusterId"], private, pool.written(cluster, name))
-                pool.edit_cluster(cluster["ClusterId"], name, private)
+                number, value = cluster["ClusterId"], '""'
+                # A job that an earlier release queued has no copy of its own, so this one is kept, as a private one.
+                if pool.has_job(f"ClusterId == {number} && {in_the_open}"):
+                    pool.edit_cluster(number, value := f"_condor_privCluster{name}", pool.written(cluster, name))
+                pool.edit_cluster(number, name, value)
     except pool.Unavailable:  # the schedd is starting, or those jobs have just left the queue
         return os.EX_TEMPFAIL
     return 0

@@ -96,7 +96,12 @@ def test_a_proxys_password_reaches_jobs_and_shells_only_by_name(site, alice):
     look = "env | grep _proxy= | sort"
     expected = ["ftp_proxy=http://admin:named@proxy:1", "http_proxy=http://proxy:1"]
     assert alice.as_user(look).split() == alice.script(look).output().split() == expected
-    assert "hunter2" not in site["worker"].sh("cat /proc/$(pidof condor_master)/environ 2>&1; true")
+    # A job's own transfer plug-in gets the starter's variables.
+    files = {"plugin": "#!/bin/sh\nenv >>/work/plugins.env\n", "job.sh": "#!/bin/sh\n"}
+    spy = alice.submit("executable = job.sh\ntransfer_plugins = spy=plugin\ntransfer_input_files = spy://x", files)
+    seen = wait_for("the plug-in", lambda: alice.as_user("grep _proxy= /work/plugins.env", check=False))
+    spy.remove()
+    assert "named" in seen and "hunter2" not in seen
     assert "keeping https_proxy from jobs" in (logs := site["worker"].logs()) and "hunter2" not in logs
 
 

@@ -9,9 +9,8 @@ from tests.support.sharing import WHOAMI, Visitor
 daily = pytest.mark.daily
 HOMES = "/var/lib/htcondor/home"
 SHARING = {"SHARED_HOMES": "yes"}
-LISTING = (
-    f"cd {HOMES}; find alice bob -type f -exec stat -c '%n %u %a %s %Y %h' {{}} + -o -type l -print | sort | md5sum"
-)
+FACTS = "-name .condor -prune -o -type f -exec stat -c '%n %u %a %s %Y %h' {} + -o -type l -print"
+LISTING = f"cd {HOMES}; find alice bob {FACTS} | sort | md5sum"
 
 
 def homes(pool):

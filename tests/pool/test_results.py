@@ -1,5 +1,7 @@
 """What a job makes is there afterwards, on a pool whose workers do not have the homes."""
 
+import shlex
+
 import pytest
 
 from tests.support.nodes import UNTIL_GO
@@ -120,7 +122,7 @@ def test_results_that_cannot_be_read_hold_the_job(home):
         ('transfer_output_files = ""', set()),
         ("when_to_transfer_output = ON_EXIT_OR_EVICT", {"a"}),
         ("when_to_transfer_output = ON_SUCCESS", {"results", "results/empty", "results/r", "a"}),
-        ('transfer_output_remaps = "a = file:///dev/null; results/r = s"', {"results", "results/empty", "s"}),
+        ('transfer_output_remaps = "results/r = s"', {"results", "results/empty", "s", "a"}),
         ("error = out", {"results", "results/empty", "results/r", "a"}),
         ("stream_output = true", {"results", "results/empty", "results/r", "a"}),
         ("universe = parallel\nmachine_count = 1", {"results", "results/empty", "results/r", "a"}),
@@ -129,6 +131,22 @@ def test_results_that_cannot_be_read_hold_the_job(home):
 def test_htcondors_commands_for_output_keep_their_meaning(home, description, expected):
     job = home.script(f"{MAKE}; echo said", description)
     assert made(job) == expected and job.read() == "said"
+
+
+@daily
+def test_a_result_can_go_to_a_url(home):
+    server = """if True:
+        import http.server
+        class Put(http.server.BaseHTTPRequestHandler):
+            def do_PUT(self):
+                open("/tmp/put", "wb").write(self.rfile.read(int(self.headers["Content-Length"])))
+                self.send_response(200), self.end_headers()
+        http.server.HTTPServer(("", 8000), Put).handle_request()
+        """
+    home.sh(f"setsid python3 -c {shlex.quote(server)} >/dev/null 2>&1 &")
+    wait_for("the server", lambda: ":1F40 " in home.sh("cat /proc/net/tcp"))
+    job = home.script(MAKE, f'transfer_output_remaps = "a = http://{home.address}:8000/a"')
+    assert made(job) == {"results", "results/empty", "results/r"} and home.sh("cat /tmp/put") == "top"
 
 
 @daily

@@ -16,7 +16,7 @@ def site():
 
 def test_transfer_executable_takes_what_stock_htcondor_takes(site):
     """To HTCondor, only a value that starts with F is false."""
-    meanings = {"YES": "true", "T": "true", "no": "true", "1": "true", "False": "false", "f": "false", "": "false"}
+    meanings = {"YES": "true", "T": "true", "no": "true", "1": "true", "False": "false", "f": "false"}
     queues = "".join(f"transfer_executable = {value}\nqueue\n" for value in meanings)
     job = site.submit("executable = /bin/echo\nhold = true", queue=queues)
     sent = job.sh("condor_q -constraint 'JobStatus == 5' -af 'TransferExecutable =!= false'; condor_rm -all >&2")

@@ -108,7 +108,9 @@ def test_a_pool_of_the_last_release_opens_with_its_options_tokens_queue_and_home
     submit.as_user("mkdir data; echo mine >data/notes; chmod 600 data/notes")
     submit.sh("echo his >~bob/notes", user="bob")
     done = submit.script("echo earlier").wait()
-    held = submit.script("echo $TOKEN $OWN; condor_config_val SiteName", "hold = true\nenvironment = OWN=hers")
+    held = submit.script(
+        "printf '%s %s\\n' $TOKEN $OWN; condor_config_val SiteName", 'hold = true\nenvironment = OWN=hers\\"\\x'
+    )
     before, shown = stored(), json.loads(earlier("status", "--json"))["options"]
     if not is_running:
         earlier("down")
@@ -122,7 +124,7 @@ def test_a_pool_of_the_last_release_opens_with_its_options_tokens_queue_and_home
     )
     wait_for("its variables to be hidden", lambda: "hers" not in submit.sh("condor_q -allusers -long"))
     submit.as_user(f"condor_release {held.id}")
-    assert (held.output(), done.output()) == ("s3cret hers\nlab", "earlier")
+    assert (held.output(), done.output()) == ('s3cret hers\\"\\x\nlab', "earlier")
     assert submit.script("cat ~/data/notes").output() == "mine"
 
 

@@ -31,6 +31,9 @@ REWORDINGS = {
     r"Transfer input .*reading from file (.+?): \(errno 13\).*": (
         rf"its owner may not read its input \1. Change that with chmod, {RELEASE}"
     ),
+    r"Transfer output .*reading from file \S*/user/results/: .*": (
+        "its results could not be gathered. Its error file says why. Fix that, and submit it again"
+    ),
     r"Transfer output .*reading from file (?:\S*?/scratch/)?(.+?): \(errno 2\).*": (
         r"it ended without writing its output \1. See its error file for why, or take that out of "
         r"transfer_output_files, and submit it again"
