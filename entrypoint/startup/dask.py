@@ -19,7 +19,7 @@ HEADER = (
 )
 
 # Dask ends a connection with no goodbye. With OpenSSL 3.6 that leaves an error behind, which then breaks another of the
-# process's connections. So each process runs this first. Dask's messages have a length, so none can be cut short unseen.
+# process's connections. So each process runs this first. It hides no cut, since each of Dask's messages has a length.
 PRELOAD = """import ssl
 def wrap(context, *arguments, plain=ssl.SSLContext.wrap_socket, **options):
     context.options |= getattr(ssl, 'OP_IGNORE_UNEXPECTED_EOF', 0)
