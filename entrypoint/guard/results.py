@@ -52,8 +52,11 @@ def note_inputs(sandbox: str, *, deep: bool) -> dict[str, Stamp]:
     return inputs
 
 
-def gather(sandbox: str, inputs: Mapping[str, Stamp], target: str, *, deep: bool) -> list[str]:
-    """Return the links that HTCondor cannot send: those that lead to a folder, or nowhere."""
+def gather(sandbox: str, inputs: Mapping[str, Stamp], target: str, *, deep: bool, hard: bool) -> list[str]:
+    """Return the links that HTCondor cannot send: those that lead to a folder, or nowhere.
+
+    A file that goes to a URL needs a hard link. The others do without, since a hard link counts as disk used.
+    """
     left_out = []
     os.mkdir(target)
     for name, entry in _entries(sandbox, deep=deep):
@@ -63,7 +66,7 @@ def gather(sandbox: str, inputs: Mapping[str, Stamp], target: str, *, deep: bool
                 os.makedirs(place, stat.S_IMODE(facts.st_mode) | 0o700)
         elif entry.is_file() and inputs.get(name) != _stamp(facts):
             os.makedirs(os.path.dirname(place), exist_ok=True)
-            os.symlink(entry.path, place)
+            (os.link if hard and not entry.is_symlink() else os.symlink)(entry.path, place)
         elif entry.is_symlink() and name not in inputs:
             left_out.append(name)
     return left_out
@@ -76,7 +79,7 @@ def _tell(sandbox: str, text: str) -> None:
             file.write(f"condorbox: {text}\n")
 
 
-def main(when: str, which: str) -> None:
+def main(when: str, which: str, links: str = "") -> None:
     with open("/proc/self/comm", "w") as name:
         name.write("job-hook")  # or the guard would take this process for the job's
     sandbox, deep = os.environ["_CONDOR_SCRATCH_DIR"], which == "all"
@@ -87,11 +90,9 @@ def main(when: str, which: str) -> None:
         return
     try:
         with open("inputs", "rb") as saved:
-            links = gather(sandbox, marshal.load(saved), "gathered", deep=deep)
-        if links:
-            _tell(
-                sandbox, f"HTCondor cannot send back a link that leads to no file, so these stay behind: {links[:20]}"
-            )
+            left = gather(sandbox, marshal.load(saved), "gathered", deep=deep, hard=links == "hard-links")
+        if left:
+            _tell(sandbox, f"HTCondor cannot send back a link that leads to no file, so these stay behind: {left[:20]}")
         os.rename("gathered", "results")
     except OSError as error:
         _tell(sandbox, f"cannot gather the job's results: {error}")

@@ -41,7 +41,8 @@ def hide() -> int:
                 number, value = cluster["ClusterId"], '""'
                 # A job that an earlier release queued has no copy of its own, so this one is kept, as a private one.
                 if pool.has_job(f"ClusterId == {number} && {in_the_open}"):
-                    pool.edit_cluster(number, value := f"_condor_privCluster{name}", pool.written(cluster, name))
+                    text = cluster[name].replace('"', '\\"')  # The schedd takes any other backslash as it stands.
+                    pool.edit_cluster(number, value := f"_condor_privCluster{name}", f'"{text}"')
                 pool.edit_cluster(number, name, value)
     except pool.Unavailable:  # the schedd is starting, or those jobs have just left the queue
         return os.EX_TEMPFAIL

@@ -193,7 +193,7 @@ def test_delete_on_a_terminal_lists_what_would_go_and_asks(local):
     local.submit.script("true", "hold = true", queue="queue 3")
     declined = delete("\n")
     assert declined.returncode == 1 and "3 queued jobs of user1" in declined.stdout
-    assert "the home of user1: 3 files" in declined.stdout and local.status()["jobs"]["held"] == 3
+    assert "the home of user1: 4 files" in declined.stdout and local.status()["jobs"]["held"] == 3
     local("down")
     assert "the home of user1" in (agreed := delete("y\n")).stdout and "is deleted" in agreed.stdout
     local.first_up()

@@ -123,7 +123,11 @@ class Job:
             )
             return answer.returncode == 0 and not answer.stdout.strip()
 
-        wait_for(f"job {self.id} to end", ended, timeout, pause=1)
+        try:
+            wait_for(f"job {self.id} to end", ended, timeout, pause=1)
+        except AssertionError as error:
+            error.add_note(self.sh(f"{NODE} doctor {self.id}; tail -n 30 *log", check=False))
+            raise
         return self
 
     def output(self, name="out", timeout=240):
