@@ -76,3 +76,28 @@ def test_htcondor_cannot_pass_on_a_string_that_ends_in_a_backslash(pool):
 
     wait_for("the sound one", lambda: passed_on("ima\\ge").stdout == "ima\\ge\n")
     wait_for("the fault", lambda: "communication error" in passed_on("image\\").stderr)
+
+
+RELEASES = """
+import os, random, signal, subprocess, time
+from entrypoint.guard import hook
+from entrypoint.system import paths
+paths.RUN.mkdir(parents=True, exist_ok=True)
+calls, _, chance = hook.fifo("hook-calls", 0o600), hook.fifo("hook-waits", 0o600), random.Random(1)
+os.set_blocking(calls, True)
+for _ in range(1000):
+    with subprocess.Popen([paths.LIBEXEC / "job-hook", "starting"]) as process:
+        os.read(calls, 100)
+        moment = time.perf_counter() + chance.uniform(0, 0.0001)
+        while time.perf_counter() < moment:
+            pass
+        process.send_signal(signal.SIGPROF)
+        try:
+            print(process.wait(30))
+        finally:
+            process.kill()
+"""
+
+
+def test_the_job_hook_ends_whenever_the_guard_lets_it_go(site):
+    assert site.run("/opt/htcondor/libexec/python3", "-c", RELEASES, check=True).stdout.split() == ["0"] * 1000
