@@ -128,19 +128,19 @@ with HTCondorCluster(cores=1, memory="512MB", disk="100MB") as cluster, Client(c
     while not os.path.exists("done"):
         time.sleep(0.2)
 """
+# One try in each process, since a failed Client can deadlock the next when it is garbage-collected.
 VISIT = """
 import os, sys, urllib.request
 from distributed import Client
-address, port = open(sys.argv[1]).read().split()
-for scheme in ("tls", "tcp"):
-    try:
-        print(Client(scheme + address[3:], timeout=4).run_on_scheduler(os.getuid))
-    except (OSError, RuntimeError, TypeError):
-        print("refused")
+scheme, (address, port) = sys.argv[2], open(sys.argv[1]).read().split()
 try:
-    urllib.request.build_opener(urllib.request.ProxyHandler({})).open(f"http://{address[6:].split(':')[0]}:{port}/info/main/logs.html")
-except urllib.error.HTTPError as error:
-    print(error.code)
+    if scheme == "http":
+        page = f"http://{address[6:].split(':')[0]}:{port}/info/main/logs.html"
+        urllib.request.build_opener(urllib.request.ProxyHandler({})).open(page)
+    else:
+        print(Client(scheme + address[3:], timeout=4).run_on_scheduler(os.getuid))
+except (OSError, RuntimeError, TypeError) as error:
+    print(getattr(error, "code", "refused"))
 """
 
 
@@ -152,7 +152,7 @@ def test_a_plain_dask_cluster_admits_only_its_owner(site, alice, bob):
     wait_for("the cluster", (outside / "address").exists, 240)
     assert (outside / "said").read_text().split() == [folder, str(ALICE)]
 
-    visit = f"python3 {folder}/visit.py {folder}/address"
+    visit = f"for scheme in tls tcp http; do python3 {folder}/visit.py {folder}/address $scheme; done"
     assert alice.as_user(visit).split() == [str(ALICE), "refused", "404"]
     how = {"image": bases.image("debian12"), "secret": "", "options": [f"--volume={site.work}:/work"]}
     stranger = site.start("stranger", command=["sleep", "999"], **how)

@@ -112,7 +112,7 @@ def test_a_submit_that_cannot_work_from_there_says_why(site):
     assert alice(plain, cwd="/data") == "1"
     wait_for("its file", lambda: site["submit"].sh("cat /data/who", check=False) == "alice")
     ad = f"ad = schedd.query('ClusterId == %d' % {HELD_JOB.format({})})[0]"
-    assert alice(f"{ad}; print(ad['JobLeaseDuration'], ad['TransformOnEvict'])") == "480 MemoryNeeded"
+    assert alice(f"{ad}; print(ad.eval('JobLeaseDuration'), ad['TransformOnEvict'])") == "480 MemoryNeeded"
 
 
 @pytest.mark.daily
