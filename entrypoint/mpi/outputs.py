@@ -22,7 +22,7 @@ def listing() -> Listing:
     if not Path().samefile(os.environ["_CONDOR_SCRATCH_DIR"]):
         return {}  # the job runs in a shared folder, where every rank's files are in their place already
     paths = (path for path in Path().rglob("*") if not NOT_THE_JOBS.fullmatch(str(path)))
-    stats = {str(path): path.stat() for path in paths if path.is_file() and not path.is_symlink()}
+    stats = {str(path): path.stat() for path in paths if path.is_file()}
     return {name: (stat.st_mtime_ns, stat.st_size) for name, stat in stats.items()}
 
 

@@ -45,10 +45,14 @@ def test_a_parallel_job_runs_again_after_an_upgrade(namespace):
         'universe = parallel\nmachine_count = 2\noutput = out.$(Node)\n+ParallelShutdownPolicy = "WAIT_FOR_ALL"'
     )
     job = Pod(namespace, "pool-submit-0").script(UNTIL_GO, description).wait_for_start(2)
+    old = namespace.workers()
     namespace.install("pool", {"image": namespace.cluster.retagged("next")})
     for pod in (new := namespace.workers()):
         pod.wait_until_ready().sh("touch /tmp/go")
-    assert sorted(job.output("out.*", SOONER_THAN_A_LEASE).split()) == sorted(pod.name for pod in new)
+    for pod in old:  # the job may have started again on one that was about to be stopped, which then waits for it
+        pod.sh("touch /tmp/go", check=False)
+    hosts = job.output("out.*", SOONER_THAN_A_LEASE).split()
+    assert len(hosts) == 2 and set(hosts) <= {pod.name for pod in (*old, *new)} and len(job.hosts()) >= 4
 
 
 def test_jobs_run_again_when_their_pods_went_while_the_head_and_the_queue_were_away(namespace):

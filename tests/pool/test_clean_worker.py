@@ -55,7 +55,11 @@ def test_a_running_jobs_files_stay_when_another_ends(site):
     "greed",
     [
         "dd if=/dev/zero of=big bs=1M",
-        pytest.param("fallocate -l $(df --output=avail . | tail -1)k big; sleep 300", marks=pytest.mark.neighbours),
+        # It fails whole if anything else has written since df looked.
+        pytest.param(
+            "until fallocate -l $(df --output=avail . | tail -1)k big; do :; done; sleep 300",
+            marks=pytest.mark.neighbours,
+        ),
         pytest.param(
             "exec 3>big; rm big; while head -c 1M /dev/zero >&3; do :; done; sleep 300", marks=pytest.mark.neighbours
         ),

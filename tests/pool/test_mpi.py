@@ -104,14 +104,14 @@ if MPI.COMM_WORLD.rank == 3:
     os.mkdir(".folder")
     for name in (".state", ".folder/.inner", "ompi.log", ".update.ad", "_condor_mine"):
         pathlib.Path(name).write_text("from 3")
+    os.symlink(".state", "latest")
 """
     everything = mpi_job(site["submit"], code)
-    assert everything.output(".state") == "from 3"
+    assert everything.output(".state .folder/.inner latest") == "from 3" * 3
     assert set(everything.sh("ls -A").split()) == {
         *("code.py", "data.txt", "job.sub", "out", "err", "log"),
-        *(".state", "ompi.log"),
+        *(".state", ".folder", "latest", "ompi.log"),
     }
-    # As for any job, HTCondor returns a folder only when asked.
     assert mpi_job(site["submit"], code, extra="transfer_output_files = .folder").output(".folder/.inner") == "from 3"
 
 

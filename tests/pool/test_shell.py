@@ -16,6 +16,7 @@ from tests.support.sharing import Visitor
 from tests.support.shell import docker, wait_for
 
 FACTS = 'echo "$(id -u) $PWD $HOME $COLOUR $PATH"'
+PROGRAMS = "cat /proc/*/comm || true"  # one may end meanwhile
 LISTENING = "netstat -ltn | awk '/LISTEN/ {print $4}' | sort"
 
 
@@ -98,7 +99,7 @@ def test_an_interactive_job_lasts_as_long_as_its_shell(site):
         with terminal(submit, *command) as talk:
             job = talk("", r"(?s)cluster (\d+).*This is slot")[1]
             talk(f"{look}\n", seen)
-            wait_for("the job to leave it to the shell", lambda: "await" not in site["worker1"].sh("cat /proc/*/comm"))
+            wait_for("the job to leave it to the shell", lambda: "await" not in site["worker1"].sh(PROGRAMS))
             assert submit.sh(f"condor_q {job} -af JobStatus") == "2"
             talk("exit\n", "")
         assert wait_for("its end", lambda: submit.sh(f"condor_history {job} -af JobStatus"), 30) == "4"  # noqa: B023
