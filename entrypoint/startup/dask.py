@@ -5,15 +5,18 @@ Dask reads the file that we leave in the user's home, and config.d/41-dask.conf 
 
 import json
 import os
+from pathlib import Path
 
 from entrypoint.security import certificate
 from entrypoint.settings.declarations import Settings
 from entrypoint.startup import keyring
-from entrypoint.system import files, passwd
+from entrypoint.system import files, owned, passwd, paths
 from entrypoint.system.messages import warn
+from entrypoint.system.passwd import Account
 
 # Dask reads a folder's files in the order of their names, so the user's own win.
 FILE = ".config/dask/_condorbox.yaml"
+KEYS = paths.STATE / "dask"
 HEADER = (
     "# Your private key for Dask, from condorbox. If you delete this file, the node's next start makes a new one.\n"
 )
@@ -43,16 +46,31 @@ def _config(user: str) -> str:
     return f"{HEADER}{json.dumps(config, indent=2)}\n"
 
 
-def give_keys(settings: Settings) -> None:
+def _place(user: Account) -> Path:
+    """A home in the container's own files gets only a link to its key, so that `docker commit` takes none along."""
+    if files.on_a_mount(user.home):
+        return user.home / FILE
+    owned.make(KEYS, 0o755)
+    owned.make(KEYS / user.name, 0o700, user)
+    return KEYS / user.name / "key.yaml"
+
+
+def _give_key(user: Account) -> None:
     """A key that is there stays, since a running cluster needs it."""
+    file, place = user.home / FILE, _place(user)
+    with passwd.acting_as(user):
+        file.parent.mkdir(parents=True, exist_ok=True)
+        if not os.path.lexists(place):
+            files.write_private(draft := place.with_suffix(".draft"), _config(user.name).encode())
+            draft.rename(place)
+        if not os.path.lexists(file):
+            file.symlink_to(place)
+
+
+def give_keys(settings: Settings) -> None:
     for user in keyring.own_users(settings):
-        file = user.home / FILE
-        if os.geteuid() in (0, user.uid) and not os.path.lexists(file):
-            content = _config(user.name).encode()
-            try:
-                with passwd.acting_as(user):
-                    file.parent.mkdir(parents=True, exist_ok=True)
-                    files.write_private(draft := file.with_suffix(".draft"), content)
-                    draft.rename(file)
-            except OSError as error:
-                warn(f"anyone could connect to a Dask cluster of {user.name}'s: cannot write {file}: {error.strerror}")
+        try:
+            if os.geteuid() in (0, user.uid):
+                _give_key(user)
+        except OSError as error:
+            warn(f"anyone could connect to a Dask cluster of {user.name}'s, for want of ~/{FILE}: {error}")

@@ -123,5 +123,8 @@ def test_a_published_port_lets_in_only_this_containers_tokens(pool):
     # The image has no state, and a container keeps its secrets on its volume, which no commit takes along.
     assert pool.once("find", "/var/lib/htcondor", "-mindepth", "1", image=chosen).stdout == ""
     changed = {line[2:].rpartition("/")[2] for line in docker("diff", node.container).splitlines()}
-    assert changed <= {"etc", "passwd", "group", "condor", "known_hosts", "dask", "condorbox.yaml", "root", ".bashrc"}
+    folders = {"etc", "condor", "dask", "root", ".condor", "var", "tmp", "home", "submituser", ".config"}
+    assert changed - folders <= {"passwd", "group", "known_hosts", "condorbox.yaml", "_condorbox.yaml", ".bashrc"}
+    key = "~submituser/.config/dask/_condorbox.yaml"
+    assert node.sh(f"grep -q 'PRIVATE KEY' {key}; readlink {key}", user="submituser").startswith("/var/lib/htcondor/")
     assert node.run(NODE, "doctor").stdout.strip() == "No problems found."
