@@ -92,7 +92,7 @@ def main(when: str, which: str, links: str = "") -> None:
         with open("inputs", "rb") as saved:
             left = gather(sandbox, marshal.load(saved), "gathered", deep=deep, hard=links == "hard-links")
         if left:
-            _tell(sandbox, f"HTCondor cannot send back a link that leads to no file, so these stay behind: {left[:20]}")
+            _tell(sandbox, f"these links stay behind, since each leads to a folder or to nothing: {left[:20]}")
         os.rename("gathered", "results")
     except OSError as error:
         _tell(sandbox, f"cannot gather the job's results: {error}")

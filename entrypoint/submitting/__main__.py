@@ -11,7 +11,9 @@ from entrypoint.system.messages import Problem, say
 
 # These take a file that is no submit file, DAG file or list.
 OTHER_FILES = re.compile(r"-(dump|dry(-run)?(:.*)?|dagman|out\w*|load_save|batch-name|name|pool|remote)", re.IGNORECASE)
-QUEUE = re.compile(r"queue\s+(?:\d+\s+)?(.*?)\bfrom\s+(table\s*(?:\(.*?\))?\s*)?(?:\[[-\d:]*\]\s*)?(.+)", re.IGNORECASE)
+QUEUE = re.compile(
+    r"queue\s+(?:\d+\s+)?(.*?)\bfrom\s+(table\s*(?:\(.*?\))?\s*)?(?:\[([-\d:]*)\]\s*)?(.+)", re.IGNORECASE
+)
 INCLUDE = re.compile(r"include(?:\s+ifexist)?(?:\s*:\s*|\s+)(.+)", re.IGNORECASE)
 # A node's own submit file is looked at when DAGMan submits it.
 INNER_DAG = re.compile(r"(?:splice|subdag\s+external)\s+\S+\s+(\S+)(?:\s+dir\s+(\S+))?.*", re.IGNORECASE)
@@ -27,6 +29,15 @@ def _read(path: str) -> bytes:
     if cause := text.unreadable(content):
         raise Problem(f"{path} {cause}")
     return content
+
+
+def _check_list(path: str, names: str, bounds: str, *, is_parsed: bool) -> None:
+    """`bounds` is a slice, such as 1: to skip a header. `is_parsed` says that HTCondor is told the format."""
+    content, variables = _read(path), max(1, len(re.findall(r"[^,\s]+", names)))
+    is_table = not is_parsed and (path.lower().endswith((".csv", ".tsv")) or (variables > 1 and b"\t" in content))
+    start, stop, step, *_ = (int(n) if re.fullmatch(r"-?\d+", n) else None for n in f"{bounds}::".split(":"))
+    if cause := next(text.misread_items(content, variables, slice(start, stop, step or 1), is_table=is_table), None):
+        raise Problem(f"{path}, {cause}")
 
 
 class Checker:
@@ -51,13 +62,8 @@ class Checker:
         elif found := INNER_DAG.fullmatch(line):
             self.file(os.path.join(found[2] or "", found[1]))
         elif found := QUEUE.fullmatch(line):
-            path, variables = self._expanded(found[3]), max(1, len(re.findall(r"[^,\s]+", found[1])))
-            content = _read(path)
-            is_table = not found[2] and (
-                path.lower().endswith((".csv", ".tsv")) or (variables > 1 and b"\t" in content)
-            )
-            if cause := next(text.misread_items(content, variables, is_table=is_table), None):
-                raise Problem(f"{path}, {cause}")
+            names, table, bounds, path = found.groups("")
+            _check_list(self._expanded(path), names, bounds, is_parsed=bool(table))
 
 
 def main(words: Sequence[str]) -> int:

@@ -23,12 +23,12 @@ def unreadable(content: bytes) -> str | None:
     return None
 
 
-def misread_items(content: bytes, variables: int, *, is_table: bool) -> Iterator[str]:
+def misread_items(content: bytes, variables: int, used: slice, *, is_table: bool) -> Iterator[str]:
     """`is_table` says that a spreadsheet saved it, so that its cells are what is meant."""
     lines = [line.strip(" \r") for line in content.decode(errors="surrogateescape").removesuffix("\n").split("\n")]
     rows = {number: line for number, line in enumerate(lines, 1) if content and not line.startswith("#")}
     separator = "\t" if any("\t" in line for line in rows.values()) else ","
-    for number, line in rows.items():
+    for number, line in list(rows.items())[used]:
         if not line.strip(",;\t"):
             yield f"line {number} is empty, and would be a job with no item. Remove that line"
         elif re.search("[\udc80-\udcff]", line):
@@ -46,8 +46,8 @@ def _misread_row(line: str, variables: int, separator: str) -> str | None:
     meant = [*cells[: variables - 1], separator.join(cells[variables - 1 :]).rstrip(separator)]
     if _filled(read, variables) != _filled(meant, variables):
         return (
-            f"would be read as {read}, not as {meant}: HTCondor keeps quotes, and also splits at spaces. Remove those, "
-            "and any empty columns"
+            f"would be read as {read}, not as {meant}: HTCondor keeps quotes, and splits at each comma, space and tab. "
+            "Remove those from the cells, and any empty columns"
         )
     return None
 

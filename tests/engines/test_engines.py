@@ -81,7 +81,7 @@ def test_up_with_all_its_options(site):
     share, data = site.pool.owned_folder("share", 1500, 0o700), site.pool.owned_folder("data", 1500)
     config = site.pool.file("lab.conf", 'Room = "B12"\nSTARTD_ATTRS = $(STARTD_ATTRS), Room\n')
     options = [f"--share={share}", f"--share={data}:/data:ro", "--user=alice:1500", "--user=bob:1501"]
-    options += ["--env=COLOUR=red", f"--config={config}", "--metrics=9200", "--internal"]
+    options += ["--env=COLOUR=red", f"--config={config}", "--metrics=9200", "--internal", "--workers=2"]
     # Without root, limits take cgroup v2.
     limits = [] if site.kind == "rootless" else ["--cpus=1", "--memory=1G"]
     said = ours("up", *site.choices, *options, *limits)

@@ -82,6 +82,17 @@ def test_a_jobs_variables_are_its_owners_alone(site, alice, bob):
     assert folder in seen
 
 
+@daily
+def test_the_variables_that_a_dag_imports_are_its_owners_alone(alice, bob):
+    node = "executable = /bin/sh\narguments = \"-c 'echo $HF_TOKEN | wc -c'\"\ngetenv = true\noutput = out\nqueue\n"
+    folder = alice.folder({"a.dag": "SUBDAG EXTERNAL B b.dag\n", "b.dag": "JOB A job.sub\n", "job.sub": node})
+    alice.as_user(f"cd {folder}; HF_TOKEN=s3cret condor_submit_dag -import_env a.dag")
+    alice.as_user(f"condor_wait -wait 200 {folder}/a.dag.dagman.log")
+    look = f"cd {folder}; grep -l s3cret * || true; cat out"
+    assert alice.as_user(look).split() == ["a.dag.condor.sub", "b.dag.condor.sub", "7"]
+    assert bob.as_user(look) == "7"
+
+
 def test_a_running_jobs_temporary_files_are_its_owners_alone(site, alice, bob):
     files = " ".join(f"{place}/scratch.csv" for place in ("/tmp", "/var/tmp", "/dev/shm"))
     writer = alice.script(f"mkdir /tmp/folder; echo rows | tee {files} /tmp/folder/x; touch written; {UNTIL_GO}")

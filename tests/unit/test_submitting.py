@@ -51,6 +51,12 @@ def test_a_list_that_it_would_misread_is_refused_with_the_cause(verdict, rows, c
     assert said.startswith("condorbox: list.csv") and cause in said
 
 
+def test_a_header_that_is_skipped_is_not_judged(verdict):
+    skipping, header = {"job.sub": "queue a, b from [1:] list.csv"}, 'Sample ID,"Size"\n'
+    assert verdict(skipping | {"list.csv": f"{header}a,1\n"}) == ""
+    assert "line 2 would be read" in verdict(skipping | {"list.csv": f"{header}New York,1\n"})
+
+
 def test_a_list_of_arguments_may_hold_quotes_and_spaces(verdict):
     assert verdict({"job.sub": "queue arguments from l.txt", "l.txt": "\"a 'b c'\"\nd; e\n"}) == ""
 
