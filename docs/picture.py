@@ -33,7 +33,7 @@ os.environ["CONDORBOX_DEBIAN_FROM"] = "mirror"
 docker("tag", bases.image("debian12"), BASE)
 with tempfile.TemporaryDirectory(prefix="analysis-") as share:
     os.chmod(share, 0o777)
-    choices = ["--user=ana:2001", "--user=ben:2002", "--cpus=2", "--memory=4G", "--internal"]
+    choices = ["--user=ana:2001", "--user=ben:2002", "--workers=2", "--cpus=2", "--memory=4G", "--internal"]
     try:
         condorbox("up", "--name", NAME, "--base", BASE, "--share", share, *choices)
         for user, jobs in reversed(JOBS.items()):
