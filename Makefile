@@ -3,7 +3,7 @@ BIN := .venv/bin
 # Tests mostly wait, so it takes this many at once to keep two cores busy.
 PYTEST := $(BIN)/pytest -n 5 --dist loadgroup
 
-.PHONY: demo test test-all lint docs picture bench soak
+.PHONY: demo test test-unit test-all lint docs picture bench soak
 
 # Build the images, and run a batch job and a parallel job on a pool that is then removed.
 demo: $(BIN)/condorbox
@@ -13,7 +13,11 @@ demo: $(BIN)/condorbox
 test: .venv/dev
 	$(PYTEST) -m quick $(ARGS)
 
-# Those and the slow ones, or only one part of the slow ones: make test-all PART=kubernetes
+# The tests that need no Docker.
+test-unit: .venv/dev
+	$(BIN)/pytest -q tests/*/unit $(ARGS)
+
+# The quick tests and the slow ones, or only one part of the slow ones: make test-all PART=kubernetes
 test-all: .venv/dev
 	$(PYTEST) -m "$(PART)" $(ARGS)
 

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from benchmarks.latency import spread, timed
-from condorbox import build
 from condorbox.engine import Engine
+from condorbox.images import build
 from tests.support import bases
 from tests.support.images import image
 from tests.support.nodes import NODE, SH

@@ -19,9 +19,10 @@ def first_build(command: Callable[..., object], arguments: list[str]) -> float:
 
 
 def measure(rounds: int) -> list[list[str]]:
+    first = partial(release.condorbox, commit=release.FIRST)
     rows = [["First build, seconds", "condorbox", f"Commit {release.FIRST}", "Target"]]
     for title, arguments in BUILDS.items():
-        pairs = [[first_build(each, arguments) for each in (condorbox, release.condorbox)] for _ in range(rounds)]
+        pairs = [[first_build(each, arguments) for each in (condorbox, first)] for _ in range(rounds)]
         rows.append([title, *(spread(times, 0) for times in zip(*pairs, strict=True)), "half"])
     foreign = [first_build(condorbox, FOREIGN) for _ in range(rounds)]
     return [*rows, [f"The runtime for {bases.OTHER_ARCHITECTURE}", spread(foreign, 0), "needs emulation", ""]]

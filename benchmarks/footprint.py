@@ -17,9 +17,10 @@ IDLE_SECONDS = 45
 FLOOR = """
     python="/opt/htcondor/libexec/python3 -I -B -X utf8"
     library() {
-        $python -c "import sys, $1; print(*(m for m in sys.modules if not m.startswith('entrypoint')), sep=',')"
+        ours="('entrypoint', 'condorbox')"
+        $python -c "import sys, $1; print(*(m for m in sys.modules if not m.startswith($ours)), sep=',')"
     }
-    first=$(library entrypoint.verbs.start) second=$(library entrypoint.supervisor.__main__)
+    first=$(library entrypoint.commands.start) second=$(library entrypoint.commands.supervise)
     cut -d ' ' -f 1 /proc/uptime
     $python -c "import $first"; condor_config_val LOG >/dev/null; $python -c "import $second"
     cut -d ' ' -f 1 /proc/uptime

@@ -8,9 +8,9 @@ from pathlib import Path
 
 from rich.console import Console
 
-from condorbox import dashboard, status
 from condorbox.engine import Engine
-from condorbox.pool import Pool
+from condorbox.pool.pool import Pool
+from condorbox.reports import dashboard, status
 from tests.support import bases
 from tests.support.shell import condorbox, docker, wait_for
 

@@ -1,38 +1,88 @@
-"""condorbox-node: the table of its commands."""
+"""condorbox-node: the table of its commands. Each is imported only when it runs, to keep the probes quick."""
 
+import importlib
+import os
 import sys
+from collections.abc import Sequence
+from dataclasses import dataclass
 
-from entrypoint.verbs import Verb, main
+from condorbox.rules.messages import Problem, say
+from entrypoint.system import processes
 
-VERBS = {
-    "head": Verb("start.head", "", "start the collector and the negotiator"),
-    "submit": Verb("start.submit", "[HEAD]", "start the job queue"),
-    "worker": Verb("start.worker", "[HEAD]", "start a worker"),
-    "mini": Verb("start.mini", "", "start all three, open to no one outside"),
-    "minicondor": Verb("start.minicondor", "", "start all three as htcondor/mini does, open to a token"),
-    "master": Verb("master.run", "[OPTION ...]", "minicondor in the background, or with -f in the foreground"),
-    "check": Verb("start.rehearse", "ROLE", "go through a start, and stop short of the daemons"),
-    "inject": Verb("inject.run", "[DIR]", "copy the runtime to DIR/htcondor"),
-    "credentials": Verb("credentials.run", "ROLE DIR", "write what head, submit or worker may hold"),
-    "pod-token": Verb(
+
+@dataclass(frozen=True)
+class Command:
+    function: str  # in a module of commands/. It takes the arguments, and may return an exit status
+    usage: str
+    does: str
+
+    def takes(self, count: int) -> bool:
+        words = self.usage.split()
+        required = self.usage.partition("[")[0].removesuffix("...").split()
+        return len(required) <= count and (count <= len(words) or "..." in self.usage)
+
+    def run(self, arguments: Sequence[str]) -> int:
+        module, _, name = self.function.partition(".")
+        return getattr(importlib.import_module(f"entrypoint.commands.{module}"), name)(*arguments) or 0
+
+
+COMMANDS = {
+    "head": Command("start.head", "", "start the collector and the negotiator"),
+    "submit": Command("start.submit", "[HEAD]", "start the job queue"),
+    "worker": Command("start.worker", "[HEAD]", "start a worker"),
+    "mini": Command("start.mini", "", "start all three, open to no one outside"),
+    "minicondor": Command("start.minicondor", "", "start all three as htcondor/mini does, open to a token"),
+    "master": Command("mini_master.run", "[OPTION ...]", "minicondor in the background, or with -f in the foreground"),
+    "check": Command("start.rehearse", "ROLE", "go through a start, and stop short of the daemons"),
+    "inject": Command("inject.run", "[DIR]", "copy the runtime to DIR/htcondor"),
+    "credentials": Command("credentials.run", "ROLE DIR", "write what head, submit or worker may hold"),
+    "pod-token": Command(
         "credentials.pod_token", "UID DIR", "write the token of this pod, a worker on OWNER_ONLY's image"
     ),
-    "users": Verb("users.run", "", "on submit: make the accounts that SUBMIT_USER_FILE lists"),
-    "token": Verb("clients.token", "USER [--lifetime TIME]", "on submit: print a token for that user's client"),
-    "revoke": Verb("clients.revoke", "USER", "on submit: refuse all of that user's tokens so far"),
-    "client-config": Verb("clients.config", "ADDRESS", "on submit: print the config of a client that calls there"),
-    "invitation": Verb("credentials.invitation", "", "on the head: print a token for invited workers"),
-    "ready": Verb("probes.ready", "", "exit 0 if this node has joined and can do its job"),
-    "alive": Verb("probes.alive", "", "exit 0 if this node's HTCondor answers"),
-    "doctor": Verb("doctor.run", "[JOB]", "find what is wrong, or why one job waits, and say how to fix it"),
-    "gone": Verb("gone.run", "HOST ...", "on the head: run again at once the jobs of workers that have been removed"),
-    "shell": Verb("shell.run", "[COMMAND ...]", "a shell or a command as a user. It takes --user NAME, --chdir DIR"),
-    "selftest": Verb("selftest.run", "", "run a batch job and a parallel job"),
-    "forward": Verb("forward.run", "HOST:PORT", "pass that port on to that host, for a pool on an internal network"),
-    "autoscale": Verb("autoscale.run", "FILE", "scale the chart's worker groups with the queue"),
-    "kube-password": Verb("kube_password.run", "SECRET", "make the chart's password, unless it is there"),
-    "kube-selftest": Verb("kube_selftest.run", "POD", "run selftest in a submit pod, for helm test"),
+    "users": Command("users.run", "", "on submit: make the accounts that SUBMIT_USER_FILE lists"),
+    "token": Command("clients.token", "USER [--lifetime TIME]", "on submit: print a token for that user's client"),
+    "revoke": Command("clients.revoke", "USER", "on submit: refuse all of that user's tokens so far"),
+    "client-config": Command("clients.config", "ADDRESS", "on submit: print the config of a client that calls there"),
+    "invitation": Command("credentials.invitation", "", "on the head: print a token for invited workers"),
+    "ready": Command("probes.ready", "", "exit 0 if this node has joined and can do its job"),
+    "alive": Command("probes.alive", "", "exit 0 if this node's HTCondor answers"),
+    "doctor": Command("doctor.run", "[JOB]", "find what is wrong, or why one job waits, and say how to fix it"),
+    "gone": Command(
+        "gone.run", "HOST ...", "on the head: run again at once the jobs of workers that have been removed"
+    ),
+    "shell": Command("shell.run", "[COMMAND ...]", "a shell or a command as a user. It takes --user NAME, --chdir DIR"),
+    "selftest": Command("selftest.run", "", "run a batch job and a parallel job"),
+    "forward": Command("forward.run", "HOST:PORT", "pass that port on to that host, for a pool on an internal network"),
+    "autoscale": Command("autoscale.run", "FILE", "scale the chart's worker groups with the queue"),
+    "kube-password": Command("chart.make_password", "SECRET", "make the chart's password, unless it is there"),
+    "kube-selftest": Command("chart.selftest", "POD", "run selftest in a submit pod, for helm test"),
 }
 
+
+def main(words: Sequence[str]) -> int:
+    name, *arguments = words or [os.environ.get("CONDORBOX_ROLE", "--help")]
+    if name in ("-h", "--help", "help"):
+        print("usage: condorbox-node COMMAND. Any that is not one of these runs unchanged")
+        print(*(f"  {f'{word} {each.usage}':30}{each.does}" for word, each in COMMANDS.items()), sep="\n")
+        return 0 if words else 1
+    if name not in COMMANDS:
+        try:
+            processes.become([name, *arguments], processes.original_environment())
+        except OSError as error:
+            say(f"cannot run {name!r}: {error.strerror}. The commands are: {', '.join(COMMANDS)}")
+            return 127
+    try:
+        if not COMMANDS[name].takes(len(arguments)):
+            raise Problem(f"wrong arguments. Usage: condorbox-node {name} {COMMANDS[name].usage}")
+        return COMMANDS[name].run(arguments)
+    except Problem as problem:
+        say(str(problem))
+    except OSError as error:
+        say(f"cannot use {error.filename or 'the container'} as uid {os.geteuid()}: {error.strerror}. Check its mount")
+    except KeyboardInterrupt:
+        return 130
+    return 1
+
+
 if __name__ == "__main__":
-    sys.exit(main(VERBS, sys.argv[1:]))
+    sys.exit(main(sys.argv[1:]))

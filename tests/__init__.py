@@ -1,1 +1,1 @@
-"""A package, so that tests/kubernetes does not hide the Kubernetes client."""
+"""A package, so that a topic's folder, such as tests/packaging, hides no library of that name."""

@@ -14,15 +14,16 @@ from tests.support.shell import condorbox, docker
 STAND_INS = ["debian12", *in_part("bases", "centos7", "el9", "debian11", "musl", "nolibc")]
 # These take longest. Started late, one would run on alone at the end.
 FIRST = [
-    "kubernetes/",
-    "engines/",
-    "pool/test_torch",
-    "pool/test_tensorflow",
-    "pool/test_jobs",
-    "pool/test_privileges",
+    "kube/",
+    "engine/",
+    "mpi/test_torch",
+    "workflows/test_tensorflow",
+    "scheduling/test_jobs",
+    "security/test_privileges",
     "promises/",
-    "pool/test_mpi",
-    "pool/test_faults",
+    "mpi/",
+    "recovery/test_faults",
+    "stopping/",
 ]
 
 # No test goes looking for a registry.
@@ -60,7 +61,7 @@ def what_it_shares(item):
     if "cluster" in item.fixturenames:
         return "cluster"
     chosen = item.callspec.params if hasattr(item, "callspec") else {}
-    if "site" in item.fixturenames or item.path.parent.name == "unit":
+    if "site" in item.fixturenames or item.path.parent.name == "unit" or item.path.stem == "test_chart_values":
         return re.sub(r"\W", "_", f"{item.path.stem} {chosen.get('site') or chosen.get('base', '')}".strip())
     return None
 
@@ -99,5 +100,6 @@ def repository():
 
 def pytest_sessionfinish(session):
     """Not after each test: removing an image takes its untagged parents, which a build may just have found cached."""
-    if not hasattr(session.config, "workerinput") and (made := tags(f"{SCRATCH}*", check=False)):
+    uses_docker = not all("/unit" in argument for argument in session.config.args)
+    if uses_docker and not hasattr(session.config, "workerinput") and (made := tags(f"{SCRATCH}*", check=False)):
         docker("rmi", *made, check=False)

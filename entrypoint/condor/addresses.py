@@ -9,6 +9,7 @@ from collections.abc import Iterable, Sequence
 from contextlib import ExitStack
 
 Endpoint = tuple[str, int]
+PLAIN = re.compile(r"<[][\w.:?&=+%#/-]+>")  # a worker chooses its address, so only such a one may go into our config
 SECONDS = 2  # the kernel answers however busy a node is, and sends a lost packet again after 1 s
 AT_ONCE = 500  # of the 1,024 files that a process may usually open
 # Any other error is a shortage on this side.
@@ -25,8 +26,13 @@ def ip(address: str) -> str:
 
 
 def daemon(address: str) -> str:
-    """Which of those behind that port it is."""
+    """Its name among the daemons that share that port."""
     return found[1] if (found := re.search(r"[?&]sock=([^&>]+)", address)) else ""
+
+
+def identity(address: str) -> str:
+    """The parts that stay the same while the daemon runs. A daemon that replaces it has others."""
+    return f"{endpoint(address)}/{daemon(address)}"
 
 
 def of_claim(claim: str) -> str:

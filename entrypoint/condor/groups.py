@@ -3,9 +3,9 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
+from condorbox.rules import images
 from entrypoint.condor import pool
 from entrypoint.condor.pool import Ad
-from entrypoint.settings import images
 
 KIND = "WorkerGroup"
 IMAGE_ATTRIBUTES = ("DockerImage", "ContainerImage")

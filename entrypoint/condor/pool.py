@@ -1,7 +1,7 @@
 """Read the pool through HTCondor's bindings, and judge jobs against workers by ClassAd matching."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from functools import cache
 from typing import Any
 
@@ -23,30 +23,17 @@ VANILLA, PARALLEL = 5, 11
 WAITING = f"JobStatus == {IDLE} && member(JobUniverse, {{{VANILLA}, {PARALLEL}}})"
 WITHIN = " && ".join(f"MY.{name} >= (TARGET.Request{name} ?: 0)" for name in RESOURCES)
 
-
-def reload_config() -> None:
-    htcondor2.reload_config()
-
-
-def expression(text: str) -> Any:
-    return classad2.ExprTree(text)
-
-
-def new_ad(attributes: Any) -> Ad:
-    return classad2.ClassAd(attributes)
-
-
-def parse_ad(text: str) -> Ad:
-    return classad2.parseOne(text)
+# The other modules get the bindings only through this one, since the config has to be named before they load.
+expression: Callable[[str], Any] = classad2.ExprTree
+new_ad: Callable[[Any], Ad] = classad2.ClassAd
+parse_ad: Callable[[str], Ad] = classad2.parseOne
+send: Callable[[Ad, int, str], None] = htcondor2.send_command
+reload_config: Callable[[], None] = htcondor2.reload_config
 
 
 def quoted(text: str) -> str:
     """As a ClassAd string that no config file would find a macro in."""
     return str(classad2.quote(text)).replace("$", "\\044")
-
-
-def send(daemon: Ad, command: int, argument: str) -> None:
-    htcondor2.send_command(daemon, command, argument)
 
 
 def slots(constraint: str = "true") -> list[Ad]:

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from entrypoint.system import paths
 
 PATIENCE = 20  # seconds, after which a daemon counts as hung and not as busy
+ARCH = os.uname().machine.replace("x86_64", "X86_64")  # as HTCondor spells it
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,4 @@
-"""Our end of libexec/job-hook, which each starter runs before its job and after it, and which waits for our word."""
+"""Our end of libexec/job-hook, which each starter runs before and after its job. It waits until we let it go."""
 
 import os
 import re
@@ -7,6 +7,7 @@ import signal
 from contextlib import suppress
 from dataclasses import dataclass
 
+from entrypoint.condor.phrases import Phrase
 from entrypoint.guard import procfs
 from entrypoint.guard.jobs import HOOK
 from entrypoint.system import paths
@@ -20,8 +21,10 @@ class Call:
 
     def status(self) -> int:
         """How the job has ended, as a shell would put it. Only the starter's log says."""
-        ends = re.findall(rb"\(pid:%d\) Process exited, pid=\d+, (signal=)?\D*(\d+)" % self.starter, _log("StarterLog"))
-        return 128 * bool(ends[-1][0]) + int(ends[-1][1]) if ends else 0
+        for line in reversed(_log(Phrase.EXITED.log, Phrase.PID.text % self.starter)):
+            if ending := Phrase.EXITED.pattern.match(line) or Phrase.SIGNALLED.pattern.match(line):
+                return int(ending[2]) + 128 * (ending.re == Phrase.SIGNALLED.pattern)
+        return 0
 
     def has_lost_its_startd(self) -> bool:
         """The master then kills the job and its starter, and the starter may see the job die first."""
@@ -31,16 +34,21 @@ class Call:
 
 def is_evicting(slot: str) -> bool:
     """Whether the startd is taking that slot back, as it does to vacate or drain it."""
-    states = re.findall(rb"(?m)^\S+ \S+ %s: Changing state.* -> (\w+)" % slot.encode(), _log("StartLog"))
-    return states[-1:] == [b"Preempting"]
+    lines = _log(Phrase.NEW_STATE.log, f"{slot}: ")
+    changes = (Phrase.NEW_STATE.search(line) or Phrase.NEW_STATE_AND_ACTIVITY.search(line) for line in lines)
+    return "-> Preempting" in "".join([change[0] for change in changes if change][-1:])
 
 
 def has_passed_on_a_hold(starter: int) -> bool:
-    return b"(pid:%d) Hold all jobs" % starter in _log("StarterLog").rpartition(b"(pid:%d) About to exec" % starter)[2]
+    lines = _log(Phrase.HOLDING.log, Phrase.PID.text % starter)
+    steps = [line for line in lines if line.startswith((Phrase.STARTING.text, Phrase.HOLDING.text))]
+    return steps[-1:] == [Phrase.HOLDING.text]
 
 
-def _log(name: str) -> bytes:
-    return b"".join(log.read_bytes() for log in (paths.LOG / f"{name}.old", paths.LOG / name) if log.exists())
+def _log(name: str, prefix: str) -> list[str]:
+    """The messages of that log that begin with this prefix, less the prefix."""
+    text = b"".join(log.read_bytes() for log in (paths.LOG / f"{name}.old", paths.LOG / name) if log.exists())
+    return re.findall(rf"(?m)^\S+ \S+ {re.escape(prefix)}(.*)", os.fsdecode(text))
 
 
 def fifo(name: str, mode: int) -> int:

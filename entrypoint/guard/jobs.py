@@ -22,7 +22,7 @@ KILL_SECONDS = 10
 
 
 @dataclass(frozen=True)
-class Job:
+class RunningJob:
     starter: int
     scratch: Path
     uid: int
@@ -46,10 +46,10 @@ def _ad(path: Path) -> dict[str, str]:
     return dict(re.findall(r'^(\w+) = "?(.*?)"?\n', text.decode(errors="replace"), re.MULTILINE))
 
 
-def _describe(starter: int, scratch: Path) -> Job:
+def _describe(starter: int, scratch: Path) -> RunningJob:
     slot, job = _ad(scratch / ".machine.ad"), _ad(scratch / ".job.ad")  # the slot's is written last
     is_parallel = job["JobUniverse"] == "11"
-    return Job(
+    return RunningJob(
         starter=starter,
         scratch=scratch,
         uid=scratch.stat().st_uid,
@@ -73,7 +73,7 @@ def starters(execute: Path) -> set[int]:
     return {int(pid) for pid in named if pid.isdigit() and procfs.name(int(pid)) == "condor_starter"}
 
 
-def current(execute: Path, known: Iterable[Job] = ()) -> list[Job]:
+def current(execute: Path, known: Iterable[RunningJob] = ()) -> list[RunningJob]:
     """A job's ads are read once: just before it starts, when libexec/job-hook calls."""
     pids = starters(execute)
     found = [job for job in known if job.starter in pids]
@@ -88,13 +88,13 @@ def slot_uids() -> set[int]:
     return {account.uid for account in passwd.known().values() if account.home.parent == paths.SLOT_HOMES}
 
 
-def processes(jobs: Collection[Job], own_uids: Collection[int]) -> dict[Job, list[Process]]:
+def processes(jobs: Collection[RunningJob], own_uids: Collection[int]) -> dict[RunningJob, list[Process]]:
     """Each job's live ones: its starter's descendants, and those that left the family but have its uid or sandbox."""
     by_parent, found = defaultdict(list), {job: list[Process]() for job in jobs}
     for process in procfs.everyone():
         by_parent[process.parent].append(process)
 
-    def adopt(job: Job, family: list[Process]) -> None:
+    def adopt(job: RunningJob, family: list[Process]) -> None:
         for process in family:  # it grows as we go
             family += by_parent.pop(process.pid, ())
         found[job] += [process for process in family if process.threads and process.uid == job.uid]
@@ -124,7 +124,7 @@ def kill_starters(pids: Iterable[int]) -> None:
             os.kill(pid, signal.SIGKILL)
 
 
-def kill(jobs: Collection[Job], own_uids: Collection[int]) -> None:
+def kill(jobs: Collection[RunningJob], own_uids: Collection[int]) -> None:
     """Return when their processes have gone, and so has what those held."""
     deadline = time.monotonic() + KILL_SECONDS
     while (

@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from entrypoint.guard import procfs
-from entrypoint.guard.jobs import Job
+from entrypoint.guard.jobs import RunningJob
 from entrypoint.guard.procfs import Process
 from entrypoint.system.limits import MIB
 
@@ -27,10 +27,10 @@ class Census:
         return cls(sizes, sum(map(procfs.reaped_faults, sizes)))
 
 
-def victims(before: Mapping[Job, Census], now: Mapping[Job, Census], kills: int) -> set[Job]:
+def victims(before: Mapping[RunningJob, Census], now: Mapping[RunningJob, Census], kills: int) -> set[RunningJob]:
     """The kernel picks the largest process. If none of about that size is missing, it was one that we never saw."""
     largest = max((size for census in before.values() for size in census.sizes.values()), default=0)
-    large, suspects = list[Job](), set[Job]()
+    large, suspects = list[RunningJob](), set[RunningJob]()
     for job, census in now.items():
         earlier = before.get(job)
         # A process that is dying is still listed, but has given up its memory.

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import NoReturn
 
 from entrypoint.guard import hook, ipc, jobs, leftovers, usage
-from entrypoint.guard.jobs import Job
+from entrypoint.guard.jobs import RunningJob
 from entrypoint.guard.procfs import LIBC
 from entrypoint.system import files, limits, paths
 
@@ -34,13 +34,13 @@ class Sweeper:
     def _kinds(self, uids: Collection[int]) -> tuple[set[int], set[int]]:
         return self.slots.intersection(uids), set() if self.has_users else set(uids) - self.slots
 
-    def on_disk(self, job: Job) -> list[os.stat_result]:
+    def on_disk(self, job: RunningJob) -> list[os.stat_result]:
         """Its account's files outside its sandbox, on the same disk. An image's layer has a device of its own."""
         size = shutil.disk_usage(job.scratch).total
         places = [place for place in self.places if shutil.disk_usage(place.folder).total == size]
         return list(leftovers.listing(places, *self._kinds([job.uid]), self._spared()))
 
-    def in_memory(self, job: Job) -> int:
+    def in_memory(self, job: RunningJob) -> int:
         places, kinds = [place for place in self.places if place.folder == leftovers.SHM], self._kinds([job.uid])
         segments = sum(each.held for each in ipc.objects() if each.uid in kinds[0])
         return segments + usage.size(leftovers.listing(places, *kinds, self.shared))
@@ -50,14 +50,14 @@ class Sweeper:
         leftovers.remove(self.places, slots, people, self._spared(), careful=careful)
         ipc.remove(slots | people if self.has_own_ipc else slots)
 
-    def _sweep(self, running: Sequence[Job]) -> None:
+    def _sweep(self, running: Sequence[RunningJob]) -> None:
         in_use = {job.uid for job in running}
         self.remove((self.slots | self.people) - in_use, careful=bool(running))
         if os.geteuid() == 0:
             leftovers.close(self.places, self._kinds(self.people & in_use)[1], self._spared())
         self.people &= in_use
 
-    def run(self, execute: Path, running: Callable[[], Sequence[Job]]) -> NoReturn:
+    def run(self, execute: Path, running: Callable[[], Sequence[RunningJob]]) -> NoReturn:
         while True:
             _make_room_for_logs()
             try:

@@ -4,39 +4,39 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 
 from entrypoint.guard.gauges import Gauge
-from entrypoint.guard.jobs import Job
+from entrypoint.guard.jobs import RunningJob
 from entrypoint.system.limits import MIB
 
 # HoldReasonSubCode. HTCondor's retry_request_memory and retry_request_disk look for the first two.
 MEMORY, DISK, TASKS = 102, 104, 105
-Uses = Mapping[Job, int]
+Uses = Mapping[RunningJob, int]
 
 
 @dataclass(frozen=True)
 class Verdict:
-    job: Job
+    job: RunningJob
     code: int
     reason: str
 
 
-def share(job: Job, jobs: Collection[Job], resource: str) -> int:
+def share(job: RunningJob, jobs: Collection[RunningJob], resource: str) -> int:
     """One node of a parallel job may run the MPI ranks of all that are on its worker."""
     return sum(getattr(each, resource) for each in jobs if each.team == job.team)
 
 
-def most_memory(job: Job, jobs: Collection[Job]) -> float:
+def most_memory(job: RunningJob, jobs: Collection[RunningJob]) -> float:
     """What it may hold while the worker has memory to spare."""
     return job.memory_margin * share(job, jobs, "memory") if job.chose_memory else float("inf")
 
 
-def _overdrawn(uses: Uses, resource: str, gauge: Gauge) -> Job | None:
+def _overdrawn(uses: Uses, resource: str, gauge: Gauge) -> RunningJob | None:
     """The job that is furthest past its request, if the worker would not be short had all kept to theirs."""
     excess = {job: used - share(job, uses, resource) for job, used in uses.items()}
     together = sum(max(0, each) for each in excess.values())
     return max(excess, key=excess.__getitem__) if together and together >= gauge.margin else None
 
 
-def out_of_memory(job: Job, used: int) -> Verdict:
+def out_of_memory(job: RunningJob, used: int) -> Verdict:
     cause = f"Its worker ran out of memory while the job held {used // MIB} MiB"
     if job.chose_memory:
         return Verdict(job, MEMORY, f"{cause}, with {job.memory // MIB} requested. {_RAISE_MEMORY}")

@@ -6,34 +6,34 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NoReturn
 
+from condorbox.rules.messages import say
 from entrypoint.guard import hook, jobs, kills, leftovers, procfs, reports, usage, verdicts
 from entrypoint.guard.gate import Gate
 from entrypoint.guard.gauges import Gauges, Reading
-from entrypoint.guard.jobs import Job
+from entrypoint.guard.jobs import RunningJob
 from entrypoint.guard.procfs import Process
 from entrypoint.guard.sweeper import Sweeper
 from entrypoint.guard.verdicts import Verdict
 from entrypoint.system import limits
 from entrypoint.system.limits import MIB
-from entrypoint.system.messages import say
 
 SHORTEST_PAUSE, LONGEST_PAUSE, IDLE_PAUSE = 0.01, 0.5, 2
 SURVEY_SECONDS, SURVEY_GROWTH = 2, 32 * MIB  # jobs are measured this often, and when the worker has grown this much
 AFTERMATH_SECONDS = 10  # a job that fails this soon after a shortage may have failed of it
 DYING_SECONDS = 3
-Families = dict[Job, list[Process]]
+Families = dict[RunningJob, list[Process]]
 
 
 class Guard:
     def __init__(self, execute: Path, shared: Collection[Path], *, has_users: bool) -> None:
         self.execute, self.gauges = execute, Gauges(execute)
         self.calls, self.reports, self.sweeper = hook.Calls(), reports.Reports(), Sweeper(shared, has_users=has_users)
-        self.jobs: list[Job] = []
-        self.held: dict[Job, int] = {}  # the memory that each had at the last survey, or at most had
+        self.jobs: list[RunningJob] = []
+        self.held: dict[RunningJob, int] = {}  # the memory that each had at the last survey, or at most had
         self.passed: dict[Verdict, int] = {}  # each with its time, until its job has left
-        self.leaving: set[Job] = set()  # they have ended, and are sending their output
-        self.gates: dict[Job, Gate] = {}  # of stopped jobs, whose verdicts wait until their output has been sent
-        self.census: dict[Job, kills.Census] = {}  # at the last survey
+        self.leaving: set[RunningJob] = set()  # they have ended, and are sending their output
+        self.gates: dict[RunningJob, Gate] = {}  # of stopped jobs, whose verdicts wait until their output has been sent
+        self.census: dict[RunningJob, kills.Census] = {}  # at the last survey
         self.unexplained_kills, self.killed_at = 0, -float("inf")  # by the kernel
         self.shortage_at = -float("inf")
         self.survey_at = self.rested_at = 0.0
@@ -119,15 +119,15 @@ class Guard:
         if victims or time.monotonic() > self.killed_at + DYING_SECONDS:
             self.unexplained_kills = 0
 
-    def _run_again(self, job: Job, why: str) -> None:
-        say(f"handing back job {job.id}, {why}")
+    def _run_again(self, job: RunningJob, why: str) -> None:
+        say(f"requeueing job {job.id}, {why}")
         jobs.kill_starters([job.starter])
         jobs.kill([job], self.sweeper.slots)
 
-    def _is_alone_in_its_account(self, job: Job) -> bool:
+    def _is_alone_in_its_account(self, job: RunningJob) -> bool:
         return sum(each.uid == job.uid for each in self.jobs) == 1
 
-    def _memory(self, families: Families, now: Reading) -> dict[Job, int]:
+    def _memory(self, families: Families, now: Reading) -> dict[RunningJob, int]:
         held = {}
         for job, family in families.items():
             files = self.sweeper.in_memory(job) if self._is_alone_in_its_account(job) else 0
@@ -142,7 +142,7 @@ class Guard:
         self.held = {job: held[job] or self.held.get(job, 0) for job in held}
         return held
 
-    def _disk(self, job: Job, family: list[Process], now: Reading) -> int:
+    def _disk(self, job: RunningJob, family: list[Process], now: Reading) -> int:
         nameless = [file for process in family for file in procfs.nameless_files(process)]
         outside = self.sweeper.on_disk(job) if self._is_alone_in_its_account(job) else []
         return usage.size([*leftovers.tree(job.scratch.parent), *nameless, *outside], now.bytes_per_file)
@@ -171,10 +171,10 @@ class Guard:
             self.leaving |= {job} if job else set()
             hook.release(call)
 
-    def _is_stopped(self, job: Job) -> bool:
+    def _is_stopped(self, job: RunningJob) -> bool:
         return any(verdict.job == job for verdict in self.passed)
 
-    def _has_ended_by_itself(self, job: Job, call: hook.Call) -> bool:
+    def _has_ended_by_itself(self, job: RunningJob, call: hook.Call) -> bool:
         """If its worker ended it instead, or a shortage may have, it is run again."""
         # A shadow takes one evicted node of a parallel job for finished, and so the whole job without its output.
         if call.has_lost_its_startd() or (job.is_parallel and hook.is_evicting(job.slot)):

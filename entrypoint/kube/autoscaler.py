@@ -7,15 +7,15 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from contextlib import suppress
 from typing import Any
 
+from condorbox.rules.messages import say
 from entrypoint.condor import groups, pool, tools
 from entrypoint.condor.pool import Ad
 from entrypoint.kube import api, decision, pods, queues, workers
-from entrypoint.kube.groups import Follower
+from entrypoint.kube.groups import Follower, Slots
 from entrypoint.kube.pods import Pod
-from entrypoint.kube.state import Group, Own
+from entrypoint.kube.state import Group, UserImage
 from entrypoint.settings import node
 from entrypoint.system import files, paths
-from entrypoint.system.messages import say
 
 ADVERTISE_SECONDS = 20
 # The startd checks this itself as it drains, so a job that started a moment ago is safe.
@@ -26,37 +26,37 @@ IMAGE_PODS = paths.RUN / "image-pods.conf"  # config.d/47-images.conf reads it
 class Autoscaler:
     def __init__(self, described: Sequence[Mapping[str, Any]]) -> None:
         self.cluster, self.followers = api.Cluster(), list(map(Follower, described))
-        self.selector: str | None = described[0].get("selector")  # the chart of an earlier release gives none
+        self.selector: str = described[0]["selector"]
         self.groups: dict[str, Group] = {}
         self.can_be_strict = True
         self.told, self.told_at = "", 0.0
 
     def round(self) -> bool:
         """Say whether pods are on their way."""
-        listed = [pods.read(pod, time.time()) for pod in self.cluster.pods(self.selector)] if self.selector else None
-        _admit(f"{pod.name}.{pod.uid}.{pod.own.user}@$(CONDORBOX_USERS_IMAGES)" for pod in listed or () if pod.own)
+        listed = [pods.read(pod, time.time()) for pod in self.cluster.pods(self.selector)]
+        _admit(f"{pod.name}.{pod.uid}.{pod.own.user}@$(CONDORBOX_USERS_IMAGES)" for pod in listed if pod.own)
         slots: dict[str, list[Ad]] = defaultdict(list)
         for slot in pool.slots():
             slots[pool.text(slot, "Machine")].append(slot)
         idle = queues.read(each.rooms[None].slot for each in self.followers)
         has_settled = pods.has_everyone(node.FILE.stat().st_mtime, time.time(), listed, slots)
         # A user's image could stay off the head's list on purpose.
-        accounted_for = {*slots, *(pod.name for pod in listed or () if pod.own)}
+        accounted_for = {*slots, *(pod.name for pod in listed if pod.own)}
         whole = has_settled and idle.all_answer and idle.hosts <= accounted_for
 
         self.groups = {each.name: each.look(self.cluster, slots, listed, idle.hosts) for each in self.followers}
         offers = [each.offer(self.groups[each.name]) for each in self.followers]
         self._tell_doctor(offers)
         if has_settled:
-            self._hold(idle, slots, offers, listed or ())
+            self._hold(idle, slots, offers, listed)
         decisions = decision.decide(list(self.groups.values()), list(idle.jobs), may_shrink=whole)
         is_growing = False
         for each in self.followers:
-            mine = [pod for pod in listed or () if pod.group == each.name and not pod.is_deleted]
+            mine = [pod for pod in listed if pod.group == each.name and not pod.is_deleted]
             if wanted := decisions.get(each.deployment):
                 is_growing |= self._scale(each, wanted, mine)
                 self._remove(wanted.remove, mine)
-                free = [name for name in each.pod_names if name not in {pod.name for pod in listed or ()}]
+                free = [name for name in each.pod_names if name not in {pod.name for pod in listed}]
                 for name, own in zip(random.sample(free, len(free)), wanted.start, strict=False):
                     is_growing |= self._start(each, name, own, idle.ids.get(own.user) if each.as_owners else None)
             self._mark([pod for pod in mine if pod.running_since], slots, idle.hosts, whole=whole)
@@ -69,13 +69,7 @@ class Autoscaler:
             groups.advertise(offers)
             self.told, self.told_at = news, time.monotonic()
 
-    def _hold(
-        self,
-        idle: queues.Queues,
-        slots: Mapping[str, Sequence[Ad]],
-        offers: Sequence[groups.Offer],
-        listed: Iterable[Pod],
-    ) -> None:
+    def _hold(self, idle: queues.Queues, slots: Slots, offers: Sequence[groups.Offer], listed: Sequence[Pod]) -> None:
         owns = {pod.name: pod.own for pod in listed if pod.own}
         failed = (pod for pod in listed if pod.is_images_fault and (pod.has_ended or pod.age > pods.PULL_SECONDS))
         faults = {pod.own: pod.trouble for pod in failed if pod.own and not pod.is_deleted}
@@ -114,7 +108,7 @@ class Autoscaler:
                     self.cluster.delete(pod.name)
                     say(f"removed {pod.name}, which was for {pod.own.user}'s {pod.own.image}")
 
-    def _start(self, group: Follower, name: str, own: Own, ids: tuple[int, int] | None) -> bool:
+    def _start(self, group: Follower, name: str, own: UserImage, ids: tuple[int, int] | None) -> bool:
         try:
             self.cluster.create(pods.on_image(group.template or {}, name, own, ids, strict=self.can_be_strict))
         except api.Refused as refusal:
@@ -123,9 +117,7 @@ class Autoscaler:
         say(f"started {name} for {own.user}'s {own.image}")
         return True
 
-    def _mark(
-        self, running: Iterable[Pod], slots: Mapping[str, Sequence[Ad]], hosts: Collection[str], *, whole: bool
-    ) -> None:
+    def _mark(self, running: Iterable[Pod], slots: Slots, hosts: Collection[str], *, whole: bool) -> None:
         for pod in running:
             busy = pod.name in hosts or any(slot.get("Activity") == "Busy" for slot in slots.get(pod.name, ()))
             if busy != pod.is_marked_busy and (busy or whole):

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 
 from entrypoint.kube import placement
 from entrypoint.kube.placement import Place
-from entrypoint.kube.state import Deployment, Group, Job, Own, OwnPod, Worker
+from entrypoint.kube.state import Demand, Deployment, Group, ImagePod, UserImage, Worker
 
 # By then a drained worker has failed its readiness probe.
 UNREADY_SECONDS = 15
@@ -20,7 +20,7 @@ class Decision:
     close: list[str] = field(default_factory=list)  # workers to drain, if they are still idle
     reopen: list[str] = field(default_factory=list)
     is_wanted: bool = field(default=True, compare=False)  # whether the Deployment's pods should start at all
-    start: list[Own] = field(default_factory=list)
+    start: list[UserImage] = field(default_factory=list)
     retire: list[str] = field(default_factory=list)  # pods that are to take no more jobs, and end with their last
     remove: list[str] = field(default_factory=list)
 
@@ -54,7 +54,7 @@ def _replicas(group: Group, deployment: Deployment, places: Sequence[Place], may
     return Decision(max(size, len(opened)) if safe else deployment.replicas, close, is_wanted=is_wanted)
 
 
-def _start(group: Group, groups: Sequence[Group], places: Sequence[Place], replicas: int) -> list[Own]:
+def _start(group: Group, groups: Sequence[Group], places: Sequence[Place], replicas: int) -> list[UserImage]:
     """An image gets one pod until that has shown that it runs, and no more while one fails."""
     everywhere = [pod for each in groups for pod in each.pods]
     proven = {pod.own for pod in everywhere if pod.worker} - {pod.own for pod in everywhere if pod.is_failing}
@@ -67,11 +67,11 @@ def _start(group: Group, groups: Sequence[Group], places: Sequence[Place], repli
     return start[: max(0, group.maximum - replicas - len(group.pods))]
 
 
-def _giving_way(group: Group, crowded_out: set[Own | None]) -> list[OwnPod]:
+def _giving_way(group: Group, crowded_out: set[UserImage | None]) -> list[ImagePod]:
     """Or one user's long queue would keep a full group to that user's image."""
     if not group.pods or not crowded_out or any(not pod.worker or pod.worker.is_stopping for pod in group.pods):
         return []
-    sizes = Counter[Own | None](pod.own for pod in group.pods)
+    sizes = Counter[UserImage | None](pod.own for pod in group.pods)
     largest = max(group.pods, key=lambda pod: sizes[pod.own])
     sizes[None] = len(group.workers)
     return [largest] if sizes[largest.own] >= min(sizes[own] for own in crowded_out) + 2 else []
@@ -97,7 +97,7 @@ def _decide(
     return decision
 
 
-def decide(groups: Sequence[Group], jobs: Sequence[Job], *, may_shrink: bool) -> dict[str, Decision]:
+def decide(groups: Sequence[Group], jobs: Sequence[Demand], *, may_shrink: bool) -> dict[str, Decision]:
     """`may_shrink` is false while the head's view of the pool may have gaps.
 
     The others do without a group that cannot grow. It still asks for its pods, since those make a cluster add nodes.

@@ -11,20 +11,21 @@ from entrypoint.condor import groups, pool
 from entrypoint.condor.pool import Ad
 from entrypoint.kube import api, pods, workers
 from entrypoint.kube.pods import Pod
-from entrypoint.kube.state import Group, Own, OwnPod, Worker
+from entrypoint.kube.state import Group, ImagePod, UserImage, Worker
 
 JOIN_SECONDS = 120  # for a running pod to be listed by the head
 REMEMBER_SECONDS = 600  # a group's trouble, once the pods that showed it have gone
+Slots = Mapping[str, Sequence[Ad]]  # by machine
 
 
 class Follower:
     def __init__(self, described: Mapping[str, Any]) -> None:
         self.name, self.deployment, self.scaling = described["name"], described["deployment"], described["autoscaling"]
         self.replicas, self.as_owners = described["replicas"], described.get("asOwners", False)
-        self.patterns: Sequence[str] = self.scaling.get("images", ())
+        self.patterns: Sequence[str] = self.scaling["images"]
         self.pod_names: Sequence[str] = described.get("podNames", ())  # the Role lets us delete no others
         self.guess = workers.guess(described, os.environ.get("CONDORBOX_BASE", ""))
-        self.rooms: dict[Own | None, workers.Room] = {None: self.guess}  # real ones, once they have been seen
+        self.rooms: dict[UserImage | None, workers.Room] = {None: self.guess}  # real ones, once they have been seen
         self.template: api.Object | None = None
         self.joined: set[str] = set()
         self.unlisted: dict[str, float] = {}  # running pods that have not joined, and since when
@@ -34,7 +35,7 @@ class Follower:
     def note(self, trouble: str) -> None:
         self.trouble, self.troubled_at = pods.printable(trouble), time.monotonic()
 
-    def room_on(self, own: Own) -> workers.Room | None:
+    def room_on(self, own: UserImage) -> workers.Room | None:
         if not any(map(own.image.matches, self.patterns)):
             return None
         if own not in self.rooms:
@@ -43,10 +44,10 @@ class Follower:
             self.rooms[own] = replace(self.guess, slot=slot)
         return self.rooms[own]
 
-    def forget_all_but(self, owns: Collection[Own | None]) -> None:
+    def forget_all_but(self, owns: Collection[UserImage | None]) -> None:
         self.rooms = {own: room for own, room in self.rooms.items() if not own or own in owns}
 
-    def _worker(self, slots: Sequence[Ad], own: Own | None) -> Worker | None:
+    def _worker(self, slots: Sequence[Ad], own: UserImage | None) -> Worker | None:
         # A user's image may advertise anything.
         with suppress(LookupError, TypeError, ValueError, AttributeError):
             worker, empty = workers.from_ads(slots)
@@ -55,34 +56,25 @@ class Follower:
             return worker
         return None
 
-    def look(
-        self,
-        cluster: api.Cluster,
-        slots: Mapping[str, Sequence[Ad]],
-        listed: Sequence[Pod] | None,
-        hosts: Collection[str],
-    ) -> Group:
-        """`slots` are by machine. `listed` are the release's pods, if the chart lets us see them."""
+    def look(self, cluster: api.Cluster, slots: Slots, listed: Sequence[Pod], hosts: Collection[str]) -> Group:
+        """`listed` are the release's pods, and `hosts` the workers that run jobs."""
         now, scales = time.monotonic(), self.scaling["enabled"]
-        mine = [pod for pod in listed or () if pod.group == self.name and not pod.is_deleted]
+        mine = [pod for pod in listed if pod.group == self.name and not pod.is_deleted]
         live = {pod.name: pod for pod in mine if not pod.has_ended}
-        names = [name for name in slots if name.startswith(f"{self.deployment}-")] if listed is None else live
         joined = {
             name: worker
-            for name in names
+            for name in live
             if name in slots and slots[name][0].get("WorkerGroup") == self.name
-            if (worker := self._worker(slots[name], live[name].own if name in live else None))
+            if (worker := self._worker(slots[name], live[name].own))
         }
         deployment = cluster.deployment(self.deployment) if scales else None
         self.template = cluster.template(self.deployment) if self.patterns else None
         self._judge(mine, joined, deployment.trouble if deployment else "")
-        self.last_used = {
-            name: now if name in hosts else self.last_used.get(name, now) for name in joined.keys() | live
-        }
+        self.last_used = {name: now if name in hosts else self.last_used.get(name, now) for name in live}
 
         current = pods.digest(self.template) if self.template else ""
         own_pods = [
-            OwnPod(
+            ImagePod(
                 name=pod.name,
                 own=pod.own,
                 worker=joined.pop(pod.name, None),
@@ -97,7 +89,7 @@ class Follower:
         return Group(
             name=self.deployment,
             minimum=self.scaling["minReplicas"],
-            maximum=self.scaling["maxReplicas"] if scales else self.replicas if listed is None else len(live),
+            maximum=self.scaling["maxReplicas"] if scales else len(live),
             idle_seconds=self.scaling["idleSeconds"],
             # Its GPUs are paid for, found or not.
             cost=(max(room.free["GPUs"], self.guess.free["GPUs"]), room.free["Cpus"], room.free["Memory"]),

@@ -5,13 +5,13 @@ from collections.abc import Iterator, Sequence
 from copy import deepcopy
 from dataclasses import dataclass, field, replace
 
-from entrypoint.kube.state import Group, Job, Own, Room
+from entrypoint.kube.state import Demand, Group, Room, UserImage
 
 
 @dataclass(frozen=True)
 class Place:
     group: Group
-    own: Own | None  # None on the group's own image
+    own: UserImage | None  # None on the group's own image
     name: str | None  # None if it is yet to start
     room: Room | None  # None if it takes no job, and only counts toward the maximum
     used: bool = False
@@ -21,7 +21,7 @@ class Place:
 class Plan:
     places: list[Place]
     # By group: the images, or None for its own, of the jobs that only its maximum keeps waiting.
-    crowded_out: dict[str, set[Own | None]] = field(default_factory=lambda: defaultdict(set))
+    crowded_out: dict[str, set[UserImage | None]] = field(default_factory=lambda: defaultdict(set))
 
 
 def _present(group: Group, *, hopeful: bool) -> Iterator[tuple[bool, Place]]:
@@ -36,7 +36,7 @@ def _present(group: Group, *, hopeful: bool) -> Iterator[tuple[bool, Place]]:
         yield not pod.worker, Place(group, pod.own, pod.name, None if pod.is_outdated else room)
 
 
-def _new_places(job: Job, groups: Sequence[Group]) -> list[Place]:
+def _new_places(job: Demand, groups: Sequence[Group]) -> list[Place]:
     """In each group that could ever run it. A job that can do without GPUs waits for a CPU worker."""
     found = []
     for group in groups:
@@ -46,12 +46,12 @@ def _new_places(job: Job, groups: Sequence[Group]) -> list[Place]:
     return [place for place in found if not place.group.cost[0]] or found
 
 
-def _with(job: Job, place: Place) -> Place | None:
+def _with(job: Demand, place: Place) -> Place | None:
     room = deepcopy(place.room)
     return replace(place, room=room, used=True) if room and place.own in (None, job.own) and room.take(job) else None
 
 
-def _place(job: Job, plan: Plan, groups: Sequence[Group], *, hopeful: bool) -> Iterator[None]:
+def _place(job: Demand, plan: Plan, groups: Sequence[Group], *, hopeful: bool) -> Iterator[None]:
     """One of its count at each step, until no more fit. A parallel job gets all its nodes or none."""
     offers = _new_places(job, [g for g in groups if g.maximum and (hopeful or g.workers or g.pods or not g.trouble)])
     names, full = {offer.group.name for offer in offers}, set()
@@ -79,7 +79,7 @@ def _place(job: Job, plan: Plan, groups: Sequence[Group], *, hopeful: bool) -> I
         yield
 
 
-def plan(groups: Sequence[Group], jobs: Sequence[Job], *, hopeful: bool) -> Plan:
+def plan(groups: Sequence[Group], jobs: Sequence[Demand], *, hopeful: bool) -> Plan:
     """`hopeful` takes it that every group can grow. The image with the fewest workers always chooses next."""
     groups = sorted(groups, key=lambda group: group.cost)
     present = sorted((each for group in groups for each in _present(group, hopeful=hopeful)), key=lambda each: each[0])

@@ -8,8 +8,8 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
-from entrypoint.kube.state import Own
-from entrypoint.settings import images
+from condorbox.rules import images
+from entrypoint.kube.state import UserImage
 
 GROUP, BUSY, GATE = "condorbox/group", "condorbox/busy", "condorbox/wanted"
 OWNER, IMAGE, MADE_FROM = "condorbox/owner", "condorbox/image", "condorbox/made-from"
@@ -28,7 +28,7 @@ class Pod:
     name: str
     uid: str
     group: str | None  # None for the head's and the submit node's
-    own: Own | None
+    own: UserImage | None
     made_from: str
     is_marked_busy: bool | None  # None if it has no mark
     is_gated: bool
@@ -49,11 +49,8 @@ def _trouble(status: Mapping[str, Any], age: float) -> tuple[str, bool]:
         if each.get("reason") == "Unschedulable" and age > NODE_SECONDS:
             return f"no node has room for its pod: {each.get('message')}", False
     for each in (*status.get("initContainerStatuses", ()), *status.get("containerStatuses", ())):
-        waiting, ended, is_worker = (
-            each["state"].get("waiting", {}),
-            each["state"].get("terminated"),
-            each["name"] == "worker",
-        )
+        waiting, ended = each["state"].get("waiting", {}), each["state"].get("terminated")
+        is_worker = each["name"] == "worker"
         if waiting.get("reason") in NOT_PULLED:
             return f"the image {each['image']} cannot be pulled: {waiting.get('message')}", is_worker
         if waiting.get("reason") in NOT_STARTED:
@@ -79,7 +76,7 @@ def read(pod: Mapping[str, Any], now: float) -> Pod:
         name=metadata["name"],
         uid=metadata["uid"],
         group=labels.get(GROUP),
-        own=Own(notes[OWNER], image) if image else None,
+        own=UserImage(notes[OWNER], image) if image else None,
         made_from=notes.get(MADE_FROM, ""),
         is_marked_busy=labels[BUSY] == "true" if BUSY in labels else None,
         is_gated={"name": GATE} in pod["spec"].get("schedulingGates", ()),
@@ -92,14 +89,12 @@ def read(pod: Mapping[str, Any], now: float) -> Pod:
     )
 
 
-def has_everyone(head_started: float, now: float, listed: Sequence[Pod] | None, machines: Collection[str]) -> bool:
+def has_everyone(head_started: float, now: float, listed: Sequence[Pod], machines: Collection[str]) -> bool:
     """Whether all the workers that were there before the head have found it again, or have had the time."""
     if now - head_started > REJOIN_SECONDS:
         return True
-    older = [
-        pod for pod in listed or () if pod.group and not pod.is_deleted and (pod.running_since or now) < head_started
-    ]
-    return listed is not None and all(pod.name in machines for pod in older)
+    older = [pod for pod in listed if pod.group and not pod.is_deleted and (pod.running_since or now) < head_started]
+    return all(pod.name in machines for pod in older)
 
 
 def printable(text: str) -> str:
@@ -126,18 +121,12 @@ def digest(template: Mapping[str, Any]) -> str:
 
 
 def on_image(
-    template: Mapping[str, Any], name: str, own: Own, ids: tuple[int, int] | None, *, strict: bool
+    template: Mapping[str, Any], name: str, own: UserImage, ids: tuple[int, int] | None, *, strict: bool
 ) -> dict[str, Any]:
     """A pod from the chart's PodTemplate, which takes it along when it goes. Its variables read the annotations."""
     pod, source = deepcopy(template["template"]), template["metadata"]
-    parent = {
-        "apiVersion": "v1",
-        "kind": "PodTemplate",
-        "name": source["name"],
-        "uid": source["uid"],
-        "controller": True,
-    }
-    pod["metadata"] |= {"name": name, "ownerReferences": [parent]}
+    parent = {"apiVersion": "v1", "kind": "PodTemplate", "name": source["name"], "uid": source["uid"]}
+    pod["metadata"] |= {"name": name, "ownerReferences": [parent | {"controller": True}]}
     pod["metadata"]["annotations"] |= {OWNER: own.user, IMAGE: str(own.image), MADE_FROM: digest(template)}
     pod["spec"]["containers"][0]["image"] = str(own.image)
     if ids:

@@ -5,12 +5,13 @@ from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
+from condorbox.rules import images, parsing
+from condorbox.rules.messages import say
 from entrypoint.condor import groups, pool
 from entrypoint.condor.pool import Ad
-from entrypoint.kube.state import Job, Own
+from entrypoint.kube.state import Demand, UserImage
 from entrypoint.security import clients
-from entrypoint.settings import images, node, parsing
-from entrypoint.system.messages import say
+from entrypoint.settings import node
 
 ATTRIBUTES = (
     *("JobStatus", "JobUniverse", "Requirements", "MinHosts", "Scheduler", "Owner", "SharedOwner", "SharedHomes"),
@@ -23,7 +24,7 @@ PLAIN = "^[-a-zA-Z0-9._:/@]{1,400}$"  # all that a submit takes. condor_qedit ca
 
 @dataclass
 class Queues:
-    jobs: dict[Job, str] = field(default_factory=dict)  # each with its queue's address
+    jobs: dict[Demand, str] = field(default_factory=dict)  # each with its queue's address
     hosts: set[str] = field(default_factory=set)  # the workers that run their jobs
     ids: dict[str, tuple[int, int]] = field(default_factory=dict)  # of each user, where folders are shared
     all_answer: bool = True
@@ -44,20 +45,21 @@ def read(slots: Iterable[Ad]) -> Queues:
         for ad in kinds:
             counts[ad["Owner"]] += 1
             if counts[ad["Owner"]] <= MOST_KINDS:
-                found.jobs[Job(ad, pool.nodes(ad), ad["JobCount"], _own(ad))] = schedd["MyAddress"]
+                found.jobs[Demand(ad, pool.nodes(ad), ad["JobCount"], _own(ad))] = schedd["MyAddress"]
         if owners := pool.text(schedd, "SharedOwners"):
             found.ids |= {user.name: user.ids for user in parsing.users(owners) if user.ids}
     return found
 
 
-def _own(job: Ad) -> Own | None:
+def _own(job: Ad) -> UserImage | None:
     image, user = images.parse(groups.named_image(job)), pool.text(job, "Owner")
-    return (
-        Own(user, image) if image and job["JobUniverse"] == pool.VANILLA and parsing.ACCOUNT.fullmatch(user) else None
-    )
+    is_plain = job["JobUniverse"] == pool.VANILLA and parsing.ACCOUNT.fullmatch(user)
+    return UserImage(user, image) if image and is_plain else None
 
 
-def refusal(job: Job, slots: Sequence[Ad], offers: Sequence[groups.Offer], faults: Mapping[Own, str]) -> str | None:
+def refusal(
+    job: Demand, slots: Sequence[Ad], offers: Sequence[groups.Offer], faults: Mapping[UserImage, str]
+) -> str | None:
     """Why it can have no worker on its image, if it names one. `slots` are those that there are, or can be."""
     if not (name := groups.named_image(job.ad)) or any(groups.has_image(slot, job.ad) for slot in slots):
         return None
@@ -77,14 +79,10 @@ def refusal(job: Job, slots: Sequence[Ad], offers: Sequence[groups.Offer], fault
     )
 
 
-def hold(job: Job, queue: str, reason: str) -> None:
+def hold(job: Demand, queue: str, reason: str) -> None:
     ad: Ad = job.ad
-    name = groups.named_image(ad)
-    same = (
-        f'({groups.NAMED_IMAGE}) =?= "{name}"'
-        if re.fullmatch(PLAIN, name)
-        else f'!regexp("{PLAIN}", {groups.NAMED_IMAGE})'
-    )
+    name, named = groups.named_image(ad), groups.NAMED_IMAGE
+    same = f'({named}) =?= "{name}"' if re.fullmatch(PLAIN, name) else f'!regexp("{PLAIN}", {named})'
     alike = f"JobStatus == {pool.IDLE} && JobUniverse == {ad['JobUniverse']} && Owner =?= {pool.quoted(ad['Owner'])}"
     token, which = clients.heads_token(node.load().domain), ("-constraint", f"{alike} && {same}")
     if clients.run_with(token, "condor_hold", "-addr", queue, "-reason", reason, *which).ok:

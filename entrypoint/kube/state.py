@@ -4,17 +4,17 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
-from entrypoint.settings.images import Image
+from condorbox.rules.images import Image
 
 
 class Room(Protocol):
     """What is free on one worker. A deep copy is another such worker."""
 
-    def take(self, job: "Job") -> bool: ...
+    def take(self, job: "Demand") -> bool: ...
 
 
 @dataclass(frozen=True)
-class Own:
+class UserImage:
     """One user's image. Its workers run only that user's jobs."""
 
     user: str
@@ -22,13 +22,13 @@ class Own:
 
 
 @dataclass(frozen=True, eq=False)
-class Job:
+class Demand:
     """Idle jobs that ask for the same."""
 
     ad: object
     nodes: int = 1
     count: int = 1
-    own: Own | None = None
+    own: UserImage | None = None
 
 
 @dataclass(frozen=True)
@@ -49,11 +49,11 @@ class Worker:
 
 
 @dataclass(frozen=True)
-class OwnPod:
+class ImagePod:
     """A pod on a user's image."""
 
     name: str
-    own: Own
+    own: UserImage
     worker: Worker | None = None  # None until the head lists it
     unused_seconds: float = 0  # since a queue had a job on it, whatever it says itself
     is_failing: bool = False  # to pull or start that image
@@ -71,5 +71,5 @@ class Group:
     workers: Sequence[Worker]  # on the group's own image
     deployment: Deployment | None  # None for a group of fixed size
     trouble: str = ""  # why it cannot grow
-    pods: Sequence[OwnPod] = ()
-    room_on: Callable[[Own], Room | None] = lambda _: None  # a new worker's on that image, if it is allowed
+    pods: Sequence[ImagePod] = ()
+    room_on: Callable[[UserImage], Room | None] = lambda _: None  # a new worker's on that image, if it is allowed

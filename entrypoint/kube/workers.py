@@ -1,6 +1,5 @@
 """Describe the chart's workers for the decision: from their ads, or from their pod while there are none."""
 
-import platform
 import re
 import subprocess
 import tempfile
@@ -10,10 +9,10 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from entrypoint.condor import groups, pool
+from entrypoint.condor import groups, pool, tools
 from entrypoint.condor.pool import RESOURCES, Ad
 from entrypoint.kube import api
-from entrypoint.kube.state import Job, Worker
+from entrypoint.kube.state import Demand, Worker
 from entrypoint.settings import setting
 from entrypoint.settings.declarations import DEFAULT_DOMAIN, Settings
 from entrypoint.system import limits, paths
@@ -32,7 +31,7 @@ class Room:
     def __deepcopy__(self, _: object) -> "Room":
         return replace(self)
 
-    def take(self, job: Job) -> bool:
+    def take(self, job: Demand) -> bool:
         ad: Ad = job.ad
         if self.guessed and "RequireGPUs" in ad:
             ad = pool.new_ad(repr(ad))
@@ -54,10 +53,8 @@ def _configured(config: str) -> dict[str, str]:
     def value(knob: str) -> str:
         with tempfile.NamedTemporaryFile("w", dir="/dev/shm") as file:
             Path(file.name).write_text(config)
-            command = [str(paths.BIN / "condor_config_val"), knob]
-            return subprocess.run(
-                command, env={"CONDOR_CONFIG": file.name}, capture_output=True, text=True
-            ).stdout.strip()
+            ask = [str(paths.BIN / "condor_config_val"), knob]
+            return subprocess.run(ask, env={"CONDOR_CONFIG": file.name}, capture_output=True, text=True).stdout.strip()
 
     names = ["START", *re.findall(r"\w+", value("STARTD_ATTRS"))]
     return {name: found for name in names if (found := value(name)) and (name, found.lower()) != ("START", "true")}
@@ -71,7 +68,7 @@ def guess(group: Mapping[str, Any], default_image: str) -> Room:
     gpus = int(sum(amount for name, amount in limit.items() if GPU.search(name)))
     slot = pool.new_ad(
         {
-            "Arch": {"x86_64": "X86_64"}.get(platform.machine(), platform.machine()),
+            "Arch": tools.ARCH,
             "OpSys": "LINUX",
             "CondorVersion": pool.VERSION,
             "WorkerGroup": group["name"],
@@ -122,12 +119,8 @@ def from_ads(slots: Sequence[Ad]) -> tuple[Worker, Room]:
         len(slots) == 1 and whole["State"] in ("Unclaimed", "Drained") and not pool.number(whole, "NumDynamicSlots")
     )
     idle = seconds_since("EnteredCurrentState", "NumDynamicSlotsTime") if unclaimed else None
-    closed = (
-        seconds_since("LastDrainStartTime")
-        if whole.get("Draining") and REASON in whole.get("DrainReason", "")
-        else None
-    )
-    is_stopping = closed is None and any(
-        slot.get("Requirements") is False and slot["SlotType"] != "Dynamic" for slot in slots
-    )
+    is_drained = whole.get("Draining") and REASON in whole.get("DrainReason", "")
+    closed = seconds_since("LastDrainStartTime") if is_drained else None
+    refusing = (slot for slot in slots if slot.get("Requirements") is False and slot["SlotType"] != "Dynamic")
+    is_stopping = not is_drained and next(refusing, None) is not None
     return Worker(whole["Name"], Room(whole, free), idle, closed, is_stopping), empty

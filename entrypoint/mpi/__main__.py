@@ -2,17 +2,13 @@
 
 import sys
 
-from entrypoint.mpi import follower, job, leader
-from entrypoint.system.messages import Problem
+from entrypoint.mpi import follower, job_node, leader
 
 
 def main(command: list[str]) -> int:
-    try:
-        node = job.for_mpi(command)
-        return follower.run(node) if node.number else leader.run(node)
-    except Problem as problem:
-        return follower.report(problem)
+    node = job_node.for_mpi(command)
+    return follower.run(node) if node.number else leader.run(node)
 
 
 if __name__ == "__main__":
-    sys.exit(main(sys.argv[1:]))
+    sys.exit(follower.reporting(main))

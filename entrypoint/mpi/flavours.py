@@ -6,8 +6,8 @@ import subprocess
 from collections.abc import Mapping
 from dataclasses import dataclass
 
+from condorbox.rules.messages import Problem
 from entrypoint.system import paths
-from entrypoint.system.messages import Problem
 
 AGENT, RANK = str(paths.LIBEXEC / "mpi-agent"), str(paths.LIBEXEC / "mpi-rank")
 

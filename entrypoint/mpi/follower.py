@@ -2,16 +2,17 @@
 
 import os
 import subprocess
+import sys
 import time
 from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
+from condorbox.rules.messages import Problem, say
 from entrypoint.mpi import flavours, link, outputs
-from entrypoint.mpi.job import Job
+from entrypoint.mpi.job_node import JobNode
 from entrypoint.mpi.leader import GATHER_SECONDS, GRACE_SECONDS
 from entrypoint.system import paths
-from entrypoint.system.messages import Problem, say
 
 
 def join(hello: dict[str, Any]) -> link.Link:
@@ -33,7 +34,7 @@ def linger() -> None:
     time.sleep(GATHER_SECONDS)
 
 
-def _serve(job: Job, leader: link.Link) -> None:
+def _serve(job: JobNode, leader: link.Link) -> None:
     before, daemon = outputs.listing(), None
     shell = "/bin/sh" if os.path.exists("/bin/sh") else str(paths.LIBEXEC / "sh")
     while True:
@@ -49,7 +50,7 @@ def _serve(job: Job, leader: link.Link) -> None:
             daemon = subprocess.Popen([shell, "-c", order["run"]], env=variables, stdin=subprocess.DEVNULL)
 
 
-def follow(job: Job, flavour: str, serve: Callable[[link.Link], None]) -> int:
+def follow(job: JobNode, flavour: str, serve: Callable[[link.Link], None]) -> int:
     leader = join({"address": job.address, "cpus": job.cpus, "gpus": job.gpus, "flavour": flavour})
     try:
         serve(leader)
@@ -63,14 +64,17 @@ def follow(job: Job, flavour: str, serve: Callable[[link.Link], None]) -> int:
     return 0
 
 
-def run(job: Job) -> int:
+def run(job: JobNode) -> int:
     return follow(job, flavours.detect(job.variables).name, lambda leader: _serve(job, leader))
 
 
-def report(problem: Problem) -> int:
-    """Say why this node cannot go on. Only node 0's stderr and status reach the user, so any other tells that."""
-    say(str(problem))
+def reporting(main: Callable[[list[str]], int]) -> int:
+    """Run a launcher. Only node 0's stderr and status reach the user, so any other node sends its problem there."""
+    try:
+        return main(sys.argv[1:])
+    except Problem as error:
+        say(problem := str(error))
     if os.environ.get("_CONDOR_PROCNO", "0") != "0":
-        join({"problem": str(problem)}).connection.poll(None)
+        join({"problem": problem}).connection.poll(None)
         linger()
     return 1

@@ -14,10 +14,11 @@ from multiprocessing.connection import wait
 from pathlib import Path
 from typing import Any, NoReturn
 
+from condorbox.rules.messages import Problem
 from entrypoint.mpi import flavours, link, outputs
-from entrypoint.mpi.job import Job
+from entrypoint.mpi.job_node import JobNode
+from entrypoint.network import splice
 from entrypoint.system import network
-from entrypoint.system.messages import Problem
 
 GATHER_SECONDS = 1800  # long, since a node starts only once its input files have arrived
 # If a node went with its worker, HTCondor stops the job to run it again. It does so within these times.
@@ -35,7 +36,7 @@ class Member:
     link: link.Link | None  # None for the leader itself
 
 
-def _listen(job: Job, arrivals: Arrivals) -> link.Invitation:
+def _listen(job: JobNode, arrivals: Arrivals) -> link.Invitation:
     server = socket.create_server((job.address, 0), family=socket.AF_INET6 if ":" in job.address else socket.AF_INET)
     invitation = link.Invitation(job.address, server.getsockname()[1], os.urandom(32).hex())
 
@@ -44,15 +45,11 @@ def _listen(job: Job, arrivals: Arrivals) -> link.Invitation:
             admitted = invitation.admit(connected)
             arrivals.put((admitted.receive(), admitted))
 
-    def accept() -> None:
-        while True:
-            threading.Thread(target=greet, args=(server.accept()[0],), daemon=True).start()
-
-    threading.Thread(target=accept, daemon=True).start()
+    threading.Thread(target=splice.serve, args=(server, greet), daemon=True).start()
     return invitation
 
 
-def gather(job: Job, flavour: str, invitation: Path, arrivals: Arrivals) -> list[Member]:
+def gather(job: JobNode, flavour: str, invitation: Path, arrivals: Arrivals) -> list[Member]:
     """Invite the other nodes and wait for them. They all have to run the same flavour of launcher."""
     _listen(job, arrivals).save(invitation)
     link.publish(invitation)
@@ -118,7 +115,7 @@ def dismiss(members: Sequence[Member], before: outputs.Listing) -> None:
                 give_up(member, error)
 
 
-def run(job: Job) -> int:
+def run(job: JobNode) -> int:
     mpi, before, arrivals = flavours.detect(job.variables), outputs.listing(), Arrivals()
     with tempfile.TemporaryDirectory(prefix=".mpi-", ignore_cleanup_errors=True) as private:
         invitation = Path(private, "invitation")

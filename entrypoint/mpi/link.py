@@ -10,8 +10,9 @@ from multiprocessing.connection import Connection, answer_challenge, deliver_cha
 from pathlib import Path
 from typing import Any
 
+from condorbox.rules.messages import Problem
 from entrypoint.condor import tools
-from entrypoint.system.messages import Problem
+from entrypoint.system import network
 
 LOST = (EOFError, OSError, AuthenticationError)
 IN_SPOOL = "mpi-invitation"
@@ -22,10 +23,7 @@ class Link:
     """JSON messages over a socket that notices a peer who has vanished."""
 
     def __init__(self, connected: socket.socket) -> None:
-        connected.settimeout(None)
-        connected.setsockopt(socket.SOL_SOCKET, socket.SO_KEEPALIVE, 1)
-        for option in (socket.TCP_KEEPIDLE, socket.TCP_KEEPINTVL, socket.TCP_KEEPCNT):
-            connected.setsockopt(socket.IPPROTO_TCP, option, 4)
+        network.keep_alive(connected, 4)
         connected.setsockopt(socket.IPPROTO_TCP, socket.TCP_USER_TIMEOUT, SILENCE_SECONDS * 1000)
         self.connection = Connection(connected.detach())
 

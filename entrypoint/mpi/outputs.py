@@ -6,23 +6,21 @@ from collections.abc import Mapping
 from contextlib import ExitStack
 from pathlib import Path
 
+from entrypoint.guard.results import HTCONDORS
 from entrypoint.mpi.link import Link
 
 CHUNK = 1024**2
 Listing = Mapping[str, tuple[int, int]]
-NOT_THE_JOBS = re.compile(
-    r"(_condor_|\.condor_).*|\.(job|machine|update|execution_overlay)\.ad(\.tmp)?|\.chirp\.config"  # HTCondor's
-    r"|\.mpi-\w{8}/invitation"  # the leader's
-    r"|(ompi|prte|prted|prterun)\.[^/]*\d/.*"  # Open MPI's session folders, since the sandbox is also TMPDIR
-)
+# The leader's invitation, and Open MPI's session folders, which are here since the sandbox is also TMPDIR.
+MPIS_OWN = re.compile(r"\.mpi-\w{8}/invitation|(ompi|prte|prted|prterun)\.[^/]*\d/.*")
 
 
 def listing() -> Listing:
     """The time and size of each file in the sandbox, less HTCondor's and MPI's own."""
     if not Path().samefile(os.environ["_CONDOR_SCRATCH_DIR"]):
         return {}  # the job runs in a shared folder, where every rank's files are in their place already
-    paths = (path for path in Path().rglob("*") if not NOT_THE_JOBS.fullmatch(str(path)))
-    stats = {str(path): path.stat() for path in paths if path.is_file()}
+    names = (name for name in map(str, Path().rglob("*")) if not name.startswith(HTCONDORS))
+    stats = {name: os.stat(name) for name in names if os.path.isfile(name) and not MPIS_OWN.fullmatch(name)}
     return {name: (stat.st_mtime_ns, stat.st_size) for name, stat in stats.items()}
 
 

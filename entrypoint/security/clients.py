@@ -1,4 +1,4 @@
-"""Users' tokens for clients, and the list of those that are revoked. config.d/42-way-in.conf enforces it."""
+"""Users' tokens for clients, and the list of those that are revoked. config.d/42-client-port.conf enforces it."""
 
 import fcntl
 import tempfile
@@ -6,10 +6,11 @@ import time
 from collections.abc import Mapping
 from pathlib import Path
 
+from condorbox.rules.messages import Problem
+from condorbox.rules.private import write_private
 from entrypoint.condor import tools
 from entrypoint.security import credentials, keys, mounted
 from entrypoint.system import files, paths
-from entrypoint.system.messages import Problem
 
 # A line for each user: the name, and the time up to which their tokens are refused.
 REVOKED = paths.STATE / "revoked"
@@ -37,7 +38,7 @@ def heads_token(domain: str) -> str:
 def run_with(token: str, tool: str, *arguments: str) -> tools.Reply:
     """Run a tool that shows nothing but this token."""
     with tempfile.TemporaryDirectory(dir=paths.RUN) as folder:
-        files.write_private(Path(folder, "token"), token.encode())
+        write_private(Path(folder, "token"), token.encode())
         only = {"SEC_TOKEN_DIRECTORY": folder, "SEC_TOKEN_SYSTEM_DIRECTORY": folder}
         only["SEC_CLIENT_AUTHENTICATION_METHODS"] = "IDTOKENS"
         return tools.run(tool, *arguments, environment={f"_CONDOR_{name}": value for name, value in only.items()})

@@ -10,12 +10,13 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from condorbox.rules import parsing
+from condorbox.rules.messages import Problem, warn
+from condorbox.rules.private import write_private
 from entrypoint.security import keys, mounted
 from entrypoint.security.mounted import Secrets
-from entrypoint.settings import parsing
 from entrypoint.settings.declarations import DEFAULT_DOMAIN, DEFAULT_PASSWORD_FILE, Settings
-from entrypoint.system.files import files_in, write_private
-from entrypoint.system.messages import Problem, warn
+from entrypoint.system.files import files_in
 
 # For each role: whose key signs the token, the identity in it, and what it may be used for.
 GRANTS: Mapping[str, Sequence[tuple[str, str, Sequence[str]]]] = {
@@ -100,8 +101,8 @@ def load(settings: Settings) -> Credentials:
     if role == "mini":
         password = os.urandom(32).hex().encode()
         both = derive("head", password, domain) | derive("submit", password, domain)
-        # There the homes are part of the container, which may be committed. Its users are known by their uids.
-        return replace(both, reader_tokens=()) if settings.is_minicondor else both
+        # A token in a home that is part of the container would get into an image with `docker commit`.
+        return both if settings.profile.keeps_homes_on_the_volume else replace(both, reader_tokens=())
     if secrets.old_password and settings.auth == "password":
         raise Problem(f"POOL_AUTH=password cannot accept {secrets.old_password} too. Use POOL_AUTH=both")
 

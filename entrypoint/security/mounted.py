@@ -1,16 +1,19 @@
 """Find and read the secrets that users mount. No message here repeats their content."""
 
+import os
 import stat
 import time
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
+from condorbox.rules.messages import Problem, warn
+from entrypoint import profiles
+from entrypoint.profiles import official, prp
 from entrypoint.security import keys
-from entrypoint.settings import invitation, other_images
+from entrypoint.settings import invitation
 from entrypoint.settings.declarations import DEFAULT_CREDENTIALS_DIR, DEFAULT_PASSWORD_FILE, Settings
 from entrypoint.system import files
-from entrypoint.system.messages import Problem, warn
 
 MAX_PASSWORD_BYTES = 1024
 MAX_TOKEN_FILE_BYTES = 65536
@@ -31,15 +34,18 @@ class Secrets:
 
 def find(settings: Settings) -> Secrets:
     def first(*usual: Path) -> Path | None:
-        return next(filter(files.present, usual), None)
+        return next(filter(os.path.exists, usual), None)
 
-    current = settings.password_file or first(DEFAULT_PASSWORD_FILE, other_images.PRP_PASSWORD)
+    current = settings.password_file or first(DEFAULT_PASSWORD_FILE, prp.PASSWORD)
+    stored = first(*profiles.STORED_PASSWORDS)
+    tokens = (*filter(os.path.exists, [official.TOKEN]), *files.files_in(official.TOKENS))
     return Secrets(
         password=current,
         old_password=settings.old_password_file or first(Path(f"{current or DEFAULT_PASSWORD_FILE}.old")),
         credentials=settings.credentials_dir or first(DEFAULT_CREDENTIALS_DIR),
-        stored_keys=other_images.stored_keys(),
-        tokens=(settings.invitation / invitation.TOKEN,) if settings.invitation else other_images.token_files(),
+        stored_keys=({keys.POOL: stored} if stored else {})
+        | {path.name: path for path in files.files_in(official.KEYS)},
+        tokens=(settings.invitation / invitation.TOKEN,) if settings.invitation else tokens,
     )
 
 

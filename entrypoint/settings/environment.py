@@ -4,9 +4,9 @@ import fnmatch
 import re
 from collections.abc import Mapping, Sequence
 
+from condorbox.rules.messages import say
 from entrypoint.settings import declarations
 from entrypoint.system import paths
-from entrypoint.system.messages import say
 
 Environment = Mapping[str, str]
 

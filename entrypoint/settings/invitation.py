@@ -1,13 +1,13 @@
 """What `condorbox invite` wrote: a folder with the pool's address and a worker's token, in a file each."""
 
+import os
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from entrypoint.settings import parsing
+from condorbox.rules import parsing
+from condorbox.rules.messages import Problem
 from entrypoint.settings.declarations import DEFAULT_INVITATION_DIR
-from entrypoint.system import files
-from entrypoint.system.messages import Problem
 
 ADDRESS, TOKEN = "address", "token"
 
@@ -23,7 +23,7 @@ def _address(path: Path) -> Any:
 def complete(given: Mapping[str, Any]) -> dict[str, Any]:
     """Add the settings that an invitation stands for, if there is one. What is given wins."""
     folder = given.get("POOL_INVITATION_DIR", DEFAULT_INVITATION_DIR)
-    if "POOL_INVITATION_DIR" not in given and not files.present(folder):
+    if "POOL_INVITATION_DIR" not in given and not os.path.exists(folder):
         return dict(given)
     pool = given.get("CONDOR_HOST") or _address(folder / ADDRESS)
     # A parallel job's nodes call each other directly, which nothing on the pool's own network could.

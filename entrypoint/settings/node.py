@@ -3,9 +3,9 @@
 import json
 from dataclasses import asdict, dataclass
 
-from entrypoint.settings.parsing import Address
+from condorbox.rules.messages import Problem
+from condorbox.rules.parsing import Address
 from entrypoint.system import files, paths
-from entrypoint.system.messages import Problem
 
 FILE = paths.RUN / "node.json"
 # The supervisor makes these.

@@ -7,7 +7,7 @@ from collections.abc import Mapping
 
 
 def string(text: str) -> str:
-    """A ClassAd string, as a config file spells it. The text has no backslash: see workarounds/backslashes.py."""
+    """A ClassAd string, as a config file spells it. The text has no backslash: see workaround_backslashes.py."""
     quoted = '"' + text.replace('"', '\\"').replace("$", '$", "') + '"'
     return f"strcat({quoted})" if "$" in text else quoted
 

@@ -1,19 +1,17 @@
-"""What a declaration is, and all that comes from one: its check, its macro and its row in the manual."""
+"""What a declaration is, and all that comes from one: its check, its default and its macro."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, fields
 from typing import Any
 
-from entrypoint.settings import parsing
+from condorbox.rules import parsing
 
 
 @dataclass(frozen=True)
 class Setting:
     name: str  # of its variable, which never reaches a job or a user
     parser: Callable[[str], Any]
-    meaning: str
     default: str = ""  # as a user would write it. With none, the value is None
-    otherwise: str = "none"  # with no default: what happens instead, in the manual's words
     roles: tuple[str, ...] = ()  # those that it is for, if not all. On others the value is None
     macro: Callable[[Any], str] | None = None  # spells the value for config.d, which gets it as CONDORBOX_<FIELD>
     foreign: bool = False  # it is there for set-ups made for other images
@@ -26,13 +24,10 @@ class Setting:
             return None
         return given.get(self.name, self.read(self.default) if self.default else None)
 
-    def row(self) -> str:
-        return f"| `{self.name}` | {f'`{self.default}`' if self.default else self.otherwise} | {self.meaning} |"
 
-
-def setting(name: str, parser: Callable[[str], Any], meaning: str, **options: Any) -> Any:
+def setting(name: str, parser: Callable[[str], Any], **options: Any) -> Any:
     """Declare a field of a dataclass as a setting."""
-    return field(metadata={Setting: Setting(name, parser, meaning, **options)})
+    return field(metadata={Setting: Setting(name, parser, **options)})
 
 
 def declared(holder: Any) -> dict[str, Setting]:

@@ -1,1 +1,1 @@
-"""The steps of a start. verbs/start.py has their order."""
+"""The steps of a start. commands/start.py has their order."""

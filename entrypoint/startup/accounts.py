@@ -8,10 +8,10 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from entrypoint.settings import parsing
+from condorbox.rules import parsing
+from condorbox.rules.messages import Problem
 from entrypoint.settings.declarations import Settings
 from entrypoint.system import files, passwd, paths
-from entrypoint.system.messages import Problem
 from entrypoint.system.passwd import Account
 
 # High, so that a file mounted from the host is none of theirs; under 65534, to fit a user namespace.
@@ -83,7 +83,7 @@ def _plan_for_root(settings: Settings) -> Accounts:
 
 
 def _is_made(user: parsing.User, settings: Settings) -> bool:
-    """Only a submit node may choose a uid. A worker hears of the choice: see supervisor/owners.py."""
+    """Only a submit node may choose a uid. A worker hears of the choice: see users/owners.py."""
     return settings.serves("submit") or (settings.role == "worker" and bool(settings.shares_files and user.ids))
 
 

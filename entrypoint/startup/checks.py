@@ -7,13 +7,12 @@ from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
 
+from condorbox.rules.messages import Problem
 from entrypoint.security import credentials
-from entrypoint.settings import loading
+from entrypoint.settings import loading, workaround_backslashes
 from entrypoint.settings.declarations import Settings
 from entrypoint.startup import accounts, shared_homes, shares
 from entrypoint.system import limits, paths
-from entrypoint.system.messages import Problem
-from entrypoint.workarounds import backslashes
 
 ROOT_CAPABILITIES = {"CHOWN": 0, "DAC_OVERRIDE": 1, "FOWNER": 3, "KILL": 5, "SETGID": 6, "SETUID": 7}
 FEWEST_DESCRIPTORS = 128
@@ -22,7 +21,7 @@ FEWEST_DESCRIPTORS = 128
 def read(role: str, head: str | None, container: Mapping[str, str]) -> tuple[Settings, credentials.Credentials]:
     """Read and check all that the node is given. What the settings leave open, the container and secrets decide."""
     settings = loading.load(role, head, container)
-    backslashes.refuse(settings)
+    workaround_backslashes.refuse(settings)
     cpus, memory = within_the_allocation(settings, *limits.detect())
     held = credentials.load(settings)
     _container(settings, settings.memory or memory)

@@ -5,18 +5,22 @@ Dask reads the file that we leave in the user's home, and config.d/41-dask.conf 
 
 import json
 import os
+import subprocess
 from pathlib import Path
 
-from entrypoint.security import certificate
+from condorbox.rules.messages import warn
+from condorbox.rules.private import write_private
 from entrypoint.settings.declarations import Settings
 from entrypoint.startup import keyring
 from entrypoint.system import files, owned, passwd, paths
-from entrypoint.system.messages import warn
 from entrypoint.system.passwd import Account
 
 # Dask reads a folder's files in the order of their names, so the user's own win.
 FILE = ".config/dask/_condorbox.yaml"
 KEYS = paths.STATE / "dask"
+# It prints a key, and then a certificate that is valid whatever a node's clock says.
+NEW_CERTIFICATE = """req -quiet -config /dev/null -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -noenc -keyout -
+    -not_before 20000101000000Z -days 36500"""
 HEADER = (
     "# Your private key for Dask, from condorbox. If you delete this file, the node's next start makes a new one.\n"
 )
@@ -33,7 +37,9 @@ if ssl.SSLContext.wrap_socket.__name__ != 'wrap':
 
 
 def _config(user: str) -> str:
-    public, private = certificate.self_signed(user)
+    openssl = [str(paths.LIBEXEC / "openssl"), *NEW_CERTIFICATE.split(), "-subj", f"/CN={user}"]
+    private, begin, rest = subprocess.check_output(openssl, env={}, text=True).partition("-----BEGIN CERTIFICATE")
+    public = begin + rest
     tls = {"ca-file": public, **{side: {"cert": public, "key": private} for side in ("scheduler", "worker", "client")}}
     # The web pages of a scheduler and of its workers ask for no key, and show logs and tasks.
     preload = {"preload": [PRELOAD]}
@@ -56,12 +62,13 @@ def _place(user: Account) -> Path:
 
 
 def _give_key(user: Account) -> None:
-    """A key that is there stays, since a running cluster needs it."""
+    """An existing key is kept, since a running cluster needs it."""
     file, place = user.home / FILE, _place(user)
+    config = "" if os.path.lexists(place) else _config(user.name)
     with passwd.acting_as(user):
         file.parent.mkdir(parents=True, exist_ok=True)
-        if not os.path.lexists(place):
-            files.write_private(draft := place.with_suffix(".draft"), _config(user.name).encode())
+        if config and not os.path.lexists(place):
+            write_private(draft := place.with_suffix(".draft"), config.encode())
             draft.rename(place)
         if not os.path.lexists(file):
             file.symlink_to(place)

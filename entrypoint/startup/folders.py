@@ -8,11 +8,11 @@ from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from entrypoint.settings import other_images
+from condorbox.rules.messages import Problem
+from entrypoint.profiles import prp
 from entrypoint.settings.declarations import Settings
 from entrypoint.startup.accounts import Accounts
 from entrypoint.system import files, limits, owned, passwd, paths
-from entrypoint.system.messages import Problem
 from entrypoint.system.passwd import Account
 
 # The formats of the state folder. A release that changes its layout adds one, and migrates.
@@ -78,7 +78,7 @@ def create(settings: Settings, accounts: Accounts) -> None:
     owned.make(paths.LOG, 0o750 if settings.role == "worker" else 0o755, daemon)
     for folder, mode in ((paths.KEYS, 0o700), (paths.TOKENS, 0o700), (paths.RUN / "tmp", 0o1777)):
         owned.make(folder, mode)
-    for folder in (paths.HOMES, paths.SLOT_HOMES, other_images.PRP_CONFIG, paths.RUN / "config.d"):
+    for folder in (paths.HOMES, paths.SLOT_HOMES, prp.CONFIG, paths.RUN / "config.d"):
         if not folder.exists():
             owned.make(folder, 0o755)
     if not os.path.exists("/tmp"):

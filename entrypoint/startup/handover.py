@@ -5,6 +5,7 @@ import resource
 from collections.abc import Mapping
 from typing import NoReturn
 
+from condorbox.rules.messages import say
 from entrypoint.security import keys
 from entrypoint.security.credentials import Credentials
 from entrypoint.settings import declarations, environment
@@ -12,9 +13,8 @@ from entrypoint.settings.declarations import Settings
 from entrypoint.settings.node import Admission, Node
 from entrypoint.startup import gpus
 from entrypoint.startup.accounts import Accounts
-from entrypoint.startup.config import Effective
+from entrypoint.startup.config.values import Effective
 from entrypoint.system import limits, paths
-from entrypoint.system.messages import say
 
 
 def to_supervisor(
@@ -59,4 +59,5 @@ def to_supervisor(
     os.chdir("/")
     tini, python = f"{paths.LIBEXEC}/tini", f"{paths.LIBEXEC}/python3"
     reaper = [] if os.getpid() == 1 else ["-s"]  # PID 1 has no need of it, and QEMU does not offer it
-    os.execve(tini, [tini, *reaper, "--", python, "-I", "-B", "-X", "utf8", "-m", "entrypoint.supervisor"], variables)
+    supervisor = [python, "-I", "-B", "-X", "utf8", "-m", "entrypoint.commands.supervise"]
+    os.execve(tini, [tini, *reaper, "--", *supervisor], variables)

@@ -8,11 +8,11 @@ from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
+from condorbox.rules.messages import say, warn
 from entrypoint.settings.declarations import Settings
 from entrypoint.startup import keyring, shares
 from entrypoint.startup.accounts import Accounts
 from entrypoint.system import files, owned, passwd, paths
-from entrypoint.system.messages import say, warn
 
 # A larger file would fill the volume, and an installation works only where it was made. Both are linked.
 LARGEST_COPY = 20 * 1024**2
@@ -22,10 +22,8 @@ UNCHANGED = 946684800
 
 
 def move_to_the_volume(settings: Settings, people: Accounts) -> None:
-    if os.geteuid() or not settings.serves("submit"):
-        return  # then an account that is named is ours from the start
-    if settings.is_minicondor:
-        return  # Dockerfiles and tests name /home/submituser
+    if os.geteuid() or not settings.serves("submit") or not settings.profile.keeps_homes_on_the_volume:
+        return
     for user in people.users:
         old, new = user.home, paths.HOMES / user.name
         if old == new or files.on_a_mount(old) or shares.holds(settings, old):

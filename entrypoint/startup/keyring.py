@@ -4,14 +4,16 @@ import os
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+from condorbox.rules.messages import Problem, warn
+from condorbox.rules.private import write_private
+from entrypoint import profiles
+from entrypoint.profiles import prp
 from entrypoint.security import keys, mounted
 from entrypoint.security.credentials import Credentials, token_file
-from entrypoint.settings import other_images
 from entrypoint.settings.declarations import DEFAULT_PASSWORD_FILE, Settings
 from entrypoint.startup import accounts, shares
 from entrypoint.system import passwd, paths
-from entrypoint.system.files import files_in, on_a_mount, write_private
-from entrypoint.system.messages import Problem, warn
+from entrypoint.system.files import files_in, on_a_mount
 from entrypoint.system.passwd import Account
 
 
@@ -71,7 +73,7 @@ def _shield(settings: Settings, others: Sequence[Account]) -> list[Path]:
 
 def secret_files(settings: Settings) -> Iterator[Path]:
     secrets = mounted.find(settings)
-    yield from (DEFAULT_PASSWORD_FILE, other_images.PRP_PASSWORD, other_images.PRP_STORED_PASSWORD)
+    yield from (DEFAULT_PASSWORD_FILE, prp.PASSWORD, prp.STORED_PASSWORD)
     yield from filter(None, (secrets.password, secrets.old_password))
     yield from (*secrets.stored_keys.values(), *secrets.tokens)
     yield from files_in(secrets.credentials) if secrets.credentials else ()
@@ -84,7 +86,7 @@ def _closable(secret: Path) -> Path | None:
     """
     for folder in secret.parents[:-1]:
         if not on_a_mount(folder) and os.access(folder, os.W_OK):
-            only_secrets = folder in other_images.SECRET_FOLDERS or len(os.listdir(folder)) == 1
+            only_secrets = folder in profiles.SECRET_FOLDERS or len(os.listdir(folder)) == 1
             common = len(folder.parts) == 2 and folder.name in ("tmp", "etc", "home", "mnt", "run", "var", "opt")
             return folder if only_secrets and not common and not paths.STATE.is_relative_to(folder) else None
     return None

@@ -7,27 +7,25 @@ from collections.abc import Collection
 from contextlib import suppress
 from pathlib import Path
 
+from condorbox.rules.messages import warn
 from entrypoint.settings.declarations import Settings
 from entrypoint.startup import shares
 from entrypoint.system import base_files, files, paths
-from entrypoint.system.messages import warn
 from entrypoint.system.passwd import Account
 
-# The mini image is for a project's tests, whose Dockerfile gives its accounts folders to work in.
-SYSTEM_FOLDERS = tuple(Path("/", name) for name in ("bin", "etc", "lib", "lib64", "opt", "sbin", "usr"))
 # The default ACL u::rwx,g::---,o::--- as the kernel stores it: a version, then a tag, the rights and no id for each.
 ACL = "system.posix_acl_default"
 OWNER_ALONE = struct.pack("<I" + "HHi" * 3, 2, 0x01, 0o7, -1, 0x04, 0, -1, 0x20, 0, -1)
 
 
 def before_hooks(settings: Settings) -> None:
-    """So that a hook can open a folder on purpose."""
+    """This comes first, so that a hook can open a folder again on purpose."""
     if os.geteuid() == 0 and settings.role != "head":
-        base_files.close_to_everyone(SYSTEM_FOLDERS if settings.is_minicondor else [Path("/")])
+        base_files.close_to_everyone(settings.profile.read_only_folders)
 
 
 def after_hooks(settings: Settings, accounts: Collection[Account]) -> None:
-    if os.geteuid() == 0 and settings.role != "head" and not settings.is_minicondor:
+    if os.geteuid() == 0 and settings.role != "head" and settings.profile.keeps_users_apart:
         base_files.close_to(accounts)
         for folder in filter(Path.is_dir, map(Path.resolve, paths.TEMPORARY)):
             if not shares.holds(settings, folder) and not files.may_be_the_hosts(folder) and os.access(folder, os.W_OK):

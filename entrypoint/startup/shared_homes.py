@@ -15,10 +15,10 @@ import tempfile
 from contextlib import suppress
 from pathlib import Path
 
+from condorbox.rules.messages import Problem, say
 from entrypoint.settings.declarations import Settings
 from entrypoint.startup import folders
 from entrypoint.system import files, paths
-from entrypoint.system.messages import Problem, say
 
 ID = paths.HOMES / ".id"
 

@@ -6,20 +6,13 @@ from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from entrypoint.settings import other_images, parsing
+from condorbox.rules import layout, parsing
+from condorbox.rules.messages import Problem
 from entrypoint.settings.declarations import Settings
 from entrypoint.settings.node import Admission
 from entrypoint.startup.accounts import Accounts
-from entrypoint.system import files, paths
-from entrypoint.system.messages import Problem
+from entrypoint.system import files
 from entrypoint.system.passwd import Account
-
-# What a start writes to, or takes secrets and config from.
-OURS = (
-    *(paths.RUNTIME, paths.STATE, paths.STATE_VOLUME, paths.INJECTED),
-    *(other_images.OFFICIAL_CONFIG, *other_images.SECRET_FOLDERS),
-    *map(Path, ("/etc", "/usr/local/bin", "/proc", "/sys")),
-)
 
 
 def checked(settings: Settings) -> tuple[Path, ...] | None:
@@ -29,7 +22,7 @@ def checked(settings: Settings) -> tuple[Path, ...] | None:
         if not os.path.isdir(folder):
             raise Problem(f"SHARED_DIRS names {folder}, which is no folder in this container. Mount it there")
         for path in (folder, *parsing.named("SHARED_DIRS", str(folder.resolve()), parsing.folders)):
-            if ours := next((our for our in OURS if our.is_relative_to(path) or path.is_relative_to(our)), None):
+            if ours := layout.reserved_around(path):
                 raise Problem(f"SHARED_DIRS names {folder}, which overlaps the node's own {ours}. Mount it elsewhere")
             found.append(path)
     _refuse_writable_parts(found)

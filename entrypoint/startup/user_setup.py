@@ -10,11 +10,11 @@ from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 
+from condorbox.rules.private import write_private
 from entrypoint.settings import environment
 from entrypoint.settings.declarations import Settings
 from entrypoint.startup.accounts import Accounts
 from entrypoint.system import paths, processes
-from entrypoint.system.files import write_private
 
 CA_BUNDLES = ("/etc/ssl/certs/ca-certificates.crt", "/etc/pki/tls/certs/ca-bundle.crt", "/etc/ssl/cert.pem")
 DASK_DEFAULTS = paths.RUNTIME / "etc/dask"

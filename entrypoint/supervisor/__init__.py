@@ -1,1 +1,1 @@
-"""What stays beside condor_master, under tini."""
+"""Run condor_master, keep tasks going beside it, and copy its logs. commands/supervise.py chooses the tasks."""

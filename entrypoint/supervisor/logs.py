@@ -1,4 +1,4 @@
-"""Copy what the daemons log to the container's output."""
+"""Copy what the daemons log to the container's output, and pass chosen lines to the tasks that wait for them."""
 
 import os
 import queue
@@ -8,28 +8,30 @@ import threading
 import time
 from collections.abc import Callable
 from contextlib import suppress
+from itertools import product
 from pathlib import Path
 from typing import BinaryIO, NoReturn
 
-from entrypoint.system.messages import plain
+from condorbox.rules.messages import plain
+from entrypoint.condor.phrases import Phrase
 
 # These two log every poll and every query. Only their troubles are copied; the files keep the rest.
 CHATTY = ("CollectorLog", "NegotiatorLog")
-NOTEWORTHY = re.compile(rb"\*\* condor_|DENIED|ERROR[ :]|WARNING|[Ff]ail|Inserting|Removing stale|Matched ")
-# Every daemon, shadow and starter begins with a page of these.
+NOTEWORTHY = re.compile(r"\*\* condor_|DENIED|ERROR[ :]|WARNING|[Ff]ail|Inserting|Removing stale|Matched ")
+# Lines that are not worth copying. These patterns only tidy the output, and steer nothing.
 ROUTINE = re.compile(
-    rb"\*\*\*\*\*\*|\*\* (?!condor_)|Using (local )?config source|    /\S+$|config Macros|CLASSAD_CACHING"
-    rb"|Daemon Log is logging|private command socket|SharedPortEndpoint|to the submitter map"
-    rb"|potential dedicated resources|About to update statistics|^\w+ = |Can't receive command request"
-    rb"|Negotiating for Submitter|Negotiation ended|Finished negotiating|Waiting for \S+ to appear"
-    rb"|unregister_family.*No family"  # the job's processes have all gone already
-    rb"|setup as transform rule|^\t([A-Z]{3,} |if |endif)"  # at each reconfig
-    rb"|Job P(re|ost)Cmd: |About to exec P(re|ost) script"
-    rb"|locateStarter\(\): (ClaimId|No starter)"  # it holds the claim's secret, and the next line says the rest
-    rb"|ERROR in transform \w+ : $"  # logged, with no error, for every transform that works
-    rb"|exited but not yet been reaped|Failed to send graceful kill"  # workarounds/spinning_starters.py
-    rb"|sec aggregating on "  # for each of the autoscaler's rounds
-    rb"|job_transforms for "  # for every job, however many are submitted
+    r"\*\*\*\*\*\*|\*\* (?!condor_)|Using (local )?config source|    /\S+$|config Macros|CLASSAD_CACHING"
+    r"|Daemon Log is logging|private command socket|SharedPortEndpoint|to the submitter map"
+    r"|potential dedicated resources|About to update statistics|^\w+ = |Can't receive command request"
+    r"|Negotiating for Submitter|Negotiation ended|Finished negotiating|Waiting for \S+ to appear"
+    r"|unregister_family.*No family"  # the job's processes have all gone already
+    r"|setup as transform rule|^\t([A-Z]{3,} |if |endif)"  # at each reconfig
+    r"|Job P(re|ost)Cmd: |About to exec P(re|ost) script"
+    r"|locateStarter\(\): (ClaimId|No starter)"  # it holds the claim's secret, and the next line says the rest
+    r"|ERROR in transform \w+ : $"  # logged, with no error, for every transform that works
+    r"|exited but not yet been reaped|Failed to send graceful kill"  # parallel/workaround_spinning_starters.py
+    r"|sec aggregating on "  # for each of the autoscaler's rounds
+    r"|job_transforms for "  # for every job, however many are submitted
 )
 # Bookkeeping, not events.
 SILENT = ("ProcLog", "XferStatsLog", "MatchLog")
@@ -41,30 +43,29 @@ class Logs:
     def __init__(self, folder: Path) -> None:
         self.folder, self.copying = folder, threading.Lock()
         self.files: dict[str, tuple[int, BinaryIO]] = {}
-        self.watchers: list[tuple[str, bytes, Callable[[bytes], None]]] = []
+        self.listeners: list[tuple[Phrase, str, Callable[[re.Match[str]], None]]] = []
         self.hurried_until = 0.0
         self._open_new()
         for _, file in self.files.values():
             file.seek(0, os.SEEK_END)  # an earlier start's lines
 
-    def alarm(self, text: bytes) -> threading.Event:
-        """An event that is set whenever the schedd logs this."""
+    def listen(self, phrase: Phrase, take: Callable[[re.Match[str]], None], having: str = "") -> None:
+        """Pass on each line that has this phrase, and also that text."""
+        self.listeners.append((phrase, having, take))
+
+    def alarm(self, *phrases: Phrase, having: str = "") -> threading.Event:
         event = threading.Event()
-        self.watch("SchedLog", text, lambda _: event.set())
+        for phrase in phrases:
+            self.listen(phrase, lambda _: event.set(), having)
         return event
 
-    def lines(self, text: bytes, log: str = "SchedLog") -> queue.SimpleQueue[bytes]:
-        """Each line of that log that has this text."""
-        found = queue.SimpleQueue[bytes]()
-        self.watch(log, text, found.put)
+    def lines(self, phrase: Phrase) -> queue.SimpleQueue[re.Match[str]]:
+        found = queue.SimpleQueue[re.Match[str]]()
+        self.listen(phrase, found.put)
         return found
 
-    def watch(self, log: str, text: bytes, take: Callable[[bytes], None]) -> None:
-        """Pass on each line of that log that has this text."""
-        self.watchers.append((log, text, take))
-
     def hurry(self) -> None:
-        """Pass lines on at once, for a while."""
+        """Read the logs far more often for a few seconds."""
         self.hurried_until = time.monotonic() + HURRIED_SECONDS
 
     def follow(self) -> NoReturn:
@@ -96,15 +97,14 @@ class Logs:
                         file.close()
 
     def _copy(self, name: str, file: BinaryIO) -> None:
-        lines = file.read().splitlines()
-        for log, text, take in self.watchers:
-            for line in lines if log == name else ():
-                if text in line:
-                    take(line)
+        lines = list(map(os.fsdecode, file.read().splitlines()))
+        for line, (phrase, having, take) in product(lines, self.listeners):
+            if phrase.log == name and having in line and (found := phrase.search(line)):
+                take(found)
         lines = [line for line in lines if not ROUTINE.search(line)]
         if name in CHATTY:
             lines = [line for line in lines if NOTEWORTHY.search(line)]
         if lines:
             with suppress(OSError):  # nobody may be reading
-                sys.stdout.buffer.writelines(f"{name}: {plain(os.fsdecode(line))}\n".encode() for line in lines)
+                sys.stdout.buffer.writelines(f"{name}: {plain(line)}\n".encode() for line in lines)
                 sys.stdout.buffer.flush()

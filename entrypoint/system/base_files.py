@@ -10,8 +10,8 @@ from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 
+from condorbox.rules.messages import say
 from entrypoint.system import files, paths
-from entrypoint.system.messages import say
 from entrypoint.system.passwd import Account
 
 # The uids that own any of the files, and the gids that may write to any. Few accounts have one of them.
@@ -40,7 +40,7 @@ def _announce(count: int) -> None:
         say(f"making {count} of the base's files read-only. For a quicker start, let only root write to them")
 
 
-def close_to_everyone(tops: Iterable[Path] = (Path("/"),)) -> None:
+def close_to_everyone(tops: Iterable[Path]) -> None:
     uids, gids, open_to_all = set(), set(), {}
     for path, facts in () if _is_read_only() else _entries(tops):
         uids.add(facts.st_uid)

@@ -1,25 +1,21 @@
-"""Look for mounted files, and write private or shared ones."""
+"""Look for mounted files, and replace a file in one step."""
 
 import os
 import re
 from pathlib import Path
 
-
-def present(path: Path) -> bool:
-    """Whether it exists, as far as this uid can tell."""
-    return os.path.exists(path)
+from condorbox.rules import layout
 
 
 def files_in(folder: Path) -> list[Path]:
     """Hidden names are left out: Kubernetes keeps its own there."""
-    return sorted(p for p in folder.glob("[!.]*") if p.is_file()) if present(folder) else []
+    return sorted(p for p in folder.glob("[!.]*") if p.is_file()) if os.path.exists(folder) else []
 
 
 def _sources() -> dict[Path, str]:
     """For each place where something is mounted: its path in the file system that it is from."""
-    rows = (line.split(b" ")[3:5] for line in Path("/proc/self/mountinfo").read_bytes().splitlines())
-    plain = ([re.sub(rb"\\([0-7]{3})", lambda code: bytes([int(code[1], 8)]), path) for path in row] for row in rows)
-    return {Path(os.fsdecode(point)): os.fsdecode(source) for source, point in plain}
+    table = os.fsdecode(Path("/proc/self/mountinfo").read_bytes())
+    return {Path(point): source for _, source, point in layout.mounts(table)}
 
 
 def mounts() -> set[Path]:
@@ -36,13 +32,6 @@ def may_be_the_hosts(folder: Path) -> bool:
 def on_a_mount(path: Path) -> bool:
     """Whether a change to it would be a change on the host."""
     return not mounts().isdisjoint((path, *path.parents))
-
-
-def write_private(path: Path, content: bytes) -> None:
-    """Write a new file that only its owner can read, whatever was at that name before."""
-    path.unlink(missing_ok=True)
-    with open(os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600), "wb") as file:
-        file.write(content)
 
 
 def replace_text(path: Path, text: str) -> None:

@@ -45,13 +45,24 @@ def linked(ends: set[str]) -> bool:
     return any(f" {end} 01 " in row for row in _connections() for end in ends)
 
 
+def tcp_counters(*, with_packets: bool) -> list[str]:
+    """These change when a connection comes or goes, and cost far less to read than the tables that `linked` needs."""
+    names, values = (row.split() for row in Path("/proc/net/snmp").read_text().splitlines() if row.startswith("Tcp:"))
+    return values[names.index("ActiveOpens") : names.index("InSegs") + with_packets]
+
+
+def keep_alive(connection: socket.socket, seconds: int) -> None:
+    """Notice a peer that has vanished: probe it after this many seconds, at this interval, this many times."""
+    connection.settimeout(None)
+    connection.setsockopt(socket.SOL_SOCKET, socket.SO_KEEPALIVE, 1)
+    for option in (socket.TCP_KEEPIDLE, socket.TCP_KEEPINTVL, socket.TCP_KEEPCNT):
+        connection.setsockopt(socket.IPPROTO_TCP, option, seconds)
+
+
 def listens(addresses: set[str], port: int) -> bool:
     for address in addresses:
-        try:
-            socket.create_connection((address, port), timeout=1).close()
-        except OSError:
-            continue
-        return True
+        with suppress(OSError), socket.create_connection((address, port), timeout=1):
+            return True
     return False
 
 

@@ -3,8 +3,8 @@
 import os
 from pathlib import Path
 
+from condorbox.rules.messages import Problem
 from entrypoint.system import files
-from entrypoint.system.messages import Problem
 from entrypoint.system.passwd import Account
 
 

@@ -2,20 +2,16 @@
 
 from pathlib import Path
 
-RUNTIME = Path("/opt/htcondor")
-BIN = RUNTIME / "bin"
-NODE = BIN / "condorbox-node"
+from condorbox.rules import layout
+
+RUNTIME, BIN, NODE, INJECTED = map(Path, (layout.RUNTIME, layout.BIN, layout.NODE, layout.INJECTED))
 LIBEXEC = RUNTIME / "libexec"
 ROOT_CONFIG = RUNTIME / "etc/condor_config"
-INJECTED = Path("/docker-init")
 
 # The only folders of a node that every account can write to.
 TEMPORARY = tuple(map(Path, ("/tmp", "/var/tmp", "/dev/shm", "/dev/mqueue", "/run/lock")))
 
-STATE = Path("/var/lib/htcondor")
-# The same volume again, through which a submit node reaches the homes that a mount on HOMES hides.
-STATE_VOLUME = Path("/var/lib/htcondor-volume")
-HOMES = STATE / "home"
+STATE, STATE_VOLUME, HOMES = map(Path, (layout.STATE, layout.STATE_VOLUME, layout.HOMES))
 LOG = STATE / "log"
 SPOOL = STATE / "spool"
 EXECUTE = STATE / "execute"

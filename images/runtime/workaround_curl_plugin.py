@@ -3,7 +3,7 @@
 Have it call something harmless instead. That leaks one list a file, in a process that soon ends.
 
 Fault of: HTCondor 25.14.1
-Shown by: tests/pool/test_jobs.py::test_https_input
+Shown by: tests/scheduling/test_jobs.py::test_https_input
 """
 
 from pathlib import Path

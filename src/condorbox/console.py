@@ -1,8 +1,7 @@
-"""What the user sees: progress, tables and one-line errors. Output that is not a terminal stays plain."""
+"""What the user sees: notes, progress and tables. Output that is not a terminal stays plain."""
 
-import re
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 import click
@@ -10,24 +9,13 @@ from rich.console import Console, RenderableType
 from rich.table import Column, Table
 from rich.text import Text
 
+from condorbox.rules.messages import plain
+
 Progress = Callable[[str], None]
-OURS = "condorbox: "  # begins each error, also that of a script which we run
-
-
-def plain(text: str) -> str:
-    """Users' text, such as a hold reason, with what a terminal would obey spelt out."""
-    return re.sub(r"[\x00-\x08\x0a-\x1f\x7f-\x9f]", lambda found: ascii(found[0])[1:-1], text)
-
-
-class Error(click.ClickException):
-    """A failure that one line explains."""
-
-    def show(self, file: object = None) -> None:
-        click.echo(OURS + plain(" ".join(self.message.split())), err=True)
 
 
 def screen(*, stderr: bool = False) -> Console:
-    """One on which text is never taken for markup, and a line that goes to a file is never broken."""
+    """A console that takes no text for markup, and breaks no line that goes to a file."""
     console = Console(stderr=stderr, markup=False, highlight=False, emoji=False)
     if not console.is_terminal:
         console.width = 10000
@@ -76,10 +64,3 @@ def step(title: str) -> Iterator[Progress]:
 
 def grid(*titles: str) -> Table:
     return Table(*(Column(title, overflow="fold") for title in titles), box=None, pad_edge=False)
-
-
-def table(rows: Sequence[Sequence[str]]) -> None:
-    printed = grid(*rows[0])
-    for row in rows[1:]:
-        printed.add_row(*row)
-    show(printed)

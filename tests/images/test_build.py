@@ -58,10 +58,12 @@ def test_the_runtime_can_be_pinned(repository):
 
 
 @pytest.mark.packaging
-def test_a_runtime_from_before_the_mini_image_builds_the_other_four(repository):
-    build = ("build", "--runtime", release.image("init"), "--base", bases.image("musl"), "--repository", repository)
-    assert "no mini image is built" in condorbox(*build).stderr and len(tags(repository)) == 4
-    assert "from before the mini image" in condorbox(*build, "--role=mini", check=False).stderr
+def test_the_last_releases_runtime_builds_all_five_images_and_one_without_a_mini_image_is_refused(repository):
+    build = ("build", "--base", bases.image("musl"), "--repository", repository, "--runtime")
+    refusal = condorbox(*build, release.image("init", release.FIRST), check=False).stderr
+    assert "is from an older condorbox" in refusal and tags(repository) == []
+    condorbox(*build, release.image("init"))
+    assert len(tags(repository)) == 5
 
 
 @pytest.mark.parametrize(

@@ -10,9 +10,9 @@ from contextlib import contextmanager
 
 import pytest
 
-from condorbox import bootstrap, recipes
 from condorbox.engine import Engine
-from condorbox.sources import Recipe
+from condorbox.engine.archives import Recipe
+from condorbox.images import bootstrap, recipes
 from tests.support import bases, release
 from tests.support.images import image
 from tests.support.servers import free_port, serving
@@ -59,7 +59,7 @@ def test_no_image_holds_the_password_and_none_that_does_is_used_again(repository
     docker("build", "-q", "-t", runtime, "-", input=f"FROM {image('init', 'musl')}\nLABEL fresh={repository}")
     build = ("build", "--base", bases.image("musl"), "--runtime", runtime, "--repository", repository)
 
-    release.condorbox(*build, "--role", "head", "--tag", "leaky", env=os.environ | builder)
+    release.condorbox(*build, "--role", "head", "--tag", "leaky", commit=release.FIRST, env=os.environ | builder)
     assert saved_with(password, tmp_path, f"{repository}/head:leaky")
     condorbox(*build, "--tag", "clean", env=os.environ | builder)
     assert not saved_with(password, tmp_path, *(f"{repository}/{role}:clean" for role in recipes.ROLES))
@@ -86,7 +86,7 @@ def real_proxy(folder, password):
 
 @pytest.mark.packaging
 def test_debian_is_bootstrapped_through_a_proxy_and_does_not_keep_it(password, tmp_path):
-    code = "import pathlib, sys; from condorbox import bootstrap; "
+    code = "import pathlib, sys; from condorbox.images import bootstrap; "
     code += f"bootstrap.root_file_system(pathlib.Path(sys.argv[1]), 'bookworm', '{bases.ARCHITECTURE}', [], print)"
     mirror = bootstrap.mirror()
     with real_proxy(tmp_path, password) as url:

@@ -1,4 +1,4 @@
-"""The same HTCondor tomorrow. tests/engines shows that the packages come from the snapshot."""
+"""The same HTCondor tomorrow. tests/engine shows that the packages come from the snapshot."""
 
 import os
 import re
@@ -6,9 +6,9 @@ import shutil
 
 import pytest
 
-from condorbox import bootstrap, build, recipes, sources
-from condorbox.console import Error
 from condorbox.engine import Engine
+from condorbox.images import bootstrap, build, recipes, sources
+from condorbox.rules.messages import Problem
 from tests.support.images import fingerprint, image
 from tests.support.shell import docker, run
 
@@ -20,7 +20,7 @@ def test_another_version_stops_the_build_unless_it_is_allowed(repository, monkey
     monkeypatch.setitem(sources.VERSIONS, "htcondor_tested", "25.0.1")
     monkeypatch.setitem(sources.VERSIONS, "snapshot", "")  # so that this machine's mirror is the source
     request = {"roles": ["init"], "repository": repository, "debian_from": "mirror"}
-    with pytest.raises(Error, match=f"has HTCondor {theirs}, but this condorbox is made for 25.0.1.*--any-htcondor"):
+    with pytest.raises(Problem, match=f"has HTCondor {theirs}, but this condorbox is made for 25.0.1.*--any-htcondor"):
         build.build(Engine(), build.Request(**request))
 
     built = build.build(Engine(), build.Request(**request, any_htcondor=True, refresh=True))["init"]

@@ -11,9 +11,9 @@ from contextlib import contextmanager
 import bcrypt
 import pytest
 
-from condorbox import recipes
 from condorbox.engine import Engine
-from condorbox.sources import Recipe
+from condorbox.engine.archives import Recipe
+from condorbox.images import recipes
 from tests.support import bases
 from tests.support.images import foreign_init, image, tags
 from tests.support.servers import free_port, serving
@@ -102,6 +102,7 @@ def test_a_release_is_every_image_for_both_architectures_and_the_chart(pool, rep
     docker("rmi", *tags(lab), base, *(f"{base}:{architecture}" for architecture in inits))
 
 
-def test_the_release_workflow_is_valid():
-    workflow = REPO / ".github/workflows/release.yaml"
+@pytest.mark.parametrize("name", ["release", "check"])
+def test_a_workflow_is_valid(name):
+    workflow = REPO / f".github/workflows/{name}.yaml"
     assert run(conda("actionlint", "actionlint") / "bin/actionlint", workflow).stdout == ""

@@ -188,7 +188,7 @@ def test_a_client_on_this_machine_keeps_its_token_until_it_is_revoked(local, tmp
         return done.stdout.strip() or done.stderr
 
     local.first_up("--workers", "1", "--user", "alice", "--user", "bob")
-    assert "has no way in" in local("client", folder, check=False).stderr and not folder.exists()
+    assert "has no client port" in local("client", folder, check=False).stderr and not folder.exists()
     worker = local.ids()["worker-1"]
     assert "is not an address of this machine" in local("up", "--listen", "192.0.2.1:9618", check=False).stderr
     local("up", "--listen", port)
@@ -217,11 +217,12 @@ def test_a_client_on_this_machine_keeps_its_token_until_it_is_revoked(local, tmp
 
 
 def test_a_pool_of_the_first_release_is_taken_over_with_its_base_and_size(local):
-    release.condorbox("up", "--name", local.name, "--internal", "--workers", "3", "--base", release.base())
+    base = release.base(release.FIRST)
+    release.condorbox("up", "--name", local.name, "--internal", "--workers", "3", "--base", base, commit=release.FIRST)
     job = local.submit.script(f"[ -e /opt/htcondor/libexec/start-starter ] || {FOR_EVER}; echo new").wait_for_start()
     local("up")
     status = local.status()
-    assert (local.bases(), len(status["slots"]), status["options"]["internal"]) == ({release.base()}, 3, True)
+    assert (local.bases(), len(status["slots"]), status["options"]["internal"]) == ({base}, 3, True)
     assert job.output(timeout=60) == "new"
 
 

@@ -1,48 +1,12 @@
-"""Describe the public surface of this tree, in the shape of the files in releases/."""
+"""Describe the documented surface of this tree, in the shape of the files in releases/."""
 
-import ast
-import importlib
-import inspect
 import json
-import pkgutil
 import re
 
 import click
 
-import condorbox
 from condorbox import cli
 from tests.support.shell import REPO
-
-
-def signature(function):
-    """With no annotations, and with `...` for a default that is not a plain value."""
-    parameters = []
-    for each in inspect.signature(function).parameters.values():
-        plain = each.default is each.empty or isinstance(each.default, str | int | None)
-        parameters.append(each.replace(annotation=each.empty, default=each.default if plain else ...))
-    return str(inspect.Signature(parameters)).replace("=Ellipsis", "=...")
-
-
-def python():
-    """Each name that can be imported from condorbox, less those of other packages."""
-    found = {"condorbox.__version__": "name"}
-    for info in pkgutil.walk_packages(condorbox.__path__, "condorbox."):
-        module = importlib.import_module(info.name)
-        imports = [node for node in ast.parse(inspect.getsource(module)).body if isinstance(node, ast.ImportFrom)]
-        origins = {alias.asname or alias.name: node.module for node in imports for alias in node.names}
-        for name, value in vars(module).items():
-            if name[0] == "_" or inspect.ismodule(value) or not origins.get(name, info.name).startswith("condorbox"):
-                continue
-            found[f"{info.name}.{name}"] = "name" if name in origins else kind(value)
-            if inspect.isclass(value) and name not in origins:
-                found |= {f"{info.name}.{name}.{n}": kind(v) for n, v in vars(value).items() if n[0] != "_"}
-    return found
-
-
-def kind(value):
-    """Its signature, if it has one that is ours to keep."""
-    code = value.__init__ if inspect.isclass(value) else value
-    return signature(value) if inspect.isfunction(code) and code.__module__.startswith("condorbox") else "name"
 
 
 def commands():

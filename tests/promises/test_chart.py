@@ -57,7 +57,7 @@ def missing(old, new, path=""):
 
 @pytest.mark.parametrize("name", SETS)
 def test_old_values_give_equivalent_objects(name, tmp_path):
-    values, first = SETS[name] | {"existingSecret": "s"}, release.tree() / "charts/condorbox"
+    values, first = SETS[name] | {"existingSecret": "s"}, release.tree(release.FIRST) / "charts/condorbox"
     today = rendered(values)
     assert missing(rendered(values, chart=first), today) == []
 

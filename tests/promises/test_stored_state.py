@@ -1,4 +1,4 @@
-"""What earlier releases wrote opens, whole, in today's, and old and new nodes work in one pool."""
+"""What earlier releases wrote opens, whole, in today's, and an upgrade from the last one spares running jobs."""
 
 import json
 
@@ -65,18 +65,18 @@ def test_a_pool_is_upgraded_node_by_node_under_a_running_job(pool):
     assert pool.denials() == []
 
 
-def test_a_pool_from_its_up_is_used_replaced_and_deleted_by_todays_commands(name):
+@pytest.mark.daily
+def test_a_pool_of_the_first_release_is_replaced_and_deleted_by_todays_commands(name):
     def images():
         return {node["Image"] for node in json.loads(docker("inspect", *(f"{name}-{n}" for n in nodes)))}
 
     nodes, submit = ("head", "submit", "worker-1"), Container(f"{name}-submit", "submit")
     up = ("up", "--name", name, "--internal", "--workers", "1", "--base")
-    release.condorbox(*up, release.base())
+    release.condorbox(*up, release.base(release.FIRST), commit=release.FIRST)
     held, done = submit.script("echo kept", "hold = true"), submit.script("echo earlier").wait()
     submit.as_user("mkdir data; echo mine >data/notes; chmod 600 data/notes")
     stored = [submit.as_user(question) for question in (HOME, QUEUE, HISTORY)]
     assert "slot1@worker-1" in condorbox("status", "--name", name).stdout
-    assert condorbox("shell", "--name", name, "cat", f"{done.folder}/out").stdout == "earlier\n"
     assert f"job {held.id}.0 is held" in condorbox("doctor", "--name", name, check=False).stdout
     before = images()
 
@@ -112,6 +112,7 @@ def test_a_pool_of_the_last_release_opens_with_its_options_tokens_queue_and_home
         "printf '%s %s\\n' $TOKEN $OWN; condor_config_val SiteName", 'hold = true\nenvironment = OWN=hers\\"\\x'
     )
     before, shown = stored(), json.loads(earlier("status", "--json"))["options"]
+    assert local("shell", "--user", "alice", "cat", f"{done.folder}/out").stdout == "earlier\n"
     if not is_running:
         earlier("down")
 

@@ -9,8 +9,8 @@ import sys
 import tempfile
 from pathlib import Path
 
-from condorbox import bootstrap
-from condorbox.sources import VERSIONS
+from condorbox.images import bootstrap
+from condorbox.images.sources import VERSIONS
 from tests.support.shell import CACHE, conda, docker, exclusive, pip, pipe, run, unpack
 
 ARCHITECTURE = {"x86_64": "amd64", "aarch64": "arm64"}[platform.machine()]

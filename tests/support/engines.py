@@ -11,7 +11,7 @@ from pathlib import Path
 
 import requests
 
-from condorbox import bootstrap
+from condorbox.images import bootstrap
 from tests.support import bases, gpus
 from tests.support.pools import Container
 from tests.support.shell import condorbox, docker, pipe, run, wait_for

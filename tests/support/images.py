@@ -5,8 +5,8 @@ import os
 import re
 from concurrent.futures import ThreadPoolExecutor
 
-from condorbox import build
 from condorbox.engine import Engine
+from condorbox.images import build
 from tests.support import bases
 from tests.support.shell import docker, exclusive
 

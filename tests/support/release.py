@@ -10,11 +10,11 @@ from tests.support.shell import CACHE, REPO, docker, exclusive, pipe, run
 FIRST, LAST = "26a28c7", "82853f6"  # they define format 1 of the state folder, and of a pool's options
 
 
-def repository(commit=FIRST):
+def repository(commit=LAST):
     return f"localhost/condorbox-test/release-{commit}"
 
 
-def tree(commit=FIRST):
+def tree(commit=LAST):
     folder = CACHE / f"release-{commit}"
     with exclusive(folder.name):
         if not (folder / ".whole").exists():
@@ -26,13 +26,13 @@ def tree(commit=FIRST):
     return folder
 
 
-def condorbox(*arguments, commit=FIRST, env=os.environ, **options):
+def condorbox(*arguments, commit=LAST, env=os.environ, **options):
     variables = {**env, "PYTHONPATH": str(tree(commit) / "src")}
     return run(sys.executable, "-c", "from condorbox.cli import main; main()", *arguments, env=variables, **options)
 
 
 @functools.cache
-def base(commit=FIRST):
+def base(commit=LAST):
     """The musl stand-in, with the release's images built on it.
 
     It has a name of its own. `up` names images after their base, and other tests are not to meet the release's.
@@ -44,6 +44,6 @@ def base(commit=FIRST):
     return name
 
 
-def image(role, commit=FIRST):
+def image(role, commit=LAST):
     base(commit)
     return f"{repository(commit)}/{images.NAMES[role]}:test"

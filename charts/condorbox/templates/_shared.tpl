@@ -1,9 +1,11 @@
 {{/* The shared folders as YAML, less those that are set to null. */}}
 {{- define "condorbox.shared" -}}
 {{- $shared := dict -}}
+{{- /* As in src/condorbox/rules/layout.py. A test compares the two. */ -}}
+{{- $reserved := list "/opt/htcondor/" "/var/lib/htcondor/" "/var/lib/htcondor-volume/" "/docker-init/" "/run/secrets/" "/root/secrets/" "/root/config/" "/etc/" "/usr/local/bin/" "/proc/" "/sys/" "/dev/pts/" -}}
 {{- range $name, $share := .Values.shared }}{{ if $share -}}
   {{- $path := printf "%s/" (clean $share.mountPath | trimSuffix "/") -}}
-  {{- range $ours := list "/opt/htcondor/" "/var/lib/htcondor/" "/var/lib/htcondor-volume/" "/run/secrets/" "/etc/" -}}
+  {{- range $ours := $reserved -}}
     {{- if or (hasPrefix $ours $path) (hasPrefix $path $ours) -}}
       {{- fail (printf "shared.%s.mountPath overlaps the nodes' own %s. Choose another, such as /data" $name $ours) -}}
     {{- end -}}

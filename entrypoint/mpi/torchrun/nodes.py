@@ -10,10 +10,10 @@ from multiprocessing.connection import wait
 from pathlib import Path
 from typing import Any
 
+from condorbox.rules.messages import Problem, say
 from entrypoint.mpi import leader, link, outputs
-from entrypoint.mpi.job import Job
+from entrypoint.mpi.job_node import JobNode
 from entrypoint.mpi.torchrun import program
-from entrypoint.system.messages import Problem, say
 
 STREAMS = {"out": sys.stdout.buffer, "err": sys.stderr.buffer}
 BYTES = "latin-1"  # carries any output through JSON unchanged
@@ -55,7 +55,7 @@ def _watch(torchrun: program.Process, members: Sequence[leader.Member]) -> dict[
     return statuses
 
 
-def lead(job: Job, command: Sequence[str]) -> int:
+def lead(job: JobNode, command: Sequence[str]) -> int:
     before = outputs.listing()
     with tempfile.TemporaryDirectory(prefix=".mpi-") as private:
         members = leader.gather(job, program.NAME, Path(private, "invitation"), leader.Arrivals())
@@ -93,7 +93,7 @@ def _relay(torchrun: program.Process, first: link.Link) -> int:
             return status
 
 
-def serve(job: Job, command: Sequence[str], first: link.Link) -> None:
+def serve(job: JobNode, command: Sequence[str], first: link.Link) -> None:
     before, meeting = outputs.listing(), first.receive()
     try:
         torchrun = program.start(job, command, meeting["address"], meeting["port"], subprocess.PIPE)

@@ -6,16 +6,16 @@ import threading
 from collections.abc import Sequence
 from itertools import takewhile
 
-from entrypoint.mpi.job import Job, threads
+from condorbox.rules.messages import Problem
+from entrypoint.mpi.job_node import JobNode, threads
 from entrypoint.system import network
-from entrypoint.system.messages import Problem
 
 NAME = "torchrun"
 STOP_SECONDS = 5  # it does not heed a signal while it waits for another node
 Process = subprocess.Popen[bytes]
 
 
-def command(job: Job, arguments: Sequence[str]) -> list[str]:
+def command(job: JobNode, arguments: Sequence[str]) -> list[str]:
     if not (program := shutil.which(NAME, path=job.variables.get("PATH"))):
         raise Problem("this worker's image has no torchrun on its PATH. Install PyTorch in it")
     if job.nodes > 1 and "--standalone" in takewhile(lambda word: not word.endswith(".py"), arguments):
@@ -23,7 +23,7 @@ def command(job: Job, arguments: Sequence[str]) -> list[str]:
     return [program, *arguments]
 
 
-def _variables(job: Job, address: str, port: int) -> dict[str, str]:
+def _variables(job: JobNode, address: str, port: int) -> dict[str, str]:
     """torchrun takes PET_OPTION as an option's default, so the job's arguments win."""
     ranks = len(job.gpus.split(",")) if job.gpus else 1
     defaults = {"PET_NPROC_PER_NODE": str(ranks)}
@@ -41,7 +41,7 @@ def _variables(job: Job, address: str, port: int) -> dict[str, str]:
     return defaults | job.variables | threads(job.variables, max(1, job.cpus // ranks)) | meeting
 
 
-def start(job: Job, words: Sequence[str], address: str, port: int, output: int | None = None) -> Process:
+def start(job: JobNode, words: Sequence[str], address: str, port: int, output: int | None = None) -> Process:
     try:
         return subprocess.Popen(words, env=_variables(job, address, port), stdout=output, stderr=output)
     except OSError as error:

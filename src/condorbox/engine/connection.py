@@ -14,7 +14,7 @@ import docker.errors
 import docker.utils
 import requests
 
-from condorbox.console import Error
+from condorbox.rules.messages import Problem
 
 _MACHINES = {"x86_64": "amd64", "aarch64": "arm64"}
 _FAILURES = (docker.errors.DockerException, requests.RequestException)
@@ -33,8 +33,8 @@ warnings.filterwarnings("ignore", module="docker.credentials.store")
 class Machine:
     cpus: int
     memory: int  # MiB
-    name: str = ""  # fit to be part of a host name
-    is_this_one: bool = False
+    name: str  # usable as part of a host name
+    is_this_one: bool
 
 
 def _first_cause(error: BaseException) -> BaseException:
@@ -49,11 +49,11 @@ def explained() -> Iterator[None]:
     try:
         yield
     except docker.errors.APIError as error:
-        raise Error(f"the engine refused: {error.explanation or error}") from None
+        raise Problem(f"the engine refused: {error.explanation or error}") from None
     except (docker.credentials.errors.StoreError, *_FAILURES) as error:
         if helper := re.search("docker-credential-.*", str(error).removesuffix("')")):
-            raise Error(f"{helper[0]}. Fix that helper, or take it out of Docker's config.json") from None
-        raise Error(f"lost the engine: {_first_cause(error)}") from None
+            raise Problem(f"{helper[0]}. Fix that helper, or take it out of Docker's config.json") from None
+        raise Problem(f"lost the engine: {_first_cause(error)}") from None
 
 
 def address() -> dict[str, Any]:
@@ -61,7 +61,7 @@ def address() -> dict[str, Any]:
     if os.environ.get("DOCKER_HOST"):
         return dict(docker.utils.kwargs_from_env())
     if not (context := docker.ContextAPI.get_context(os.environ.get("DOCKER_CONTEXT"))):
-        raise Error("the current Docker context does not exist. Choose one with: docker context use")
+        raise Problem("the current Docker context does not exist. Choose one with: docker context use")
     if context.name != "default":
         return {"base_url": context.Host, "tls": context.TLSConfig or False}
     if podman := os.environ.get("CONTAINER_HOST"):
@@ -97,7 +97,7 @@ class Connection:
             fix = "Start Docker, or Podman's socket (systemctl --user start podman.socket), or set DOCKER_HOST"
             fix = "Join the docker group" if isinstance(cause, PermissionError) else fix
             reason = getattr(cause, "strerror", None) or cause
-            raise Error(f"cannot reach a Docker engine at {self._address['base_url']}: {reason}. {fix}") from None
+            raise Problem(f"cannot reach a Docker engine at {self._address['base_url']}: {reason}. {fix}") from None
         self.is_podman = any("Podman" in part["Name"] for part in version.get("Components") or ())
         self.is_rootless = "name=rootless" in (self._facts.get("SecurityOptions") or ())
         if self.is_podman and self.is_rootless:

@@ -1,10 +1,8 @@
 """Run containers, and keep their networks and volumes."""
 
-import io
 import os
 import shutil
 import subprocess
-import tarfile
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from http import HTTPStatus
@@ -16,9 +14,9 @@ import docker.types
 import docker.utils.config
 import docker.utils.proxy
 
-from condorbox.console import Error
+from condorbox.engine.archives import only_file
 from condorbox.engine.connection import Connection
-from condorbox.options import Share
+from condorbox.rules.messages import Problem
 
 CDI_GPUS = "nvidia.com/gpu=all"
 
@@ -29,8 +27,17 @@ class Container:
     state: str
     image: str
     labels: Mapping[str, str]
-    created: int = 0
-    command: str = ""
+    created: int
+    command: str
+
+
+@dataclass(frozen=True)
+class Bind:
+    """A folder of the host, mounted in a container."""
+
+    source: str
+    target: str
+    read_only: bool
 
 
 @dataclass(frozen=True)
@@ -53,7 +60,7 @@ class Containers(Connection):
         return cast(dict[str, str], docker.utils.proxy.ProxyConfig.from_dict(chosen).get_environment())
 
     def _create(
-        self, image: str, files: bytes | None, *, gpus: bool = False, shares: Sequence[Share] = (), **options: Any
+        self, image: str, files: bytes | None, *, gpus: bool = False, shares: Sequence[Bind] = (), **options: Any
     ) -> docker.models.containers.Container:
         # Unlike a volume option, a mount takes any path, and makes no folder where one is missing.
         mounts = [docker.types.Mount(s.target, s.source, type="bind", read_only=s.read_only) for s in shares]
@@ -92,17 +99,8 @@ class Containers(Connection):
         finally:
             container.remove(v=True, force=True)
 
-    def start(
-        self,
-        image: str,
-        name: str,
-        *,
-        gpus: bool = False,
-        files: bytes | None = None,
-        second_network: str | None = None,
-        **options: Any,
-    ) -> None:
-        container = self._create(image, files, name=name, detach=True, gpus=gpus, **options)
+    def start(self, image: str, files: bytes | None, name: str, second_network: str | None, **options: Any) -> None:
+        container = self._create(image, files, name=name, detach=True, **options)
         if second_network:
             self._api.connect_container_to_network(name, second_network)
         container.start()
@@ -127,11 +125,9 @@ class Containers(Connection):
     def read(self, container: str, path: str) -> str | None:
         """A file's text, if it is there. The container need not run."""
         try:
-            chunks, _ = self._api.get_archive(container, path)
+            return only_file(self._api.get_archive(container, path)[0]).decode()
         except docker.errors.NotFound:
             return None
-        with tarfile.open(fileobj=io.BytesIO(b"".join(chunks))) as tar:
-            return cast(io.BytesIO, tar.extractfile(tar.getmembers()[0])).read().decode()
 
     def write(self, container: str, files: bytes, folder: str = "/") -> None:
         """Unpack a tar file there."""
@@ -153,7 +149,7 @@ class Containers(Connection):
         """Run a command on the user's own terminal, which takes the engine's own command."""
         programs = ("podman", "docker") if self.is_podman else ("docker",)
         if not (program := next(filter(shutil.which, programs), None)):
-            raise Error(f"a shell needs the {programs[0]} command. Install it, or put it on the PATH")
+            raise Problem(f"a shell needs the {programs[0]} command. Install it, or put it on the PATH")
         url = self._address["base_url"]
         where = {"CONTAINER_HOST" if program == "podman" else "DOCKER_HOST": url} if url.startswith("unix:") else {}
         words = [program, "exec", "-it" if terminal else "-i", container, *command]

@@ -3,21 +3,22 @@
 import json
 import posixpath
 import re
-import tarfile
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from io import BytesIO
 from pathlib import Path
-from typing import Any, cast
+from typing import Any
 
 import docker.errors
 import docker.utils
 
-from condorbox.console import OURS, Error, Progress, quietly
+from condorbox.console import Progress, quietly
+from condorbox.engine.archives import Recipe, only_file
 from condorbox.engine.connection import Connection
-from condorbox.names import CACHE
-from condorbox.sources import Recipe
+from condorbox.rules.messages import PREFIX, Problem
+
+CACHE = "localhost/condorbox-cache"  # the repository of the images that only we use
 
 
 @dataclass(frozen=True)
@@ -28,7 +29,7 @@ class Image:
     digest: str
     labels: Mapping[str, str]
     has_triggers: bool
-    volumes: tuple[str, ...] = ()
+    volumes: tuple[str, ...]
 
 
 def _follow(events: Iterable[Mapping[str, Any]], progress: Progress, failure: str) -> Mapping[str, Any]:
@@ -37,9 +38,9 @@ def _follow(events: Iterable[Mapping[str, Any]], progress: Progress, failure: st
     last = ""
     for event in events:
         if error := event.get("error") or event.get("errorDetail", {}).get("message"):
-            raise Error(last.removeprefix(OURS) if last.startswith(OURS) else f"{failure}: {last} {error[-400:]}")
+            raise Problem(last.removeprefix(PREFIX) if last.startswith(PREFIX) else f"{failure}: {last} {error[-400:]}")
         text = event.get("stream", "").replace("\033[91m", "").replace("\033[0m", "").strip()
-        if text and not text.startswith(("Removing intermediate", "--->")) and not last.startswith(OURS):
+        if text and not text.startswith(("Removing intermediate", "--->")) and not last.startswith(PREFIX):
             last = text.splitlines()[-1]
             progress(last)
         if "status" in event:
@@ -86,8 +87,7 @@ class Images(Connection):
                 stat = facts(path := posixpath.normpath(posixpath.join(posixpath.dirname(path), link)))
             if stat["mode"] >> 24:  # in Go's mode bits, anything but a plain file
                 return path, b""
-            with tarfile.open(fileobj=BytesIO(b"".join(self._api.get_archive(container, path)[0]))) as tar:
-                return path, cast(BytesIO, tar.extractfile(tar.getmembers()[0])).read()
+            return path, only_file(self._api.get_archive(container, path)[0])
 
         found = {}
         try:
@@ -103,7 +103,7 @@ class Images(Connection):
             events = self._api.pull(name, platform=platform, stream=True, decode=True)
             _follow(events, progress, f"cannot pull {name}")
         except docker.errors.APIError as error:
-            raise Error(f"cannot pull {name}: {error.explanation}. Check the name, or `{self._login}`") from None
+            raise Problem(f"cannot pull {name}: {error.explanation}. Check the name, or `{self._login}`") from None
 
     def push(self, name: str, progress: Progress) -> str:
         """Push with the user's own credentials, and return the digest."""

@@ -5,10 +5,9 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 
+from condorbox.engine.archives import archive
 from condorbox.engine.containers import Containers
-from condorbox.engine.images import Images
-from condorbox.names import CACHE
-from condorbox.sources import archive
+from condorbox.engine.images import CACHE, Images
 
 EMPTY_IMAGE = f"{CACHE}/empty:1"
 FOLDER = "/volume"

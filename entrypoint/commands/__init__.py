@@ -1,0 +1,1 @@
+"""The commands of condorbox-node. entrypoint/__main__.py lists them."""

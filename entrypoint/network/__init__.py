@@ -1,0 +1,1 @@
+"""How nodes and clients reach each other: the link to the head, the broker, and the client port."""

@@ -1,0 +1,1 @@
+"""Get jobs going again when a worker is lost or cannot be reached. Start reading at cycle.py."""

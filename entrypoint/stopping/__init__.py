@@ -1,0 +1,1 @@
+"""Stop a worker without losing a job: drain it, and requeue the jobs that did not finish."""

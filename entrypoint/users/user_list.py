@@ -1,0 +1,22 @@
+"""Follow SUBMIT_USER_FILE, so that a change of users needs no restart, which would end parallel jobs and shells."""
+
+import subprocess
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import NoReturn
+
+from entrypoint.system import paths
+
+PERIOD = 2
+
+
+def follow(file: Path, reconfigure: Callable[[], bool]) -> NoReturn:
+    """A separate process applies the list, since that needs the node's secrets. It says why if it refuses."""
+    applied, told = "", True  # the file may have changed since the start read it
+    while True:
+        time.sleep(PERIOD)
+        if (listing := file.read_text(errors="replace")) != applied:
+            subprocess.run([paths.NODE, "users"], stdin=subprocess.DEVNULL)
+            applied, told = listing, False
+        told = told or reconfigure()

@@ -1,0 +1,65 @@
+"""The commands that hand out and revoke access to a pool."""
+
+import shlex
+from pathlib import Path
+
+import click
+
+from condorbox.cli import flags
+from condorbox.cli.flags import user_of
+from condorbox.engine import Engine
+from condorbox.pool import access, invitation
+from condorbox.pool.pool import Pool
+from condorbox.rules.messages import PREFIX
+
+
+@click.command()
+@flags.folder
+@flags.name
+@flags.user
+@click.option("--lifetime", metavar="TIME", default="30d", show_default=True, help="Such as 12h, and at most 365d.")
+@flags.address
+def client(folder: Path, name: str, user: str | None, lifetime: str, address: str | None) -> None:
+    """Write a config and a user's token to DIR, with which PyPI's htcondor submits from outside."""
+    pool = Pool(Engine(), name)
+    where, user = access.address(pool, address), user_of(pool, user)
+    access.write_client(pool, folder, where, user, lifetime)
+    click.echo(f"Whoever has {folder} can act as {user} at {where}, for {lifetime}. To use it:")
+    click.echo(
+        f"  pip install htcondor\n  export CONDOR_CONFIG={shlex.quote(str(folder.absolute() / 'condor_config'))}"
+    )
+
+
+@click.command()
+@click.argument("user")
+@flags.name
+def revoke(user: str, name: str) -> None:
+    """Refuse all the tokens that USER has had so far. Their jobs stay."""
+    pool = Pool(Engine(), name)
+    click.echo(access.tell(pool, pool.submit_node, "revoke", user).removeprefix(PREFIX), nl=False)
+
+
+@click.command()
+@flags.folder
+@flags.name
+@flags.address
+def invite(folder: Path, name: str, address: str | None) -> None:
+    """Write to DIR all that another machine needs to add workers, and no more."""
+    pool = Pool(Engine(), name)
+    where = access.address(pool, address)
+    access.write_invitation(pool, folder, where)
+    click.echo(
+        f"{folder} holds worker credentials only, for {where}. Whoever has it gets jobs, and can read their files."
+    )
+    if invitation.is_loopback(where):
+        click.echo("No other machine can call that address. For one, use --listen 0.0.0.0:PORT, or --address.")
+    else:
+        click.echo(f"Copy it to the other machine, and there run: condorbox join {shlex.quote(folder.absolute().name)}")
+
+
+@click.command("secret")
+@click.argument("file", type=click.Path(path_type=Path))
+def write_secret(file: Path) -> None:
+    """Write a strong pool password to FILE, which must not exist."""
+    access.write_password(file)
+    click.echo(f"Wrote a new pool password to {file}")

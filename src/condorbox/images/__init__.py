@@ -1,0 +1,1 @@
+"""Build images: the runtime, and each role's image on a base."""

@@ -1,0 +1,217 @@
+"""What a pool was asked to be: the options of `up`, each checked as it is typed."""
+
+import ipaddress
+import json
+import os
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import asdict, dataclass, field, fields, replace
+from pathlib import Path, PurePosixPath
+from typing import Any
+
+from condorbox.engine.containers import Bind
+from condorbox.rules import layout, parsing
+from condorbox.rules.messages import Problem
+
+FORMAT = 2  # of what `dump` writes. Format 1 had the variables' values and the config's text in it
+LARGEST_CONFIG = 256 * 1024
+LEAST_CPUS, LEAST_MEMORY = 0.1, 192
+# Variables that `up` sets, and the flag for each.
+SET_BY = {
+    "CONDOR_HOST": "--name",
+    "SHARED_DIRS": "--share",
+    "SHARED_HOMES": "--share",
+    "SUBMIT_USER": "--user",
+    "METRICS_PORT": "--metrics",
+    "POOL_LISTEN_PORT": "--listen",
+}
+
+
+@dataclass(frozen=True)
+class Share(Bind):
+    given: str = field(default="", compare=False)  # the full path as it was typed. A link may lead from it to `source`
+
+    def as_it_is_now(self) -> "Share":
+        return replace(self, source=os.path.realpath(self.given or self.source))
+
+    def __str__(self) -> str:
+        return self.source + f":{self.target}" * (self.target != self.source) + ":ro" * self.read_only
+
+
+@dataclass(frozen=True)
+class Variable:
+    name: str
+    value: str = ""
+
+    def __str__(self) -> str:
+        return self.name  # the value may be a secret
+
+
+@dataclass(frozen=True)
+class ConfigFile:
+    path: str
+    text: str = ""  # as it was when it was named
+
+    def __str__(self) -> str:
+        return self.path
+
+
+@dataclass(frozen=True)
+class Joined:
+    """The pool on another machine that these workers are for."""
+
+    address: str
+    base: str | None  # that pool's
+    machine: str  # ends the workers' host names, which no other machine's may share
+
+
+@dataclass(frozen=True)
+class Options:
+    """Each field but the last two has its flag's name."""
+
+    base: str | None = None
+    runtime: str | None = None
+    workers: int = 1
+    gpus: bool = False
+    internal: bool = False
+    share: tuple[Share, ...] = ()
+    user: tuple[str, ...] = ()
+    cpus: float | None = None
+    memory: int | None = None  # MiB
+    env: tuple[Variable, ...] = ()
+    config: tuple[ConfigFile, ...] = ()
+    metrics: str | None = None
+    listen: str | None = None
+    joined: Joined | None = None
+    has_listened: bool = False  # so that others may hold tokens
+
+    def dump(self, *, whole: bool = False) -> str:
+        """Only with `whole` does it have variables' values and files' text, which must not go into a label."""
+        bare = {"env": [{"name": each.name} for each in self.env], "config": [{"path": c.path} for c in self.config]}
+        return json.dumps({"format": FORMAT} | asdict(self) | ({} if whole else bare))
+
+    def shown(self) -> dict[str, Any]:
+        """With no variable's value and no file's text."""
+        plain = vars(self) | {"joined": self.joined and self.joined.address}
+        del plain["has_listened"]
+        return {name: list(map(str, value)) if isinstance(value, tuple) else value for name, value in plain.items()}
+
+    def variable(self, name: str) -> str | None:
+        return {each.name: each.value for each in self.env}.get(name)
+
+    def user_names(self) -> list[str]:
+        return [user.partition(":")[0] for user in self.user] or ["user1"]
+
+    def inside(self, folder: Path) -> str | None:
+        """Where the nodes see this folder of the host, if they do."""
+        holders = [share for share in self.share if folder.is_relative_to(share.source)]
+        share = max(holders, key=lambda share: len(share.source), default=None)
+        return str(PurePosixPath(share.target, folder.relative_to(share.source))) if share else None
+
+
+def load(text: str) -> Options:
+    stored: Mapping[str, Any] = json.loads(text)
+    if stored.get("format", 1) > FORMAT:
+        raise Problem(f"this pool's options have format {stored['format']}, from a newer condorbox. Use that release")
+    kinds = {"share": Share, "env": Variable, "config": ConfigFile}
+    values = {each.name: stored[each.name] for each in fields(Options) if each.name in stored}
+    values |= {name: tuple(kind(**entry) for entry in values[name]) for name, kind in kinds.items()}
+    values["user"] = tuple(values["user"])
+    values["joined"] = Joined(**values["joined"]) if values.get("joined") else None
+    values.setdefault("has_listened", bool(values.get("listen")))
+    return Options(**values)
+
+
+def is_whole(text: str) -> bool:
+    """Whether `load` finds every value in it."""
+    stored = json.loads(text)
+    return all(len(entry) > 1 for entry in (*stored["env"], *stored["config"]))
+
+
+def changes(old: Options, new: Options) -> Iterator[str]:
+    def spelt(name: str, value: Any) -> str:
+        if isinstance(value, bool):
+            return "yes" if value else "no"
+        if not value:
+            return "the default" if name == "base" else "none"
+        return ", ".join(value) if isinstance(value, list) else f"{value}{' MiB' * (name == 'memory')}"
+
+    for name, value in new.shown().items():
+        if getattr(old, name) != getattr(new, name) and name != "joined":
+            before, after = spelt(name, old.shown()[name]), spelt(name, value)
+            yield f"--{name}: {before} -> {after}" if before != after else f"--{name}: new content for {after}"
+
+
+def share(text: str) -> Share:
+    parts = re.fullmatch(r"(.+?)(?::(?!r[ow]$)([^:]*))?(?::(r[ow]))?", text, re.IGNORECASE)
+    given, target, mode = (text, None, None) if os.path.isdir(text) or not parts else parts.groups()
+    source = os.path.expanduser(given)
+    if not os.path.isdir(source):
+        raise Problem(f"--share {given!r} is not a folder. Make it, or write DIR[:TARGET][:ro]")
+    if target is not None and not target.startswith("/"):
+        raise Problem(f"--share {text!r} needs a full path after the colon, or ro. Write it like data:/data:ro")
+    # As typed, since that is the path which the user's scripts know.
+    own = os.path.abspath(source) if ".." not in Path(source).parts else os.path.realpath(source)
+    inside = PurePosixPath(os.path.normpath(f"/{(target or own).lstrip('/')}"))
+    if re.search(r"""[,\\]|[\s"']$""", str(inside)) or not str(inside).isprintable():
+        raise Problem(f"--share {text!r} has a path that HTCondor cannot take. Give it another: DIR:/work")
+    if ours := layout.reserved_around(inside):
+        raise Problem(f"--share {text!r} overlaps the nodes' own {ours}. Give it another path: DIR:/work")
+    return Share(os.path.realpath(source), str(inside), (mode or "").lower() == "ro", own)
+
+
+def user(text: str) -> str:
+    parsing.named("--user", text.strip(), parsing.user)
+    return text.strip()
+
+
+def cpus(text: str) -> float:
+    if (limit := parsing.named("--cpus", text.strip(), parsing.cpu_limit)) < LEAST_CPUS:
+        raise Problem(f"--cpus {limit} is too little for a worker. Give it {LEAST_CPUS} or more")
+    return limit
+
+
+def memory(text: str) -> int:
+    return parsing.named("--memory", text.strip(), parsing.mebibytes(LEAST_MEMORY))
+
+
+def variable(text: str) -> Variable:
+    """A name alone takes the caller's value, which keeps a secret off the command line."""
+    name, equals, value = text.partition("=")
+    if not re.fullmatch(r"[A-Za-z_][A-Za-z0-9_.]*", name := name.strip()):
+        raise Problem("--env needs a name and a value. Write it like OMP_NUM_THREADS=4")
+    if not equals and name not in os.environ:
+        raise Problem(f"--env {name} has no value, and no such variable is set here. Export it, or write {name}=VALUE")
+    value = value if equals else os.environ[name]
+    if name in SET_BY:
+        raise Problem(f"--env cannot set {name}, which `up` works out. Use {SET_BY[name]}")
+    return Variable(name, value)
+
+
+def config(text: str) -> ConfigFile:
+    path = Path(text).expanduser().absolute()
+    try:
+        with path.open(encoding="utf-8-sig") as file:
+            content = file.read(LARGEST_CONFIG + 1)
+    except OSError as error:
+        raise Problem(f"--config {text}: {error.strerror}. Name a file of HTCondor config") from None
+    except UnicodeDecodeError:
+        raise Problem(f"--config {text} is not UTF-8 text. Save it as that") from None
+    if len(content) > LARGEST_CONFIG or "\0" in content:
+        raise Problem(
+            f"--config {text} is not text of at most {LARGEST_CONFIG // 1024} KiB. Name a file of HTCondor config"
+        )
+    return ConfigFile(str(path), content)
+
+
+def endpoint(text: str, flag: str = "--metrics") -> str:
+    """ADDRESS:PORT, in full."""
+    host, _, port = text.strip().rpartition(":")
+    try:
+        address = ipaddress.ip_address("127.0.0.1" if host.lower() in ("", "localhost") else host.strip("[]"))
+        if not 0 < int(port) < 65536:
+            raise ValueError
+    except ValueError:
+        usual = 9118 if flag == "--metrics" else 9618
+        raise Problem(f"{flag} {text[:80]!r} is malformed. Write it like {usual} or 0.0.0.0:{usual}") from None
+    return str(parsing.Address(str(address), int(port)))

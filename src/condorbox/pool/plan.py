@@ -1,0 +1,132 @@
+"""The containers that a pool's options call for. Nothing here needs an engine."""
+
+import hashlib
+import json
+import re
+from collections.abc import Mapping
+from dataclasses import astuple, dataclass, field, replace
+from pathlib import PurePath
+from typing import Any
+
+from condorbox.engine.archives import archive
+from condorbox.pool.options import Joined, Options, Share
+from condorbox.rules import parsing
+from condorbox.rules.layout import HOMES, NODE, STATE, STATE_VOLUME
+
+IMAGE_OF = {"head": "head", "submit": "submit", "worker": "worker-gpu"}
+POOL_IMAGES = tuple(IMAGE_OF.values())
+# Docker publishes no port of an internal network. There a container of this role, which runs no job, passes one on.
+RELAY = "relay"
+METRICS_PORT, LISTEN_PORT = 9118, 9620
+# `up` tells the head when a worker is gone, so a lease can be long. Jobs then outlast a long outage of the submit node.
+OWN_WORKERS_LEASE = "7200"
+# Not under /run/secrets, which Podman on Red Hat's systems covers with its own.
+INVITATION = "condorbox-invitation"
+POOL_LABEL, ROLE_LABEL = "org.condorbox.pool", "org.condorbox.role"
+PLAN_LABEL, OPTIONS_LABEL = "org.condorbox.plan", "org.condorbox.options"
+HELPER_LABEL = "org.condorbox.helper"  # marks a container that a command removes again, unless the command is killed
+
+
+@dataclass(frozen=True)
+class Plan:
+    role: str
+    image: str
+    shares: tuple[Share, ...] = ()
+    files: Mapping[str, str] = field(default_factory=dict)
+    gpus: bool = False
+    settings: Mapping[str, Any] = field(default_factory=dict)  # in the words of Docker's SDK
+    volumes: Mapping[str, str] = field(default_factory=dict)  # by path: each one's name, after the pool's
+    is_invited: bool = False
+
+    def archive(self) -> bytes | None:
+        return archive({path: text.encode() for path, text in self.files.items()}) if self.files else None
+
+    def digest(self, image_id: str) -> str:
+        """A container whose digest differs has to be replaced. It becomes a label, so no variable's value is in it."""
+        settings = {**self.settings, "environment": sorted(self.variables)}
+        facts = [image_id, list(map(str, self.shares)), self.files, self.gpus, settings, self.volumes]
+        return hashlib.sha256(json.dumps(facts, sort_keys=True).encode()).hexdigest()[:16]
+
+    @property
+    def variables(self) -> Mapping[str, str]:
+        return dict(self.settings.get("environment", {}))
+
+
+def config_paths(options: Options) -> list[str]:
+    """Where the nodes have the files of --config."""
+    stems = (re.sub(r"[^\w-]", "_", PurePath(file.path).stem, flags=re.ASCII)[:50] for file in options.config)
+    return [f"etc/condor/config.d/up-{number:03}-{stem}.conf" for number, stem in enumerate(stems, 1)]
+
+
+def memory_sharing(options: Options) -> dict[str, bytes]:
+    """A file for each worker, which config.d/50-worker.conf explains. It changes with no restart."""
+    divides = options.workers > 1 and not options.memory and options.variable("MEMORY") is None
+    return {"etc/condor/workers-here.conf": f"CONDORBOX_WORKERS_HERE = {options.workers if divides else ''}\n".encode()}
+
+
+def _node(pool: str, role: str, images: Mapping[str, str], options: Options) -> Plan:
+    variables = {each.name: each.value for each in options.env} | {"CONDOR_HOST": f"{pool}-head"}
+    if proxies := [each.name for each in options.env if each.name.lower().endswith("_proxy")]:
+        variables.setdefault("PUBLIC_VARIABLES", ",".join(proxies))
+    volumes = {} if role == "worker" else {STATE: role}
+    if role != "head" and not options.joined:
+        variables["SHARED_HOMES"], volumes[HOMES] = "yes", "homes"
+    if role == "submit":
+        volumes[STATE_VOLUME] = role  # where it finds the homes that an earlier release left there
+    if role == "worker" and not options.joined:
+        variables.setdefault("JOB_LEASE_SECONDS", OWN_WORKERS_LEASE)
+    gpus = options.gpus and role == "worker"
+    if not gpus:
+        # CUDA bases say "all", and where NVIDIA's runtime is the default they get them.
+        variables.setdefault("NVIDIA_VISIBLE_DEVICES", "void")
+    # MPI ranks on one worker talk through shared memory, and Docker's default is 64 MB.
+    settings: dict[str, Any] = {"environment": variables, "shm_size": "1g"}
+    shares = () if role == "head" else options.share
+    if shares:
+        variables["SHARED_DIRS"] = ",".join(share.target for share in shares)
+    if options.user and (role == "submit" or shares):
+        variables["SUBMIT_USER"] = ",".join(options.user)
+    if role == "head" and options.metrics:
+        variables["METRICS_PORT"] = str(METRICS_PORT)
+        settings |= {} if options.internal else _published(METRICS_PORT, options.metrics)
+    if role != "worker" and options.listen:
+        variables["CCB_ADDRESS"] = variables["CONDOR_HOST"]  # invited workers and the submit node meet at the head
+    if role == "submit" and options.listen:
+        variables["POOL_LISTEN_PORT"] = str(LISTEN_PORT)
+        settings |= {} if options.internal else _published(LISTEN_PORT, options.listen)
+    if role == "worker" and options.cpus:
+        settings["nano_cpus"] = round(options.cpus * 1e9)
+    if role == "worker" and options.memory:
+        settings["mem_limit"] = f"{options.memory}m"
+    # Copied, not mounted, so that neither a file's mode nor its loss can stop a node.
+    files = {path: f"{file.text}\n" for path, file in zip(config_paths(options), options.config, strict=True)}
+    return Plan(role, images[IMAGE_OF[role]], shares, files, gpus, settings, volumes)
+
+
+def _published(port: int, endpoint: str) -> dict[str, Any]:
+    return {"ports": {f"{port}/tcp": astuple(parsing.address(endpoint))}}
+
+
+def _relay(image: str, node: str, port: int, endpoint: str) -> Plan:
+    settings = {"entrypoint": [NODE, "forward", f"{node}:{port}"], "stop_signal": "SIGKILL", "user": "65534"}
+    return Plan(RELAY, image, settings={**settings, "healthcheck": {"test": ["NONE"]}, **_published(port, endpoint)})
+
+
+def containers(pool: str, images: Mapping[str, str], options: Options) -> dict[str, Plan]:
+    """By host name, in the order in which they start."""
+    head, submit, worker = (_node(pool, role, images, options) for role in IMAGE_OF)
+    plans = {"head": head, "submit": submit} | {f"worker-{n + 1}": worker for n in range(options.workers)}
+    if options.metrics and options.internal:
+        plans[RELAY] = _relay(head.image, f"{pool}-head", METRICS_PORT, options.metrics)
+    if options.listen and options.internal:
+        plans["way-in"] = _relay(head.image, f"{pool}-submit", LISTEN_PORT, options.listen)
+    return plans
+
+
+def guests(images: Mapping[str, str], options: Options, joined: Joined, token: str) -> dict[str, Plan]:
+    """The same for `join`: workers alone."""
+    worker = _node("", "worker", images, options)
+    invited = {"CONDOR_HOST": joined.address, "POOL_INVITATION_DIR": f"/{INVITATION}"}
+    settings = {**worker.settings, "environment": worker.settings["environment"] | invited}
+    worker = replace(worker, files={**worker.files, f"{INVITATION}/token": token}, settings=settings, is_invited=True)
+    return {f"worker-{n + 1}-{joined.machine}": worker for n in range(options.workers)}

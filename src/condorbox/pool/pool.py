@@ -1,0 +1,63 @@
+"""A pool on this machine's Docker. Its state is the engine's: everything carries the pool's label."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from condorbox.engine import Container, Engine, Result
+from condorbox.pool import mounts, saved_options
+from condorbox.pool.options import Options
+from condorbox.pool.plan import POOL_LABEL, RELAY, ROLE_LABEL
+from condorbox.rules.layout import BIN, BUSYBOX, NODE
+from condorbox.rules.messages import Problem
+
+
+class Pool:
+    def __init__(self, engine: Engine, name: str) -> None:
+        self.engine, self.name = engine, name
+        self.label = f"{POOL_LABEL}={name}"
+
+    def nodes(self) -> list[Container]:
+        if not (found := [node for node in self.engine.containers(self.label) if node.labels[ROLE_LABEL] != RELAY]):
+            raise Problem(f"no pool named {self.name} is up. Start one with: condorbox up --name {self.name}")
+        return found
+
+    def options(self) -> Options:
+        return saved_options.load(self.engine, self.name) or Options()
+
+    def outdated_folders(self) -> dict[Path, str]:
+        """The shared folders that jobs do not see as they are now, each with a sentence that says so."""
+        shares, sharing = self.options().share, (node for node in self.nodes() if node.labels[ROLE_LABEL] != "head")
+        found = {folder for node in sharing for folder in mounts.outdated(self.engine, node, shares)}
+        cause = "since it was replaced, mounted or unmounted under the running pool. Run: condorbox up --name"
+        return {folder: f"jobs do not see what {folder} holds now, {cause} {self.name}" for folder in sorted(found)}
+
+    def hostname(self, node: Container) -> str:
+        return node.name.removeprefix(f"{self.name}-")
+
+    @property
+    def submit_node(self) -> str:
+        if not any(node.labels[ROLE_LABEL] == "submit" and node.state == "running" for node in self.nodes()):
+            if joined := self.options().joined:
+                raise Problem(f"this machine has only workers, for the pool at {joined.address}. Run this there")
+            raise Problem(f"the submit node of {self.name} is not running. Run: condorbox up --name {self.name}")
+        return f"{self.name}-submit"
+
+    def as_user(self, command: Sequence[str]) -> Result:
+        return self.engine.execute(self.submit_node, [NODE, "shell", *command])
+
+    def shell(
+        self, command: Sequence[str], *, terminal: bool, user: str | None = None, folder: str | None = None
+    ) -> int:
+        """Like `as_user`, on the caller's own input and output. With no command, a login shell."""
+        choices = [f"{option}={value}" for option, value in (("--user", user), ("--chdir", folder)) if value]
+        return self.engine.attach(self.submit_node, [NODE, "shell", *choices, *command], terminal=terminal)
+
+    def ask(self, tool: str, *arguments: str, node: str | None = None) -> list[str] | None:
+        """The lines that one of HTCondor's tools prints, by default on the submit node. None if that fails."""
+        try:
+            node = node or self.submit_node
+        except Problem:
+            return None
+        quietly = [BUSYBOX, "sh", "-c", 'exec "$@" 2>/dev/null', "sh", f"{BIN}/{tool}", *arguments]
+        answer = self.engine.execute(node, quietly)
+        return None if answer.status else answer.output.splitlines()

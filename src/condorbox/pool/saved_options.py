@@ -1,0 +1,82 @@
+"""A pool's saved options. They are kept in the engine, so that every caller sees the same ones.
+
+They are a label of a volume, which outlives `down`. Labels cannot be changed, so each save makes a new volume.
+Monitors collect labels, so the values of --env and the text of --config are only in a file on that volume.
+"""
+
+import time
+from dataclasses import replace
+
+from condorbox.engine import CACHE, Container, Engine
+from condorbox.pool import options, plan
+from condorbox.pool.options import Options
+from condorbox.pool.plan import HELPER_LABEL, OPTIONS_LABEL, POOL_LABEL, ROLE_LABEL
+
+FILE = "options.json"
+
+
+def _records(engine: Engine, pool: str) -> dict[str, str]:
+    """Oldest first."""
+    labels = engine.volume_labels(f"{POOL_LABEL}={pool}")
+    return {name: labels[name][OPTIONS_LABEL] for name in sorted(labels) if OPTIONS_LABEL in labels[name]}
+
+
+def load(engine: Engine, pool: str) -> Options | None:
+    """None if there is no such pool. Variables' values and config's text may be blank: see `load_whole`."""
+    if records := _records(engine, pool):
+        return options.load(list(records.values())[-1])
+    label = f"{POOL_LABEL}={pool}"
+    if not (nodes := sorted(engine.containers(label), key=lambda node: node.created)):
+        return Options() if engine.volumes(label) else None
+    workers = [node for node in nodes if node.labels[ROLE_LABEL] == "worker"]
+    size = len(workers) or Options.workers
+    if OPTIONS_LABEL in nodes[-1].labels:  # the record was lost to `docker volume prune`
+        return replace(options.load(nodes[-1].labels[OPTIONS_LABEL]), workers=size)
+    # The first release saved no options, so they are read from its containers.
+    image = engine.image(nodes[-1].image)
+    base = image.labels.get("org.opencontainers.image.base.name") if image else None
+    return Options(
+        base=base if base and not base.startswith(CACHE) else None,
+        workers=size,
+        gpus=any(node.labels.get("org.condorbox.gpus") == "True" for node in workers),
+        internal=engine.is_internal(label) or False,
+    )
+
+
+def _whole_record(engine: Engine, pool: str, volume: str, label: str) -> str | None:
+    """None if the command that saved it was killed half-way."""
+    return label if options.is_whole(label) else engine.read_from_volume(volume, FILE, {HELPER_LABEL: pool})
+
+
+def load_whole(engine: Engine, pool: str) -> Options | None:
+    """With those values. The caller must hold the lock, since reading them may take a helper container."""
+    for volume, label in reversed(_records(engine, pool).items()):
+        if text := _whole_record(engine, pool, volume, label):
+            return options.load(text)
+    outline = load(engine, pool)
+    nodes = [node for node in engine.containers(f"{POOL_LABEL}={pool}") if node.labels[ROLE_LABEL] != plan.RELAY]
+    if not outline or not nodes:
+        return outline and replace(outline, env=(), config=())
+    return _filled_from(engine, max(nodes, key=lambda node: node.created), outline)
+
+
+def _filled_from(engine: Engine, node: Container, outline: Options) -> Options:
+    """The record was lost to `docker volume prune`, but each node has what it was given."""
+    values, files = engine.variables(node.name), zip(outline.config, plan.config_paths(outline), strict=True)
+    return replace(
+        outline,
+        env=tuple(replace(each, value=values.get(each.name, "")) for each in outline.env),
+        config=tuple(replace(each, text=(engine.read(node.name, f"/{path}") or "")[:-1]) for each, path in files),
+    )
+
+
+def save(engine: Engine, pool: str, chosen: Options) -> None:
+    """`chosen` must have its variables' values and its config's text."""
+    earlier, label, whole = _records(engine, pool), chosen.dump(), chosen.dump(whole=True)
+    if list(earlier.values()) == [label] and _whole_record(engine, pool, next(iter(earlier)), label) == whole:
+        return
+    engine.create_volume(volume := f"{pool}-options-{time.time_ns()}", {POOL_LABEL: pool, OPTIONS_LABEL: label})
+    if not options.is_whole(label):
+        engine.write_to_volume(volume, FILE, whole, {HELPER_LABEL: pool})
+    for name in earlier:
+        engine.remove_volume(name)

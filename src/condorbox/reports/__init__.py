@@ -1,0 +1,1 @@
+"""Read a running pool and describe it. Nothing here changes a pool."""

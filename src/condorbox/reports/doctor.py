@@ -1,0 +1,35 @@
+"""Ask every node of a pool what is wrong."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from condorbox.pool.pool import Pool
+from condorbox.rules.layout import NODE
+
+
+@dataclass(frozen=True)
+class Report:
+    node: str
+    healthy: bool
+    lines: list[str]
+
+
+def examine(pool: Pool) -> Iterator[Report]:
+    if outdated := pool.outdated_folders():
+        yield Report(pool.name, False, [f"Problem: {line}" for line in outdated.values()])
+    seen: set[str] = set()
+    for node in pool.nodes():
+        if node.state != "running":
+            fix = f"Read `condorbox logs {pool.hostname(node)}`, then run `condorbox up`."
+            yield Report(node.name, False, [f"It is not running. {fix}"])
+            continue
+        result = pool.engine.execute(node.name, [NODE, "doctor"])
+        # The head and the submit node both see a job's trouble, and a worker's.
+        lines = [line for line in result.output.splitlines() if line not in seen]
+        seen |= {line for line in lines if line.startswith(("Problem: job ", "Problem: worker "))}
+        yield Report(node.name, not result.status, lines)
+
+
+def explain(pool: Pool, job: str) -> Report:
+    result = pool.engine.execute(pool.submit_node, [NODE, "doctor", job])
+    return Report(pool.submit_node, not result.status, result.output.splitlines())

@@ -1,0 +1,151 @@
+"""Containers that come and go under running jobs. tests/soak has the longest outages."""
+
+import pytest
+
+from tests.support import soak
+from tests.support.nodes import NODE, UNTIL_GO
+from tests.support.shell import docker, wait_for
+
+PARALLEL = """
+    universe = parallel
+    machine_count = 2
+    request_cpus = 2
+    output = out.$(Node)
+    +ParallelShutdownPolicy = "WAIT_FOR_ALL"
+    """
+
+
+@pytest.mark.outages
+def test_the_head_starts_last_and_then_it_and_submit_move(pool):
+    volume = pool.volume("queue")
+    submit = pool.start("submit", options=[volume])
+    workers = [pool.start("worker", name, env={"NUM_CPUS": "3"}) for name in ("worker1", "worker2")]
+    workers[1].wait_for_log("cannot join the pool: the head's name")
+    assert submit.run(NODE, "alive").returncode == 0 and not submit.ready()
+    pool.up()
+    parallel = submit.script(UNTIL_GO, PARALLEL).wait_for_start(2)
+    batch = submit.script(UNTIL_GO).wait_for_start()
+
+    before = pool.vacate("head")
+    assert pool.start("head").address != before
+    assert pool.wait()["submit"].script("echo meanwhile").output() == "meanwhile"
+
+    before = pool.vacate("submit")
+    batch.node = parallel.node = pool.start("submit", options=[volume]).wait_until_ready()
+    assert batch.node.address != before
+    wait_for("the batch job to be found", lambda: "reconnected" in batch.read("log"))
+    parallel.wait_for_start(4)  # HTCondor cannot reconnect to it
+    for worker in workers:
+        worker.sh("touch /tmp/go")
+    assert batch.output().startswith("worker") and len(batch.hosts()) == 1
+    assert sorted(parallel.output("out.*").split()) == ["worker1", "worker2"]
+
+
+@pytest.mark.outages
+@pytest.mark.parametrize("vacate", ["condor_vacate -all", "condor_vacate -all -fast", "condor_vacate_job -all"])
+def test_a_job_that_is_vacated_just_as_it_ends_keeps_its_output(pool, vacate):
+    job, worker = pool.up(1)["submit"].script(UNTIL_GO).wait_for_start(), pool["worker1"]
+    worker.freeze_supervisor()  # so that the starter stays in our hook
+    worker.sh("touch /tmp/go")
+    wait_for("the hook", lambda: "About to exec Post" in worker.sh("cat /var/lib/htcondor/log/StarterLog"))
+    pool["submit" if "job" in vacate else "head"].sh(vacate)
+    wait_for("its starter to hear", lambda: " all jobs." in worker.sh("cat /var/lib/htcondor/log/StarterLog"))
+    worker.thaw_supervisor()
+    assert job.output() == "worker1" and len(job.hosts()) == 2
+
+
+@pytest.mark.outages
+def test_a_parallel_job_runs_again_when_its_first_nodes_worker_is_stopped(pool):
+    job = pool.up()["submit"].script(UNTIL_GO, PARALLEL.partition("+")[0]).wait_for_start(2)
+    first = job.each("RemoteHosts")[0].split(",")[0].partition("@")[2]
+    (other,) = {"worker1", "worker2"} - {first}
+    assert pool[first].stop() == 0
+    pool.start("worker", "worker3")
+    job.wait_for_start(4)
+    for name in (other, "worker3"):
+        pool[name].sh("touch /tmp/go")
+    assert job.output("out.0") in (other, "worker3")
+
+
+@pytest.mark.outages
+def test_a_parallel_job_runs_again_when_its_worker_went_while_the_schedd_was_down(pool):
+    submit = pool.up(1)["submit"]
+    job = submit.script(UNTIL_GO, "universe = parallel\nmachine_count = 1\njob_lease_duration = 55").wait_for_start()
+    submit.sh("kill -STOP $(pidof condor_schedd)")
+    pool.remove("worker1")
+    pool["head"].sh("kill -9 $(pidof condor_collector)")  # so that it forgets the worker at once
+    submit.sh("kill -9 $(pidof condor_schedd)")
+    submit.wait_for_log("couldn't find machine")
+    pool.start("worker", "worker2").sh("touch /tmp/go")
+    assert job.output() == "worker2"
+
+
+@pytest.mark.outages
+@pytest.mark.parametrize("fault", ["killed", "cut off"])
+def test_a_lost_worker_is_forgotten_and_its_job_runs_again(pool, fault):
+    pool.env |= {"JOB_LEASE_SECONDS": "20", "_CONDOR_ClassAdLifetime": "20", "_CONDOR_UPDATE_INTERVAL": "5"}
+    pool.env["_CONDOR_TCP_KEEPALIVE_INTERVAL"] = "5"
+    job = pool.up(1)["submit"].script(UNTIL_GO).wait_for_start()
+    if fault == "killed":
+        pool.remove("worker1")
+    else:
+        docker("network", "disconnect", pool.network, pool["worker1"].container)
+    pool.start("worker", "worker2").sh("touch /tmp/go")
+    assert job.output() == "worker2"
+    wait_for("its slots to go", lambda: pool["head"].workers() == ["worker2"])
+
+
+def test_a_killed_daemon_returns_but_a_killed_master_ends_the_container(pool):
+    job = pool.up()["submit"].script(UNTIL_GO).wait_for_start()
+    host = job.each("RemoteHost")[0].partition("@")[2]
+    (other,) = {"worker1", "worker2"} - {host}
+    waiting = pool["submit"].script("hostname", PARALLEL)
+    for name, daemon in (("head", "collector"), ("head", "negotiator"), ("submit", "schedd"), (other, "startd")):
+        pool[name].sh(f"kill -9 $(pidof condor_{daemon})")
+    pool.wait()[host].sh("touch /tmp/go")
+    assert job.output() == host and job.hosts() == [host]
+    assert sorted(waiting.output("out.*").split()) == ["worker1", "worker2"]
+    pool[other].sh("kill -9 $(pidof condor_master)", check=False)
+    assert pool[other].exit_code() == 1
+
+
+@pytest.mark.outages
+def test_a_dag_outlives_a_killed_schedd(pool):
+    submit = pool.up(1)["submit"]
+    job = submit.script(UNTIL_GO, "output = $(JOB:plain).out")
+    job.sh("printf 'JOB A job.sub\\nJOB B job.sub\\nPARENT A CHILD B\\n' >two.dag; condor_submit_dag two.dag")
+    wait_for("the plain job and node A to start", lambda: job.read("log").count("Job executing") == 2)
+    submit.sh("kill -9 $(pidof condor_schedd)")
+    wait_for("both to be found", lambda: job.read("log").count("Job reconnected") == 2)
+    pool["worker1"].sh("touch /tmp/go")
+    job.sh("condor_wait -wait 90 two.dag.dagman.log")
+    assert job.read("B.out") == "worker1" and job.read("log").count("Job executing") == 3
+    assert job.read("two.dag.dagman.out").count("EXITING WITH STATUS") == 1
+
+
+@pytest.mark.outages
+def test_the_queues_volume_fills_up_and_is_freed(pool):
+    submit = pool.start("submit", options=[soak.small_volume(pool, "queue")])
+    # If the schedd dies just as it holds a job, that job's starter keeps its slot for a lease: docs/operations.md.
+    jobs = pool.up(1)["submit"].script(UNTIL_GO, "job_lease_duration = 90\noutput = out.$(Process)", queue="queue 3")
+    jobs.wait_for_start(2)
+    soak.fill(submit)
+    pool["worker1"].sh("touch /tmp/go")
+    wait_for("the jobs to end", lambda: not pool["worker1"].sh("pgrep -f 'sleep 0[.]3'", check=False))
+    assert submit.diagnosis("the volume at /var/lib/htcondor is full")
+    submit.sh(
+        "dd if=/dev/zero of=/var/lib/htcondor/filler bs=64k oflag=append 2>/dev/null || true; condor_reconfig",
+        check=False,
+    )
+    wait_for(
+        "trouble",
+        lambda: "No space left" in submit.logs() or "is full" in submit.logs() or "status 44" in submit.logs(),
+    )
+    soak.free(submit)
+    submit.wait_until_ready()
+    assert jobs.output("out.*").split() == ["worker1"] * 3
+
+
+@pytest.mark.outages
+def test_a_short_soak(pool):
+    soak.Soak(pool, seed=7).run(100, rounds=1).assert_no_honest_job_was_harmed()
