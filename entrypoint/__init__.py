@@ -1,1 +1,1 @@
-"""The container side of condorbox. The runtime's own Python runs it; commands/start.py tells the whole story."""
+"""The container side of condorbox. The runtime's own Python runs it; start reading at commands/start.py."""

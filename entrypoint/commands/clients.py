@@ -54,7 +54,7 @@ def _accepts(token: str) -> bool:
 
 
 def revoke(name: str) -> None:
-    """It is proved by use, since the schedd says nothing of an expression that it cannot parse."""
+    """We try a revoked token afterwards, since the schedd silently ignores an expression that it cannot parse."""
     this, now = _submit_node(), int(time.time())
     user = _user(name, sorted({*this.users, *os.listdir(paths.HOMES)}))
     clients.revoke(user, now)

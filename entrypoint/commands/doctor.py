@@ -13,7 +13,7 @@ DAEMONS = {"head": ("collector", "negotiator"), "submit": ("schedd",), "worker":
 
 
 def _own_fault(this: node.Node) -> str | None:
-    """It would be the cause of all else that is found."""
+    """A fault of this node itself, which would be the cause of every other finding."""
     if limits.volume_is_full():
         return f"the volume at {paths.STATE} is full. Free some space; HTCondor then carries on"
     if this.head and (refusal := joining.diagnose(this, this.head)):

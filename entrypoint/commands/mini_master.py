@@ -45,7 +45,7 @@ def _started() -> Path | None:
 
 
 def _wait(is_running: Callable[[], bool]) -> None:
-    """Until a job can be submitted."""
+    """Wait until a job can be submitted."""
     deadline = time.monotonic() + SECONDS
     while is_running() and not tools.answers("schedd"):
         if time.monotonic() > deadline:

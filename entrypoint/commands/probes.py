@@ -12,7 +12,7 @@ SECONDS = 40  # for all of a probe's questions. The image's health check and the
 
 
 def _listed(daemon: str, deadline: float, extra: str = "true") -> list[str]:
-    """Any trouble in each ad that the head has of this very daemon, and not of one that had its name before."""
+    """The trouble, or an empty text, in each of the head's ads for this daemon. A predecessor's ads do not count."""
 
     def patience() -> float:
         return max(0, min(tools.PATIENCE, deadline - time.monotonic()))

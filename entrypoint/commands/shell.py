@@ -10,7 +10,7 @@ from entrypoint.system import passwd, paths, processes
 
 
 def _options(words: Sequence[str]) -> tuple[dict[str, str], Sequence[str]]:
-    """Those before the command."""
+    """The options that come before the command, and the command."""
     options = {}
     while words and words[0].partition("=")[0] in ("--user", "--chdir"):
         option, *rest = (*words[0].split("=", 1), *words[1:])

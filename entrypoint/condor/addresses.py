@@ -41,12 +41,12 @@ def of_claim(claim: str) -> str:
 
 
 def is_brokered(address: str) -> bool:
-    """Whether it is asked to call back, and may take no connection."""
+    """Whether the daemon is reached by asking it to call back. It may then take no connection itself."""
     return "CCBID=" in address
 
 
 def _endpoints(address: str) -> list[Endpoint]:
-    """One for each protocol. None if HTCondor might take another way."""
+    """One for each protocol. Empty if HTCondor might reach the daemon another way."""
     listed = re.search(r"[?&]addrs=([^&>]+)", address)
     if not listed or is_brokered(address) or "PrivAddr=" in address:
         return []
@@ -77,7 +77,7 @@ def _closed(endpoints: Sequence[Endpoint]) -> set[Endpoint]:
 
 
 def unreachable(addresses: Iterable[str]) -> set[str]:
-    """Those that should take a connection from here, and refuse it or do not answer. All are tried together."""
+    """The addresses that should take a connection from here, but refuse it or do not answer."""
     ways = {address: set(_endpoints(address)) for address in addresses}
     endpoints = sorted(set().union(*ways.values()))
     closed = set().union(*(_closed(endpoints[n : n + AT_ONCE]) for n in range(0, len(endpoints), AT_ONCE)))

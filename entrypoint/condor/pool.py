@@ -53,7 +53,7 @@ def advertise(ads: list[Ad]) -> None:
 
 
 def generic(kind: str) -> list[Ad]:
-    """Those that come from the head itself, and are still being renewed."""
+    """The ads of this kind that come from the head itself, and are still being renewed."""
     ours = f'MyType == "{kind}" && AuthenticationMethod == "FS" && time() - LastHeardFrom < 90'
     return list(htcondor2.Collector().query(htcondor2.AdType.Any, ours))
 

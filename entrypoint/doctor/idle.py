@@ -43,7 +43,7 @@ def too_large(job: Ad, sizes: Collection[Sequence[int]]) -> str | None:
 
 
 def why(job: Ad, workers: Sequence[Worker], unreachable: Collection[str]) -> str | None:
-    """Of a job that is not too large. None if it is only waiting its turn."""
+    """For a job that is not too large. None if it is only waiting its turn."""
     request = _request(job)
     large = [worker for worker in workers if all(map(le, request, worker.size))]
     job = _unhindered(job)
@@ -59,7 +59,7 @@ def why(job: Ad, workers: Sequence[Worker], unreachable: Collection[str]) -> str
 
 
 def _unhindered(job: Ad) -> Ad:
-    """As it will be when its hour has come, and it avoids no worker."""
+    """The job as it will be once its deferral_time has come, and it avoids no worker."""
     free = pool.new_ad(repr(job))
     free["AvoidedWorkers"] = ""
     if pool.number(job, "DeferralTime") > time.time():

@@ -1,4 +1,4 @@
-"""What keeps a queue's jobs from running. The schedd groups them, so a long queue of like jobs is judged once."""
+"""What keeps a queue's jobs from running. The schedd groups jobs with the same requirements, so each is judged once."""
 
 import re
 import time

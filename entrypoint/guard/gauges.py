@@ -52,7 +52,7 @@ def _text(path: Path | None) -> str:
 
 
 def _tightest(controller: str, machine: int, *names: str) -> tuple[int, Path | None]:
-    """The lowest limit, and the cgroup that has it. With none under the machine's, that and the container's."""
+    """The lowest limit, and its cgroup. If none is below the machine's, the machine's and the container's cgroup."""
     found = [(path.read_text().strip(), path.parent) for path in cgroups.having(controller, *names)]
     bounds = [(min(machine, int(text)) if text.isdigit() else machine, folder) for text, folder in found]
     return min(bounds, key=lambda bound: bound[0], default=(machine, None))
@@ -71,7 +71,7 @@ class Gauges:
         self.memory_stat = group and group / "memory.stat"
         # Without the kills in a job's own cgroup, which are for HTCondor to judge.
         self.memory_events = next(cgroups.having("memory", "memory.events.local", "memory.oom_control"), None)
-        # Half of the machine's, which has other things to run.
+        # With no limit on processes, use half of the kernel's, since the machine has other things to run.
         bounds = filter(Path.exists, (Path("/proc/sys/kernel", name) for name in ("pid_max", "threads-max")))
         machine = min((int(path.read_text()) for path in bounds), default=2**22) // 2
         self.task_limit, group = _tightest("pids", machine, "pids.max")

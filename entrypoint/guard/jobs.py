@@ -40,7 +40,7 @@ class RunningJob:
 
 
 def _ad(path: Path) -> dict[str, str]:
-    """It is the job's file, so it may be anything by now."""
+    """The job can write to this file, so it may be anything by now."""
     with open(os.open(path, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK), "rb") as file:
         text = file.read(LONGEST_AD) if stat.S_ISREG(os.fstat(file.fileno()).st_mode) else b""
     return dict(re.findall(r'^(\w+) = "?(.*?)"?\n', text.decode(errors="replace"), re.MULTILINE))
@@ -68,7 +68,7 @@ def _describe(starter: int, scratch: Path) -> RunningJob:
 
 
 def starters(execute: Path) -> set[int]:
-    """Each names its folder after its pid."""
+    """Each starter names its folder after its pid."""
     named = (name.removeprefix("dir_") for name in os.listdir(execute))
     return {int(pid) for pid in named if pid.isdigit() and procfs.name(int(pid)) == "condor_starter"}
 
@@ -84,7 +84,7 @@ def current(execute: Path, known: Iterable[RunningJob] = ()) -> list[RunningJob]
 
 
 def slot_uids() -> set[int]:
-    """Those of the accounts that we made for jobs. Nothing else has one."""
+    """The uids of the accounts that we made for jobs. No other process has one of them."""
     return {account.uid for account in passwd.known().values() if account.home.parent == paths.SLOT_HOMES}
 
 
@@ -95,7 +95,7 @@ def processes(jobs: Collection[RunningJob], own_uids: Collection[int]) -> dict[R
         by_parent[process.parent].append(process)
 
     def adopt(job: RunningJob, family: list[Process]) -> None:
-        for process in family:  # it grows as we go
+        for process in family:  # the list grows as we go
             family += by_parent.pop(process.pid, ())
         found[job] += [process for process in family if process.threads and process.uid == job.uid]
 
@@ -130,6 +130,6 @@ def kill(jobs: Collection[RunningJob], own_uids: Collection[int]) -> None:
     while (
         left := [p for family in processes(jobs, own_uids).values() for p in family]
     ) and time.monotonic() < deadline:
-        send(left, signal.SIGSTOP)  # or each that dies would make room for another
+        send(left, signal.SIGSTOP)  # or each process that dies would make room for a new fork
         send(left, signal.SIGKILL)
         time.sleep(0.01)

@@ -70,7 +70,7 @@ def on_disk(uses: Uses, gauge: Gauge) -> Verdict | None:
 
 
 def on_tasks(uses: Uses, total: int) -> Verdict | None:
-    """It takes a third of them to be the cause. With fewer, the limit is too low for the worker's slots."""
+    """A job is the cause if it has a third of all processes. If none has, the worker's limit is too low."""
     job = max(uses, key=uses.__getitem__, default=None)
     if not job or 3 * uses[job] <= total:
         return None

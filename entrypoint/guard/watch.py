@@ -59,7 +59,7 @@ class Guard:
         waiting = {job for job, gate in self.gates.items() if not gate.is_reached()}
         due = {verdict: at for verdict, at in self.passed.items() if verdict.job not in waiting}
         self.reports.send(due, limits.trouble(self.execute))
-        # One that is at the gate would keep its slot, in the hope of sending the rest.
+        # A starter that waits at the gate would keep its slot after the hold, hoping to send the rest.
         jobs.kill_starters(filter(hook.has_passed_on_a_hold, (job.starter for job in self.gates.keys() - waiting)))
 
     def _refresh(self) -> None:
@@ -148,7 +148,7 @@ class Guard:
         return usage.size([*leftovers.tree(job.scratch.parent), *nameless, *outside], now.bytes_per_file)
 
     def _stop(self, verdict: Verdict) -> None:
-        """Take back what it holds at once. Its starter then waits at the gate or in our hook, until the job is held."""
+        """Kill the job at once. Its starter then waits at the gate or in our hook, until the job is held."""
         job = verdict.job
         if all(each.job != job for each in self.passed):
             self.passed[verdict] = int(time.time())

@@ -32,7 +32,7 @@ class Autoscaler:
         self.told, self.told_at = "", 0.0
 
     def round(self) -> bool:
-        """Say whether pods are on their way."""
+        """Return whether pods are on their way."""
         listed = [pods.read(pod, time.time()) for pod in self.cluster.pods(self.selector)]
         _admit(f"{pod.name}.{pod.uid}.{pod.own.user}@$(CONDORBOX_USERS_IMAGES)" for pod in listed if pod.own)
         slots: dict[str, list[Ad]] = defaultdict(list)

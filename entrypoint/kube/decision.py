@@ -68,7 +68,7 @@ def _start(group: Group, groups: Sequence[Group], places: Sequence[Place], repli
 
 
 def _giving_way(group: Group, crowded_out: set[UserImage | None]) -> list[ImagePod]:
-    """Or one user's long queue would keep a full group to that user's image."""
+    """The pod to retire from a full group, so that one user's long queue cannot keep other images out."""
     if not group.pods or not crowded_out or any(not pod.worker or pod.worker.is_stopping for pod in group.pods):
         return []
     sizes = Counter[UserImage | None](pod.own for pod in group.pods)
@@ -100,7 +100,7 @@ def _decide(
 def decide(groups: Sequence[Group], jobs: Sequence[Demand], *, may_shrink: bool) -> dict[str, Decision]:
     """`may_shrink` is false while the head's view of the pool may have gaps.
 
-    The others do without a group that cannot grow. It still asks for its pods, since those make a cluster add nodes.
+    Other groups take the jobs of a group that cannot grow. It still asks for pods, which make a cluster add nodes.
     """
     plan = placement.plan(groups, jobs, hopeful=False)
     hoped = placement.plan(groups, jobs, hopeful=True) if any(group.trouble for group in groups) else plan

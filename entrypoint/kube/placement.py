@@ -25,7 +25,7 @@ class Plan:
 
 
 def _present(group: Group, *, hopeful: bool) -> Iterator[tuple[bool, Place]]:
-    """Each with whether it is a last resort."""
+    """Each place, and whether to use it only as a last resort."""
     for worker in group.workers:
         yield worker.closed_seconds is not None, Place(group, None, worker.name, worker.room)
     for pod in group.pods:
@@ -37,7 +37,7 @@ def _present(group: Group, *, hopeful: bool) -> Iterator[tuple[bool, Place]]:
 
 
 def _new_places(job: Demand, groups: Sequence[Group]) -> list[Place]:
-    """In each group that could ever run it. A job that can do without GPUs waits for a CPU worker."""
+    """A new worker in each group that could run the job. A job that needs no GPU waits for a CPU worker."""
     found = []
     for group in groups:
         offers = [Place(group, None, None, group.new_room)]
@@ -52,7 +52,7 @@ def _with(job: Demand, place: Place) -> Place | None:
 
 
 def _place(job: Demand, plan: Plan, groups: Sequence[Group], *, hopeful: bool) -> Iterator[None]:
-    """One of its count at each step, until no more fit. A parallel job gets all its nodes or none."""
+    """Place one of these jobs at each step, until no more fit. A parallel job gets all its nodes or none."""
     offers = _new_places(job, [g for g in groups if g.maximum and (hopeful or g.workers or g.pods or not g.trouble)])
     names, full = {offer.group.name for offer in offers}, set()
 

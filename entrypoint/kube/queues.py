@@ -31,7 +31,7 @@ class Queues:
 
 
 def read(slots: Iterable[Ad]) -> Queues:
-    """Like jobs come as one, so that no length of queue hides a user's."""
+    """Jobs with the same requirements are read as one, so that a long queue hides no user's jobs."""
     schedds, attributes = pool.schedds(), {*ATTRIBUTES, *(name for slot in slots for name in pool.asked_of_jobs(slot))}
     found = Queues(all_answer=bool(schedds))
     for schedd in schedds:

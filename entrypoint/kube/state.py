@@ -23,7 +23,7 @@ class UserImage:
 
 @dataclass(frozen=True, eq=False)
 class Demand:
-    """Idle jobs that ask for the same."""
+    """Idle jobs with the same requirements."""
 
     ad: object
     nodes: int = 1

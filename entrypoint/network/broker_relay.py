@@ -29,7 +29,7 @@ def _listen() -> socket.socket | None:
 
 class Relay:
     def __init__(self, head: Address, own_port: int) -> None:
-        """Before the daemons start, so that their first call is not refused."""
+        """Make this before the daemons start, so that their first call is not refused."""
         self.head, self.own_port, self.server = head, own_port, _listen()
         self.inbox = socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM)
         self.inbox.bind(_inbox(own_port))

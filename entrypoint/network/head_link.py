@@ -25,7 +25,7 @@ EXPLAIN_AFTER_SECONDS = 5
 
 
 def pauses() -> Iterator[float]:
-    """Brief at first, then a tenth of the time waited so far, up to 15 s. Jitter spreads a big pool out."""
+    """Each is a tenth of the time waited so far, from 0.25 to 15 s. Jitter keeps a large pool from calling at once."""
     waited = 0.0
     while True:
         pause = min(15, max(0.25, waited / 10)) * random.uniform(0.5, 1.5)

@@ -19,7 +19,7 @@ def _has_a_choice() -> bool:
 
 
 def _take(heads: set[str], port: int) -> str | None:
-    """Put the address in the config. Return it if that is a change, and the admin has not chosen."""
+    """Put our address in the config. Return it if it is new, and the admin has not set another."""
     ours = network.sources(heads, port)
     before = FILE.read_text().split()[-1] if FILE.exists() else None
     if not ours or before in ours or (before is None and not _has_a_choice()):
@@ -32,7 +32,7 @@ def _take(heads: set[str], port: int) -> str | None:
 
 
 def choose(head: Address) -> None:
-    """Before the daemons start. Only a node that has a choice waits for the look-up."""
+    """Call this before the daemons start. Only a node on several networks waits for the look-up."""
     if _has_a_choice():
         _take(network.resolve(head.host, head.port), head.port)
 

@@ -54,7 +54,7 @@ def connect(address: Address, source: str | None = None) -> socket.socket:
 
 
 def join(near: socket.socket, far: socket.socket) -> None:
-    """Until the far end has closed. A daemon keeps its end open for as long as it has use for the connection."""
+    """Copy both ways until the far end closes. A daemon keeps its end open while it needs the connection."""
     for end in (near, far):
         end.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         network.keep_alive(end, 8)  # the daemons' own keep-alives reach no further than this process

@@ -1,7 +1,7 @@
 """Keep batch jobs off the room that the next parallel job needs, so that it gets that as running jobs end.
 
-Left alone, each slot that falls free goes to a batch job, and all that the parallel job needs are never free at once.
-And one that can never fit would claim what it can, over and over, so that is deferred until it could.
+Otherwise each slot that comes free goes to a batch job, and the parallel job never finds all its slots free at once.
+A parallel job that cannot fit the pool would claim slots over and over, so it is deferred until it could fit.
 This runs as a process of its own, and only while a parallel job waits, since the bindings take much memory.
 """
 
@@ -18,8 +18,8 @@ from entrypoint.settings import node
 from entrypoint.system import files, processes
 
 PERIOD, MOST_JOBS = 2, 200
-# A job that has had its room this long is waiting for something else, and is passed over for a while. For one that
-# has lacked it this long, later parallel jobs wait too.
+# If a job has not started PATIENCE_SECONDS after its slots came free, it is skipped for PASSED_OVER_SECONDS. If its
+# slots are still busy after PATIENCE_SECONDS, later parallel jobs wait behind it.
 PATIENCE_SECONDS, PASSED_OVER_SECONDS = 60, 600
 Room = Mapping[str, tuple[int, ...]]  # by worker: how much of each of RESOURCES
 
@@ -39,7 +39,7 @@ def _amounts(slots: Sequence[Ad], host: str) -> list[int]:
 
 
 def room_for(parts: Sequence[Ad], slots: Sequence[Ad], before: Collection[str]) -> Room | None:
-    """On the workers that were kept for it, or else have least to finish. None if it could never fit."""
+    """Prefer the workers that were reserved before, and then the least busy. None if the job could never fit."""
     usable = [slot for slot in slots if not slot.get("Draining") and not isinstance(slot.get("WorkerTrouble"), str)]
     whole, left, busy = pool.emptied(usable), pool.emptied(usable), _busy(slots)
     left.sort(key=lambda slot: (slot["Machine"] not in before, busy[slot["Machine"]][0] / max(1, slot["Cpus"])))
@@ -114,7 +114,7 @@ def main() -> None:
                 state, since = now, started
             (due, has_room), overdue = state, started > since + PATIENCE_SECONDS
             if due and has_room and overdue:
-                say(f"parallel job {due}.0 has room and does not start, so other jobs may have that for now")
+                say(f"parallel job {due}.0 has room and does not start, so other jobs may use its slots for now")
                 passed_over[due] = started + PASSED_OVER_SECONDS
             _apply(room)
             pause = max(PERIOD, 20 * (time.monotonic() - started))

@@ -1,6 +1,7 @@
 """Read claims from the queue's file, and end one in its startd's name. decide/workaround_lost_claims.py says why."""
 
 import mmap
+import os
 import re
 import subprocess
 import sys
@@ -18,7 +19,7 @@ def _last_in_the_queue(start: str, end: bytes) -> str:
     with (paths.SPOOL / "job_queue.log").open("rb") as file, mmap.mmap(file.fileno(), 0, prot=mmap.PROT_READ) as log:
         at = log.rfind(start.encode())
         found = re.compile(rb"(.*?)" + end).match(log, at) if at >= 0 else None
-        text, found = found[1].decode() if found else "", None  # a match would keep the map from closing
+        text, found = os.fsdecode(found[1]) if found else "", None  # a match would keep the map from closing
     return text
 
 

@@ -14,7 +14,7 @@ ASK_SECONDS = 45  # half of the time for which the collector keeps a silent work
 
 
 def _workers() -> dict[str, str]:
-    """Their host names, by address."""
+    """The workers' host names, by IP address."""
     reply = tools.run("condor_status", "-constraint", 'SlotType != "Dynamic"', "-af", "MyAddress", "Machine")
     return dict(re.findall(r"^<\[?(.*?)\]?:\d+[?>].* ([\w.-]+)$", reply.output, re.MULTILINE))
 
@@ -25,7 +25,7 @@ def watch(service: str) -> NoReturn:
     ask_at = 0.0
     while True:
         time.sleep(PERIOD)
-        # It lists this pod too, so an empty answer is no answer.
+        # The Service lists this pod too, so an empty list means that the look-up failed.
         if not (now := network.resolve(service, PORT)):
             continue
         if listed - now or time.monotonic() > ask_at:

@@ -42,7 +42,7 @@ class Signs:
 
     def _hear_a_shadow(self, line: re.Match[str]) -> None:
         job, pid, text = f"{line[1]}.{line[2]}", line[3].strip("()"), line.string[line.end() :]
-        if not pid.isdigit():
+        if not pid.isdecimal():
             return  # the line is from a child of the shadow
         self.jobs[int(pid)] = job
         if text.startswith(Phrase.STARTER_NOT_FOUND.text):

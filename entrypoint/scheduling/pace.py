@@ -17,11 +17,11 @@ PERIOD = 15
 class Pace:
     name: str  # of its macro and its file
     size: Callable[[], int | None]  # None while that cannot be told
-    per_second: int  # what the daemon may read, to stay at a few percent of a core
+    per_second: int  # how many ads the daemon can read each second, at a few percent of a core
     current: int = 1  # kept here, so that it outlives a restart of the task
 
     def interval(self, size: int) -> int:
-        """In seconds. It changes only for a clear difference, as that costs a reconfig."""
+        """In seconds. It falls only for a clear difference, since each change costs a reconfig."""
         wanted = min(60, 1 + size // self.per_second)
         return wanted if wanted > self.current or wanted < self.current * 0.6 else self.current
 

@@ -33,7 +33,7 @@ def people() -> list[Account]:
 
 
 def departed(settings: Settings) -> list[str]:
-    """Those who have a home from an earlier start, and no account now."""
+    """The users who have a home from an earlier start, and no account now."""
     names = {home.name for home in paths.HOMES.glob("*")} - set(passwd.known()) if settings.serves("submit") else set()
     return sorted(filter(parsing.ACCOUNT.fullmatch, names))
 
@@ -83,7 +83,7 @@ def _plan_for_root(settings: Settings) -> Accounts:
 
 
 def _is_made(user: parsing.User, settings: Settings) -> bool:
-    """Only a submit node may choose a uid. A worker hears of the choice: see users/owners.py."""
+    """Only a submit node may choose a uid. A worker learns it: see users/owners.py."""
     return settings.serves("submit") or (settings.role == "worker" and bool(settings.shares_files and user.ids))
 
 

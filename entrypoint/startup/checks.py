@@ -74,7 +74,7 @@ def _state_folder(settings: Settings) -> None:
 
 
 def _own_port(settings: Settings) -> int:
-    """Having checked that it and the node's other ports are free."""
+    """The node's port, after a check that it and the node's other ports are free."""
     found = []
     with ExitStack() as listening:
         for port in (settings.port, *filter(None, (settings.metrics_port, settings.listen_port))):

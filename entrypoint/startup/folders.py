@@ -52,7 +52,7 @@ def set_format(number: str) -> None:
 
 
 def _make_space() -> None:
-    """Jobs that went down with this node may have filled it."""
+    """Jobs that went down with this node may have filled the volume."""
     from entrypoint.guard import jobs, leftovers, sweeper
 
     if paths.EXECUTE.exists():
@@ -94,7 +94,7 @@ def create(settings: Settings, accounts: Accounts) -> None:
 def _make_homes(users: Sequence[Account]) -> None:
     uids, names = {user.uid for user in users}, {user.name for user in users}
     for home in paths.HOMES.iterdir() if os.geteuid() == 0 else ():
-        # Its user has left, and someone else now has the uid. It is handed back if they return.
+        # The home's user has left, and someone else now has the uid. It is root's until they return.
         if home.name not in names and home.is_dir() and home.lstat().st_uid in uids and home not in files.mounts():
             owned.make(home, 0o700, Account("root", 0, 0))
     for user in users:

@@ -36,7 +36,7 @@ def guard(settings: Settings, held: Credentials, others: Sequence[Account]) -> l
 
 
 def own_users(settings: Settings) -> list[Account]:
-    """Those in whose homes a submit node keeps keys. A shared folder may be mounted on a home of the base's."""
+    """The users in whose homes a submit node keeps keys. A shared folder may be mounted on a home of the base's."""
     named, everyone = {user.name for user in settings.users}, accounts.people() if settings.serves("submit") else []
     return [user for user in everyone if user.name in named or not shares.holds(settings, user.home)]
 

@@ -35,7 +35,7 @@ def after_hooks(settings: Settings, accounts: Collection[Account]) -> None:
 
 
 def _keep_new_files_private(folder: Path) -> bool:
-    """Say whether that works. fuse-overlayfs takes the ACL, ignores it, and then makes no socket in the folder."""
+    """Return whether that works. fuse-overlayfs takes the ACL, ignores it, and then makes no socket in the folder."""
     trial = folder / f".condorbox-{os.urandom(8).hex()}"
     with suppress(OSError):
         os.setxattr(folder, ACL, OWNER_ALONE)

@@ -29,7 +29,7 @@ def check(settings: Settings) -> None:
 
 
 def open_them(settings: Settings, found_format: str | None) -> str | None:
-    """Return their id, if they are shared. `found_format` is None for a new state folder."""
+    """Return the homes' id, if they are shared. `found_format` is None for a new state folder."""
     if not settings.shared_homes:
         if settings.role == "submit" and found_format == folders.HOMES_APART:
             raise Problem(
@@ -45,7 +45,7 @@ def open_them(settings: Settings, found_format: str | None) -> str | None:
 
 
 def _id() -> str:
-    """Whichever node comes first chooses it."""
+    """The first node to start chooses the id."""
     if not ID.exists():
         with tempfile.NamedTemporaryFile("w", dir=paths.HOMES, prefix=".id-") as draft, suppress(FileExistsError):
             print(os.urandom(8).hex(), file=draft, flush=True)

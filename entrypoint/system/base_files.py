@@ -55,7 +55,7 @@ def close_to_everyone(tops: Iterable[Path]) -> None:
 
 
 def close_to(accounts: Collection[Account]) -> None:
-    """What one of them owns becomes root's, and they read it through their group. `close_to_everyone` comes first."""
+    """Give root the files that these accounts own, and let their group read them. Call `close_to_everyone` first."""
     owners, writers = json.loads(WRITERS.read_text())
     own_groups = {account.uid: account.gid for account in accounts if account.uid in owners}
     gids = {gid for account in accounts for gid in os.getgrouplist(account.name, account.gid) if gid in writers}

@@ -32,7 +32,7 @@ def _established() -> dict[int, str]:
 
 
 def far_ends(addresses: set[str], port: int) -> set[str]:
-    """Where calls to these really lead, if they are answered. Cilium sends a Service's straight to its pod."""
+    """Where calls to these addresses really lead. Cilium sends a call for a Service straight to its pod."""
     found = set()
     for address in addresses:
         with suppress(OSError, KeyError), socket.create_connection((address, port), timeout=1) as call:

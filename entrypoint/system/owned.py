@@ -30,7 +30,7 @@ def _hand_over(folder: Path, previous: int, owner: Account) -> None:
 
 
 def make_home(user: Account) -> bool:
-    """Say whether it is new to this user."""
+    """Return whether the home is new to this user."""
     if user.home.exists() and user.home.stat().st_uid == user.uid:
         return False
     make(user.home, 0o700, user)

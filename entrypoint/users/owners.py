@@ -39,7 +39,7 @@ def _objection(account: Account, rules: Admission, accepted: Iterable[Account]) 
 
 
 def admit(listing: str, rules: Admission) -> tuple[list[Account], list[str]]:
-    """The accounts to have, and why any others are refused."""
+    """The accounts that this worker should have, and the reason for each one that it refuses."""
     accepted, refusals = list(_offered(",".join(rules.given))), []
     for account in _offered(listing):
         if account not in accepted and (rules.names is None or account.name in rules.names):
@@ -79,7 +79,7 @@ def follow(rules: Admission, reconfigure: Callable[[], bool]) -> NoReturn:
     heard, pause, told, is_expecting = "", SHORTEST_PAUSE, True, True
     while True:
         listing = tools.run("condor_status", "-schedd", "-format", "%s,", "SharedOwners").output
-        # No answer changes nothing, so jobs start at once when the head or the submit node is back.
+        # With no answer the accounts stay, so jobs start at once when the head or the submit node is back.
         if listing and listing != heard:
             accounts, refusals = admit(listing, rules)
             for refusal in refusals:

@@ -22,7 +22,7 @@ TAKES_A_VALUE = re.compile(r"--?(ssh|sh|k|m).*")
 
 
 def _job_in(words: Sequence[str]) -> int | None:
-    """Where its number is. None if there is none, or it is in another queue."""
+    """The position of the job's number. None if there is no number, or the job is in another queue."""
     for place, word in enumerate(words):
         if re.fullmatch(r"--?(p.*|n|na.*)", word):
             break
@@ -32,7 +32,7 @@ def _job_in(words: Sequence[str]) -> int | None:
 
 
 def _wait_for_the_starter(job: str, worker: str) -> bool:
-    """Say whether it is there."""
+    """Return whether the starter answers."""
     deadline = time.monotonic() + SECONDS
     while time.monotonic() < deadline:
         # A starter refuses these options before it has done anything.

@@ -27,7 +27,7 @@ SERVE = "mkdir -p /run/munge; munged --force; slurmctld; exec slurmd -D"
 
 
 class Cluster:
-    """One machine, which reaches only the way in."""
+    """One machine, which reaches only the client port."""
 
     def __init__(self, pool):
         self.pool, archive = pool, pool.folder / "worker.tar"

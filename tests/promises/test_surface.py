@@ -49,7 +49,7 @@ def test_commands_and_flags(promised):
 def test_the_hosts_variables(promised):
     ask = [sys.executable, "-c", "from condorbox.images import bootstrap; print(bootstrap.mirror())"]
     assert run(*ask, env=os.environ | {promised["mirror variable"]: "file:///chosen"}).stdout == "file:///chosen\n"
-    compose = (REPO / "examples/compose/compose.yaml").read_text()
+    compose = "".join(path.read_text() for path in REPO.glob("examples/compose/*.yaml"))
     assert set(promised["compose variables"]) <= set(re.findall(r"\$\{(\w+)", compose))
 
 

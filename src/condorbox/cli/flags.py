@@ -18,7 +18,7 @@ DEFAULT_POOL = "condorbox"
 
 
 def option(flag: str, metavar: str, parse: Callable[[str], Any], text: str = "", **more: Any) -> Callable[[Any], Any]:
-    """One whose value is checked as it is typed. It is None if it is not given."""
+    """An option whose value `parse` checks. The value is None if the option is not given."""
 
     def check(_context: click.Context, _option: click.Parameter, value: str | tuple[str, ...] | None) -> Any:
         if isinstance(value, tuple):

@@ -11,12 +11,12 @@ from condorbox.rules.messages import Problem
 
 
 def uid() -> int:
-    """The caller's, or that of whoever called sudo."""
+    """The caller's uid, or that of whoever called sudo."""
     return os.getuid() or int(os.environ.get("SUDO_UID", 0))
 
 
 def give(path: Path) -> None:
-    """To whoever called sudo, if anyone did."""
+    """Give the file to whoever called sudo, if anyone did."""
     if uid() != os.getuid():
         os.lchown(path, uid(), int(os.environ.get("SUDO_GID", -1)))
 

@@ -45,7 +45,7 @@ def _disks(share: Share, shares: Sequence[Share], folder: str, table: str) -> di
 
 
 def read_only_throughout(engine: Engine, shares: Sequence[Share]) -> list[Share]:
-    """With a share of its own for each disk in a read-only one. Docker before 25 would leave those writable."""
+    """Add a share for each disk that is mounted in a read-only share. Docker before 25 leaves such disks writable."""
     table = _own_table() if engine.machine.is_this_one else ""
     parts = (
         replace(share, source=str(share.source / place), target=str(share.target / place))
@@ -57,7 +57,7 @@ def read_only_throughout(engine: Engine, shares: Sequence[Share]) -> list[Share]
 
 
 def outdated(engine: Engine, node: Container, shares: Sequence[Share]) -> Iterator[Path]:
-    """The folders of this machine in whose place a running node has something else."""
+    """The shared folders that a running node does not see as this machine does."""
     if not shares or node.state != "running":
         return
     script = f'cat {BOOT}; for folder; do stat -c %d:%i "$folder" 2>/dev/null || echo; done; cat {TABLE}'

@@ -22,7 +22,7 @@ from condorbox.rules.messages import Problem
 
 
 def choose(before: Options | None, named: Mapping[str, Any], *, reset: bool) -> Options:
-    """What is named, over what is remembered."""
+    """The saved options, with the named ones in their place."""
     chosen = replace(Options() if reset or not before else before, **named)
     has_listened = bool(chosen.listen or (before and before.has_listened))
     chosen = replace(chosen, share=tuple(share.as_it_is_now() for share in chosen.share), has_listened=has_listened)
@@ -73,7 +73,7 @@ def _check_users_who_go(pool: Pool, before: Options, chosen: Options) -> None:
 
 
 def _images(pool: Pool, before: Options | None, chosen: Options, debian_from: str) -> dict[str, str]:
-    """Once all that needs no image has been checked."""
+    """Check all that needs no image, and then build the images."""
     _check_against_this_machine(before or Options(), chosen, pool.engine.machine)
     if chosen.share and pool.engine.is_rootless and not pool.engine.is_podman:
         raise Problem("rootless Docker shows your files as root's, so --share cannot work. Use rootless Podman")

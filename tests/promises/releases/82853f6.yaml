@@ -1,4 +1,4 @@
-# The public surface of commit 26a28c7. It is a record of that release: never edit it to make a test pass.
+# What the user docs of commit 82853f6 show. It is a record of that release: never edit it to make a test pass.
 
 # The host's. build.py takes what `build` does.
 commands:
@@ -6,13 +6,14 @@ commands:
   "-h": [flag, optional]
   "--help": [flag, optional]
   build --base: [value, optional]
-  build --role: [value, repeatable, optional, init, head, submit, worker-gpu]
+  build --role: [value, repeatable, optional, init, head, submit, worker-gpu, mini]
   build --platform: [value, optional, linux/amd64, linux/arm64]
   build --runtime: [value, optional]
   build --repository: [value, optional]
   build --tag: [value, optional]
   build --debian-from: [value, optional, auto, registry, mirror, $CONDORBOX_DEBIAN_FROM]
   build --refresh: [flag, optional]
+  build --any-htcondor: [flag, optional]
   build --push: [flag, optional]
   build --dry-run: [flag, optional]
   build --version: [flag, optional]
@@ -21,20 +22,71 @@ commands:
   up --base: [value, optional]
   up --workers: [value, optional]
   up --name: [value, optional]
+  up --share: [value, repeatable, optional]
+  up --cpus: [value, optional]
+  up --memory: [value, optional]
+  up --env: [value, repeatable, optional]
+  up --config: [value, repeatable, optional]
   up --gpus: [flag, optional]
-  up --internal: [flag, optional]
   up --runtime: [value, optional]
   up --debian-from: [value, optional, auto, registry, mirror, $CONDORBOX_DEBIAN_FROM]
+  up --user: [value, repeatable, optional]
+  up --metrics: [value, optional]
+  up --listen: [value, optional]
+  up --no-listen: [flag, optional]
+  up --new-secret: [flag, optional]
+  up --internal: [flag, optional]
+  up --reset: [flag, optional]
   up -h: [flag, optional]
   up --help: [flag, optional]
+  client ARGUMENT: [value]
+  client --name: [value, optional]
+  client --user: [value, optional]
+  client --lifetime: [value, optional]
+  client --address: [value, optional]
+  client -h: [flag, optional]
+  client --help: [flag, optional]
+  revoke ARGUMENT: [value]
+  revoke --name: [value, optional]
+  revoke -h: [flag, optional]
+  revoke --help: [flag, optional]
+  invite ARGUMENT: [value]
+  invite --name: [value, optional]
+  invite --address: [value, optional]
+  invite -h: [flag, optional]
+  invite --help: [flag, optional]
+  join ARGUMENT: [value]
+  join --base: [value, optional]
+  join --workers: [value, optional]
+  join --name: [value, optional]
+  join --share: [value, repeatable, optional]
+  join --cpus: [value, optional]
+  join --memory: [value, optional]
+  join --env: [value, repeatable, optional]
+  join --config: [value, repeatable, optional]
+  join --gpus: [flag, optional]
+  join --runtime: [value, optional]
+  join --debian-from: [value, optional, auto, registry, mirror, $CONDORBOX_DEBIAN_FROM]
+  join -h: [flag, optional]
+  join --help: [flag, optional]
   status --name: [value, optional]
+  status --json: [flag, optional]
+  status --watch: [flag, optional]
   status -h: [flag, optional]
   status --help: [flag, optional]
   shell --name: [value, optional]
+  shell --user: [value, optional]
   shell ARGUMENT: [value, repeatable, optional]
   shell -h: [flag, optional]
   shell --help: [flag, optional]
+  logs --name: [value, optional]
+  logs ARGUMENT: [value, optional]
+  logs --follow: [flag, optional]
+  logs -f: [flag, optional]
+  logs -h: [flag, optional]
+  logs --help: [flag, optional]
   doctor --name: [value, optional]
+  doctor ARGUMENT: [value, optional]
   doctor -h: [flag, optional]
   doctor --help: [flag, optional]
   down --name: [value, optional]
@@ -53,21 +105,32 @@ commands:
   secret --help: [flag, optional]
 
 mirror variable: CONDORBOX_DEBIAN_MIRROR
-compose variables: [CONDORBOX_REPOSITORY, CONDORBOX_TAG, CONDORBOX_PASSWORD_FILE]
+compose variables: [CONDORBOX_REPOSITORY, CONDORBOX_TAG, CONDORBOX_PASSWORD_FILE, CONDORBOX_SHARE, CONDORBOX_USER]
 
 # Those of condorbox-node.
 node commands:
   head: []
-  submit: ["[HEAD]"]
-  worker: ["[HEAD]"]
+  submit: ['[HEAD]']
+  worker: ['[HEAD]']
   mini: []
-  inject: ["[DIR]"]
+  minicondor: []
+  master: ['[OPTION', '...]']
+  check: [ROLE]
+  inject: ['[DIR]']
   credentials: [ROLE, DIR]
+  pod-token: [UID, DIR]
+  users: []
+  token: [USER, '[']
+  revoke: [USER]
+  client-config: [ADDRESS]
+  invitation: []
   ready: []
   alive: []
-  doctor: []
-  shell: ["[COMMAND", "...]"]
+  doctor: ['[JOB]']
+  gone: [HOST, '...']
+  shell: ['[COMMAND', '...]']
   selftest: []
+  forward: [HOST]
   autoscale: [FILE]
   kube-selftest: [POD]
 
@@ -77,28 +140,39 @@ variables:
   POOL_PASSWORD_FILE: []
   POOL_OLD_PASSWORD_FILE: []
   POOL_CREDENTIALS_DIR: []
+  POOL_INVITATION_DIR: []
   POOL_AUTH: [both]
   POOL_DOMAIN: []
   NUM_CPUS: []
   MEMORY: []
-  RESERVED_DISK: ["0"]
+  RESERVED_DISK: ['0']
   WORKER_SLOTS: [partitionable]
   SUBMIT_USER: [user1]
+  SUBMIT_USER_FILE: []
+  SHARED_DIRS: []
   SUBMIT_NAME: [submit]
   DEDICATED_SCHEDULER: [submit]
   OS_IMAGE: []
+  IMAGE_JOBS_ONLY: ['no']
   PRIVATE_VARIABLES: []
-  DRAIN_SECONDS: ["5"]
-  JOB_LEASE_SECONDS: ["480"]
+  DRAIN_SECONDS: ['5']
+  JOB_LEASE_SECONDS: ['480']
+  CONDOR_PORT: ['9618']
+  POOL_LISTEN_PORT: []
   METRICS_PORT: []
+  PODS_SERVICE: []
   CCB_ADDRESS: []
   OWNER_ONLY: []
-  HTCONDOR_AUTO_SHUTDOWN: ["0"]
+  HTCONDOR_AUTO_SHUTDOWN: ['0']
   CONDOR_SERVICE_HOST: []
   USE_POOL_PASSWORD: []
   NODE_DOMAIN: []
   HTCONDOR_USER: [condor]
   SLOT_USER: []
+  SLURM_CPUS_ON_NODE: []
+  SLURM_MEM_PER_NODE: []
+  SLURM_MEM_PER_CPU: []
+  SLURM_JOB_END_TIME: []
   INIT_USER: []
 
 images:
@@ -139,10 +213,15 @@ images:
       - org.opencontainers.image.base.name
       - org.opencontainers.image.title
       - org.opencontainers.image.version
+  minicondor:
+    Entrypoint: [/opt/htcondor/bin/condorbox-node]
+    Env: [PATH, CONDORBOX_ROLE, CONDORBOX_BASE, CONDOR_CONFIG]
+    ExposedPorts: [9618/tcp]
 
 # In a running node.
 paths offered:
   - /start.sh
+  - /etc/condor/condor_config
   - /etc/profile.d/condorbox.sh
   - /opt/htcondor/bin/classad_eval
   - /opt/htcondor/bin/condor_advertise
@@ -172,6 +251,7 @@ paths offered:
   - /opt/htcondor/bin/condor_reschedule
   - /opt/htcondor/bin/condor_restart
   - /opt/htcondor/bin/condor_rm
+  - /opt/htcondor/bin/condor_ssh_to_job
   - /opt/htcondor/bin/condor_status
   - /opt/htcondor/bin/condor_store_cred
   - /opt/htcondor/bin/condor_submit
@@ -180,6 +260,7 @@ paths offered:
   - /opt/htcondor/bin/condor_tail
   - /opt/htcondor/bin/condor_token_create
   - /opt/htcondor/bin/condor_token_list
+  - /opt/htcondor/bin/condor_torchrun
   - /opt/htcondor/bin/condor_transfer_data
   - /opt/htcondor/bin/condor_transform_ads
   - /opt/htcondor/bin/condor_update_machine_ad
@@ -233,16 +314,26 @@ paths read:
   /root/config/pre-exec.sh: true
   /docker-init/htcondor/condor_init_config.sh: true
 
-# With their types or choices. * is any worker group.
+# With their types or choices. * is any name.
 chart values:
   global: [object]
+  enabled: [boolean]
+  fullnameOverride: [string]
+  nameOverride: [string]
+  commonLabels: [object]
+  "commonLabels.*": [string, number, boolean]
   image: [object]
   image.repository: [string]
   image.tag: [string, integer]
   image.pullPolicy: [Always, IfNotPresent, Never]
   image.pullSecrets: [array]
+  image.digests: [object]
+  image.digests.head: [string]
+  image.digests.submit: [string]
+  image.digests.worker: [string]
+  image.digests.init: [string]
   existingSecret: [string]
-  podSecurity: [baseline, restricted]
+  podSecurity: [baseline, restricted, platform]
   head: [object]
   head.resources: [object]
   head.resources.requests: [object]
@@ -254,7 +345,7 @@ chart values:
   head.priorityClassName: [string]
   head.runtimeClassName: [string]
   head.podAnnotations: [object]
-  head.podAnnotations.*: [string]
+  "head.podAnnotations.*": [string]
   head.env: [array]
   head.volumes: [array]
   head.volumeMounts: [array]
@@ -262,6 +353,23 @@ chart values:
   head.service: [object]
   head.service.type: [ClusterIP, NodePort, LoadBalancer]
   head.service.annotations: [object]
+  head.service.loadBalancerSourceRanges: [array]
+  head.service.loadBalancerClass: [string]
+  head.service.externalTrafficPolicy: [Cluster, Local]
+  head.service.nodePort: [integer]
+  head.envFrom: [array]
+  head.podLabels: [object]
+  "head.podLabels.*": [string, number, boolean]
+  head.podSecurityContext: [object]
+  head.serviceAccountName: [string]
+  head.initContainers: [array]
+  head.extraContainers: [array]
+  head.topologySpreadConstraints: [array]
+  head.persistence: [object]
+  head.persistence.enabled: [boolean]
+  head.persistence.size: [string]
+  head.persistence.storageClass: [string]
+  head.persistence.existingClaim: [string]
   submit: [object]
   submit.resources: [object]
   submit.resources.requests: [object]
@@ -273,7 +381,7 @@ chart values:
   submit.priorityClassName: [string]
   submit.runtimeClassName: [string]
   submit.podAnnotations: [object]
-  submit.podAnnotations.*: [string]
+  "submit.podAnnotations.*": [string]
   submit.env: [array]
   submit.volumes: [array]
   submit.volumeMounts: [array]
@@ -283,42 +391,83 @@ chart values:
   submit.enabled: [boolean]
   submit.name: [string]
   submit.users: [array]
+  submit.listen: [object]
+  submit.listen.enabled: [boolean]
+  submit.listen.service: [object]
+  submit.listen.service.type: [ClusterIP, NodePort, LoadBalancer]
+  submit.listen.service.annotations: [object]
+  submit.listen.service.loadBalancerSourceRanges: [array]
+  submit.listen.service.loadBalancerClass: [string]
+  submit.listen.service.externalTrafficPolicy: [Cluster, Local]
+  submit.listen.service.nodePort: [integer]
   submit.persistence: [object]
   submit.persistence.enabled: [boolean]
   submit.persistence.size: [string]
   submit.persistence.storageClass: [string]
   submit.persistence.existingClaim: [string]
+  submit.envFrom: [array]
+  submit.podLabels: [object]
+  "submit.podLabels.*": [string, number, boolean]
+  submit.podSecurityContext: [object]
+  submit.serviceAccountName: [string]
+  submit.initContainers: [array]
+  submit.extraContainers: [array]
+  submit.topologySpreadConstraints: [array]
   workers: [object]
-  workers.*: [object, "null"]
-  workers.*.resources: [object]
-  workers.*.resources.requests: [object]
-  workers.*.resources.limits: [object]
-  workers.*.resources.claims: [array]
-  workers.*.nodeSelector: [object]
-  workers.*.affinity: [object]
-  workers.*.tolerations: [array]
-  workers.*.priorityClassName: [string]
-  workers.*.runtimeClassName: [string]
-  workers.*.podAnnotations: [object]
-  workers.*.podAnnotations.*: [string]
-  workers.*.env: [array]
-  workers.*.volumes: [array]
-  workers.*.volumeMounts: [array]
-  workers.*.config: [string]
-  workers.*.image: [string]
-  workers.*.shmSize: [string]
-  workers.*.replicas: [integer]
-  workers.*.drainSeconds: [integer]
-  workers.*.ownerOnly: [string]
-  workers.*.leaveAfterIdleSeconds: [integer]
-  workers.*.autoscaling: [object]
-  workers.*.autoscaling.enabled: [boolean]
-  workers.*.autoscaling.minReplicas: [integer]
-  workers.*.autoscaling.maxReplicas: [integer]
-  workers.*.autoscaling.idleSeconds: [integer]
+  "workers.*": [object, 'null']
+  "workers.*.resources": [object]
+  "workers.*.resources.requests": [object]
+  "workers.*.resources.limits": [object]
+  "workers.*.resources.claims": [array]
+  "workers.*.nodeSelector": [object]
+  "workers.*.affinity": [object]
+  "workers.*.tolerations": [array]
+  "workers.*.priorityClassName": [string]
+  "workers.*.runtimeClassName": [string]
+  "workers.*.podAnnotations": [object]
+  "workers.*.podAnnotations.*": [string]
+  "workers.*.env": [array]
+  "workers.*.volumes": [array]
+  "workers.*.volumeMounts": [array]
+  "workers.*.config": [string]
+  "workers.*.image": [string]
+  "workers.*.shmSize": [string]
+  "workers.*.replicas": [integer]
+  "workers.*.drainSeconds": [integer]
+  "workers.*.ownerOnly": [string]
+  "workers.*.leaveAfterIdleSeconds": [integer]
+  "workers.*.autoscaling": [object]
+  "workers.*.autoscaling.enabled": [boolean]
+  "workers.*.autoscaling.minReplicas": [integer]
+  "workers.*.autoscaling.maxReplicas": [integer]
+  "workers.*.autoscaling.idleSeconds": [integer]
+  "workers.*.autoscaling.images": [array]
+  "workers.*.autoscaling.imagePullPolicy": [Always, IfNotPresent, Never]
+  "workers.*.envFrom": [array]
+  "workers.*.podLabels": [object]
+  "workers.*.podLabels.*": [string, number, boolean]
+  "workers.*.podSecurityContext": [object]
+  "workers.*.serviceAccountName": [string]
+  "workers.*.initContainers": [array]
+  "workers.*.extraContainers": [array]
+  "workers.*.topologySpreadConstraints": [array]
+  shared: [object]
+  "shared.*": [object, 'null']
+  "shared.*.claim": [string]
+  "shared.*.mountPath": [string]
+  "shared.*.readOnly": [boolean]
   metrics: [object]
   metrics.enabled: [boolean]
   metrics.port: [integer]
+  metrics.serviceMonitor: [object]
+  metrics.serviceMonitor.enabled: [boolean]
+  metrics.serviceMonitor.interval: [string]
+  metrics.serviceMonitor.labels: [object]
+  "metrics.serviceMonitor.labels.*": [string, number, boolean]
+  metrics.alerts: [object]
+  metrics.alerts.enabled: [boolean]
+  metrics.alerts.labels: [object]
+  "metrics.alerts.labels.*": [string, number, boolean]
   networkPolicy: [object]
   networkPolicy.enabled: [boolean]
   networkPolicy.extraIngress: [array]
@@ -326,173 +475,16 @@ chart values:
   externalPool.host: [string]
   externalPool.secretKind: [credentials, password, token]
   externalPool.ccb: [boolean]
-
-# With its signature where it is defined. `...` is a default that is not a plain value.
-python:
-  condorbox.__version__: name
-  condorbox.bootstrap.Error: name
-  condorbox.bootstrap.Progress: name
-  condorbox.bootstrap.MIRROR_VARIABLE: name
-  condorbox.bootstrap.KEYRING: name
-  condorbox.bootstrap.mirror: ()
-  condorbox.bootstrap.root_file_system: (work, suite, architecture, packages, progress)
-  condorbox.build.Error: name
-  condorbox.build.note: name
-  condorbox.build.step: name
-  condorbox.build.Engine: name
-  condorbox.build.Image: name
-  condorbox.build.Runtime: name
-  condorbox.build.Supplier: name
-  condorbox.build.check_version: name
-  condorbox.build.VERSIONS: name
-  condorbox.build.Recipe: name
-  condorbox.build.PLATFORMS: name
-  condorbox.build.Request: (base=None, roles=..., platform=None, runtime=None, repository='localhost/condorbox', tag=None, debian_from='auto', refresh=False)
-  condorbox.build.Request.base: name
-  condorbox.build.Request.roles: name
-  condorbox.build.Request.platform: name
-  condorbox.build.Request.runtime: name
-  condorbox.build.Request.repository: name
-  condorbox.build.Request.tag: name
-  condorbox.build.Request.debian_from: name
-  condorbox.build.Request.refresh: name
-  condorbox.build.dockerfiles: (request)
-  condorbox.build.build: (engine, request)
-  condorbox.cli.Error: name
-  condorbox.cli.step: name
-  condorbox.cli.table: name
-  condorbox.cli.Engine: name
-  condorbox.cli.explained: name
-  condorbox.cli.IMAGE_OF: name
-  condorbox.cli.NODE: name
-  condorbox.cli.ROLE_LABEL: name
-  condorbox.cli.Pool: name
-  condorbox.cli.VERSIONS: name
-  condorbox.cli.DEFAULT_POOL: name
-  condorbox.cli.Command: name
-  condorbox.cli.Command.invoke: (self, ctx)
-  condorbox.cli.Group: name
-  condorbox.cli.Group.command_class: name
-  condorbox.cli.checked: (check)
-  condorbox.cli.version_option: name
-  condorbox.cli.base_option: name
-  condorbox.cli.runtime_option: name
-  condorbox.cli.debian_option: name
-  condorbox.cli.name_option: name
-  condorbox.cli.main: name
-  condorbox.cli.build: name
-  condorbox.cli.up: name
-  condorbox.cli.status: name
-  condorbox.cli.shell: name
-  condorbox.cli.doctor: name
-  condorbox.cli.down: name
-  condorbox.cli.run_demo: name
-  condorbox.cli.write_secret: name
-  condorbox.console.Progress: name
-  condorbox.console.Error: name
-  condorbox.console.Error.show: (self, file=None)
-  condorbox.console.note: (text)
-  condorbox.console.step: (title)
-  condorbox.console.table: (rows)
-  condorbox.demo.Error: name
-  condorbox.demo.step: name
-  condorbox.demo.Engine: name
-  condorbox.demo.NODE: name
-  condorbox.demo.Pool: name
-  condorbox.demo.run: (engine, images)
-  condorbox.engine.Error: name
-  condorbox.engine.Progress: name
-  condorbox.engine.Image: (id, platform, size, digest, labels, has_triggers)
-  condorbox.engine.Container: (name, state, image, labels)
-  condorbox.engine.Result: (status, output)
-  condorbox.engine.explained: ()
-  condorbox.engine.Engine: ()
-  condorbox.engine.Engine.image: (self, name)
-  condorbox.engine.Engine.pull: (self, name, platform, progress)
-  condorbox.engine.Engine.push: (self, name, progress)
-  condorbox.engine.Engine.build: (self, context, platform, progress, *, cache=True)
-  condorbox.engine.Engine.configure: (self, image, instructions)
-  condorbox.engine.Engine.labelled: (self, label)
-  condorbox.engine.Engine.import_root: (self, archive, name, platform)
-  condorbox.engine.Engine.tag: (self, image, name)
-  condorbox.engine.Engine.run: (self, image, command, *, volumes=None, files=None)
-  condorbox.engine.Engine.start: (self, image, name, *, gpus=False, **options)
-  condorbox.engine.Engine.containers: (self, label)
-  condorbox.engine.Engine.execute: (self, container, command)
-  condorbox.engine.Engine.attach: (self, container, command, *, terminal)
-  condorbox.engine.Engine.logs: (self, container)
-  condorbox.engine.Engine.remove_container: (self, name)
-  condorbox.engine.Engine.networks: (self, label)
-  condorbox.engine.Engine.create_network: (self, name, labels, *, internal)
-  condorbox.engine.Engine.remove_network: (self, name)
-  condorbox.engine.Engine.volumes: (self, label)
-  condorbox.engine.Engine.create_volume: (self, name, labels)
-  condorbox.engine.Engine.remove_volume: (self, name)
-  condorbox.names.Error: name
-  condorbox.names.DEFAULT_REPOSITORY: name
-  condorbox.names.image: (option, value)
-  condorbox.names.repository: (value)
-  condorbox.names.tag: (value)
-  condorbox.names.pool: (value)
-  condorbox.names.default_tag: (htcondor, base)
-  condorbox.pool.Error: name
-  condorbox.pool.step: name
-  condorbox.pool.Container: name
-  condorbox.pool.Engine: name
-  condorbox.pool.Result: name
-  condorbox.pool.archive: name
-  condorbox.pool.NODE: name
-  condorbox.pool.POOL_LABEL: name
-  condorbox.pool.ROLE_LABEL: name
-  condorbox.pool.IMAGE_OF: name
-  condorbox.pool.START_SECONDS: name
-  condorbox.pool.Pool: (engine, name)
-  condorbox.pool.Pool.nodes: (self)
-  condorbox.pool.Pool.up: (self, images, workers, *, internal=False, gpus=False)
-  condorbox.pool.Pool.down: (self, *, delete)
-  condorbox.pool.Pool.submit_node: name
-  condorbox.pool.Pool.as_user: (self, command)
-  condorbox.recipes.IMAGES: name
-  condorbox.recipes.PACKAGES: name
-  condorbox.recipes.ROOT: name
-  condorbox.recipes.VERSIONS: name
-  condorbox.recipes.Recipe: name
-  condorbox.recipes.render: name
-  condorbox.recipes.tree: name
-  condorbox.recipes.ROLES: name
-  condorbox.recipes.DEBIAN: name
-  condorbox.recipes.HTCONDOR_LABEL: name
-  condorbox.recipes.builder: ()
-  condorbox.recipes.relocated: (builder_image)
-  condorbox.recipes.runtime: (relocated_image)
-  condorbox.recipes.role: (name, runtime_image, htcondor, base, base_name, base_digest)
-  condorbox.runtime.Error: name
-  condorbox.runtime.note: name
-  condorbox.runtime.step: name
-  condorbox.runtime.Engine: name
-  condorbox.runtime.Image: name
-  condorbox.runtime.PACKAGES: name
-  condorbox.runtime.VERSIONS: name
-  condorbox.runtime.Recipe: name
-  condorbox.runtime.CACHE: name
-  condorbox.runtime.Runtime: (image, htcondor)
-  condorbox.runtime.check_version: (htcondor)
-  condorbox.runtime.Supplier: (engine, platform, source, *, refresh)
-  condorbox.runtime.Supplier.default_base: (self)
-  condorbox.runtime.Supplier.runtime: (self)
-  condorbox.secret.Error: name
-  condorbox.secret.generate: ()
-  condorbox.secret.write: (path)
-  condorbox.sources.ROOT: name
-  condorbox.sources.IMAGES: name
-  condorbox.sources.VERSIONS: name
-  condorbox.sources.PACKAGES: name
-  condorbox.sources.quoted: (text)
-  condorbox.sources.render: (template, **values)
-  condorbox.sources.tree: (source, target)
-  condorbox.sources.archive: (files, shared_folders=...)
-  condorbox.sources.Recipe: (dockerfile, files, shared_folders=...)
-  condorbox.sources.Recipe.shared_folders: name
-  condorbox.sources.Recipe.context: (self)
-  condorbox.sources.Recipe.split: (self)
-  condorbox.sources.Recipe.digest: (self)
+  autoscaler: [object]
+  autoscaler.resources: [object]
+  autoscaler.resources.requests: [object]
+  autoscaler.resources.limits: [object]
+  autoscaler.resources.claims: [array]
+  autoscaler.createRole: [boolean]
+  disruption: [object]
+  disruption.markBusy: [boolean]
+  disruption.budget: [boolean]
+  initResources: [object]
+  initResources.requests: [object]
+  initResources.limits: [object]
+  initResources.claims: [array]
