@@ -72,7 +72,11 @@ def test_the_last_releases_runtime_builds_all_five_images_and_one_without_a_mini
         ("", ["--base", "127.0.0.1:1/absent:1"], "cannot pull 127.0.0.1:1/absent:1"),
         ("", ["--platform", f"linux/{bases.OTHER_ARCHITECTURE}"], "is not an image for linux/"),
         ("ONBUILD RUN false", [], "has ONBUILD steps"),
-        ("LABEL org.condorbox.htcondor=25.14.1", ["--runtime", "{base}"], "a build step failed"),
+        (
+            "LABEL org.condorbox.htcondor=25.14.1",
+            ["--runtime", "{base}", "--role=head", "--role=init"],
+            "a build step failed",
+        ),
     ],
     ids=["absent", "platform", "onbuild", "step"],
 )
