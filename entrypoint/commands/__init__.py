@@ -1,1 +1,1 @@
-"""The commands of condorbox-node. entrypoint/__main__.py lists them."""
+"""The commands of condorbox-node, which entrypoint/__main__.py lists, and supervise.py, which a start turns into."""

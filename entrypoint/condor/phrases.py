@@ -1,4 +1,4 @@
-"""Every phrase of HTCondor's debug output that we act on. Add one only for a fact that no ClassAd has in time.
+"""Every phrase of HTCondor's debug output that we act on. Add one only if no ClassAd reports it soon enough.
 
 Each is spelt as in HTCondor's source, with its printf fields, so that it can be looked for in the program itself.
 A build does that, and so a version that has reworded a phrase cannot switch recovery off unnoticed.

@@ -16,7 +16,7 @@ OPEN_TO_OTHERS = stat.S_IWGRP | stat.S_IWOTH
 
 @dataclass(frozen=True)
 class Place:
-    """A folder that jobs can write to. A slot's account has nothing there but what jobs left; a person may."""
+    """A folder that jobs can write to. A slot account's files there are all leftovers. A user's may not be."""
 
     folder: Path
     kept: frozenset[str] | None  # the names that were there before any job. None if it may be someone else's folder

@@ -1,1 +1,1 @@
-"""What the chart runs beside the nodes: the autoscaler, and the test."""
+"""The chart's autoscaler, and what its commands need of Kubernetes."""

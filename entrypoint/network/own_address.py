@@ -54,7 +54,7 @@ def correct(restart: Callable[[], object], heads: set[str], port: int) -> bool:
 def follow(registrations: queue.SimpleQueue[re.Match[str]], restart: Callable[[], object]) -> NoReturn:
     """Restart the daemons when their broker gives this node a number that they do not advertise.
 
-    They would be out of reach for up to five minutes. They are not restarted under a job that uses the broker.
+    Without a restart, they are unreachable for up to five minutes. No restart is made while a job uses the broker.
     """
     while True:
         number = registrations.get()[2].rpartition("#")[2].strip()

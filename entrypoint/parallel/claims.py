@@ -38,5 +38,5 @@ def release(job_ended: threading.Event) -> NoReturn:
     while True:
         job_ended.wait()
         job_ended.clear()
-        time.sleep(1)  # the schedd counts whole seconds, and sets no timer for a claim that has been unused for none
+        time.sleep(1)  # the schedd counts whole seconds, and sets no timer for a claim that has been unused for 0
         release_unused()

@@ -23,7 +23,7 @@ class Claim:
         return addresses.of_claim(self.id)
 
     def outlived(self, endings: Mapping[str, int]) -> bool:
-        """`endings` has times by which every earlier startd of some name, host or address had ended."""
+        """Whether its startd is gone. `endings` maps a name, host or address to a time: older startds have ended."""
         names = [self.slot.split("@", 1)[-1], gone.of_host(self.slot)]
         names += [addresses.endpoint(self.address), addresses.identity(self.address)]
         started = int(self.id.removeprefix(self.address).split("#")[1])

@@ -1,6 +1,6 @@
 """Write users' text into HTCondor's config so that it stays text.
 
-A macro starts with $ and then a bracket or a name. So both of these end the quote after each $.
+A macro starts with $ and then a bracket or a name. So both functions close the quotes after each $, and reopen them.
 """
 
 from collections.abc import Mapping

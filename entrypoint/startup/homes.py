@@ -1,4 +1,4 @@
-"""Give a user whom the base has already a home on the volume, with all that the image has in the old one."""
+"""For a user who exists in the base image, make a home on the volume, with the old home's files."""
 
 import filecmp
 import os

@@ -1,1 +1,1 @@
-"""The container itself: its paths, limits, processes, network and output."""
+"""The container itself: its paths, files, accounts, limits, processes and network."""

@@ -114,7 +114,7 @@ def acting_as(account: Account) -> Iterator[None]:
 
 def can_read(account: Account, path: Path) -> bool:
     def allows(entry: os.stat_result, group_bit: int, other_bit: int) -> bool:
-        # An owner can always give themselves leave.
+        # An owner can always chmod it, and so counts as able to read it.
         in_group = entry.st_gid in os.getgrouplist(account.name, account.gid)
         return entry.st_uid == account.uid or bool(entry.st_mode & (group_bit if in_group else other_bit))
 

@@ -55,8 +55,8 @@ def test_a_good_token_runs_a_job_beside_an_expired_a_revoked_and_another_users(s
 def test_a_token_is_for_a_user_and_administers_nothing(site):
     submit = site["submit"]
     for name in ("root", "condor", "nobody", "slot1", "alice@users.pool.internal", 'a" || true || "'):
-        for verb in ("token", "revoke"):
-            refusal = submit.run(NODE, verb, name)
+        for command in ("token", "revoke"):
+            refusal = submit.run(NODE, command, name)
             assert (refusal.returncode, refusal.stdout, refusal.stderr.count("\n")) == (1, "", 1)
     assert "only root" in submit.run(NODE, "token", "bob", user="alice").stderr
     assert "is not a time" in submit.run(NODE, "token", "alice", "--lifetime=forever").stderr

@@ -11,8 +11,8 @@ from tests.support.shell import condorbox, docker
 
 
 def test_a_pools_life(name):
-    def command(verb, *arguments, **options):
-        return condorbox(verb, "--name", name, *arguments, **options)
+    def command(word, *arguments, **options):
+        return condorbox(word, "--name", name, *arguments, **options)
 
     def up(workers):
         command("up", "--base", bases.image("musl"), "--internal", "--workers", workers)

@@ -27,7 +27,7 @@ def test_a_job_that_the_guard_has_stopped_is_not_lost_when_its_worker_stops_too(
     worker.sh("touch /tmp/go")
     worker.wait_for_log("stopping job")
     assert worker.stop() == 0
-    wait_for("its hand-back", lambda: job.each("JobStatus") in ([IDLE], [HELD]), 60)
+    wait_for("its requeue", lambda: job.each("JobStatus") in ([IDLE], [HELD]), 60)
 
 
 def test_a_worker_that_stops_while_the_submit_node_is_away_leaves_word(pool):

@@ -12,7 +12,7 @@ RELEASE_SECONDS = 30  # by then a release would have ended the stalls
 
 
 def keeps_stalling(view: View) -> bool:
-    """It does so on a claim whose secret we lack: see workaround_lost_claims.py."""
+    """It stalls on a claim that we cannot release for want of its secret: see workaround_lost_claims.py."""
     return bool(view.heard(Sign.STALLED) and view.heard(Sign.STALLED, float("inf"), not_within=RELEASE_SECONDS))
 
 

@@ -12,8 +12,8 @@ from entrypoint import profiles
 from entrypoint.startup.config import typography
 from entrypoint.system import paths, processes
 
-# All on line 1, so that a higher line number is the hook's. The hook is a command of its own, since `set -e` does
-# nothing left of `||`. `exit` is a function and not a trap, which the hook might replace with its own.
+# All on line 1, so that a higher line number is the hook's. No `||` follows the hook, since the shell would then ignore
+# its `set -e`. `exit` is a function and not a trap, which the hook might replace with its own.
 SCRIPT = (
     ". {runtime}/condor.sh; "
     "condorbox_save() {{ {runtime}/libexec/busybox env -0 >|{exported}; return $1; }}; "

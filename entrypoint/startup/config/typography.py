@@ -4,7 +4,7 @@ import re
 import unicodedata
 
 _QUOTED = r""""(?:\\.|[^"\\])*"|'[^']*'"""
-# Spaces that are none to a parser, marks that cannot be seen, and quotes that quote nothing. Not the apostrophe.
+# Unusual spaces, invisible marks and curly quotes, except the one that is also an apostrophe.
 _ODD = "[\u00a0\u00ad\u2000-\u200f\u2018\u201c-\u201e\u2028\u2029\u202f\u2060\u3000\ufeff]"
 
 

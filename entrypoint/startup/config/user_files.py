@@ -73,7 +73,7 @@ def _numbers(file: str, reported: int) -> list[int]:
 
 
 def _explain(errors: str) -> None:
-    """Say what the parser cannot: that the cause is one that the eye misses. config.py reports any other error."""
+    """If an invisible or look-alike character caused the error, say so. values.py reports any other error."""
     place = r'"(?P<file>[^"]+)", Line (?P<line>\d+)', r"Line (?P<line>\d+) while reading config source (?P<file>.+)"
     found = next(filter(None, (re.search(pattern, errors) for pattern in place)), None)
     if found and _is_the_users(file := found["file"]):

@@ -1,4 +1,4 @@
-"""The autoscaler's decision. Here a job is its (CPUs, GPUs); tests/kube uses real ClassAds."""
+"""The autoscaler's decision. Here a job is its (CPUs, GPUs); test_autoscaling.py uses real ClassAds."""
 
 from dataclasses import dataclass, replace
 
