@@ -38,7 +38,8 @@ if ssl.SSLContext.wrap_socket.__name__ != 'wrap':
 
 def _config(user: str) -> str:
     openssl = [str(paths.LIBEXEC / "openssl"), *NEW_CERTIFICATE.split(), "-subj", f"/CN={user}"]
-    private, begin, rest = subprocess.check_output(openssl, env={}, text=True).partition("-----BEGIN CERTIFICATE")
+    printed = subprocess.run(openssl, env={}, capture_output=True, text=True, check=True).stdout
+    private, begin, rest = printed.partition("-----BEGIN CERTIFICATE")
     public = begin + rest
     tls = {"ca-file": public, **{side: {"cert": public, "key": private} for side in ("scheduler", "worker", "client")}}
     # The web pages of a scheduler and of its workers ask for no key, and show logs and tasks.
