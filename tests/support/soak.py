@@ -24,7 +24,8 @@ sleep $(($2 % 200 == 199 ? 40 : ($2 % 10 == 0) + 4 * ${3:-0}))
 echo $1"""
 HOSTILE = {
     "hog": "exec python3 -c 'blocks = [b\"x\" * 2**20 for _ in range(10**5)]'",
-    "filler": "cat /dev/zero >big; sleep 300",
+    # It writes on after a failure. Of two on one worker, the smaller would otherwise stop before it is the cause.
+    "filler": "while true; do cat /dev/zero >>big; sleep 1; done",
     "bomb": "f() { f | f & }; f; sleep 300",
 }
 COMMON = "transfer_executable = false\nrequest_disk = 5M\nerror = /dev/null\n"
