@@ -78,10 +78,14 @@ class Gauges:
         self.task_count = group and group / "pids.current"
         self.task_events = next(cgroups.having("pids", "pids.events"), None)
 
-    def read(self) -> Reading:
+    def memory(self) -> tuple[int, int]:
+        """What the container holds, and what the machine has left."""
         stat, available = _text(self.memory_stat), 1024 * number(Path("/proc/meminfo").read_text(), *AVAILABLE)
         held = number(stat, "total_rss", "total_shmem") or number(stat, *HELD)
-        held = held or max(0, self.memory_limit - available)
+        return held or max(0, self.memory_limit - available), available
+
+    def read(self) -> Reading:
+        held, available = self.memory()
         tasks = int(_text(self.task_count) or Path("/proc/loadavg").read_text().split()[3].partition("/")[2])
         disk = os.statvfs(self.execute)
         size, free = disk.f_blocks * disk.f_frsize, disk.f_bavail * disk.f_frsize

@@ -39,11 +39,14 @@ class RunningJob:
     lease: int  # in seconds, or 0 if it has none
 
 
-def _ad(path: Path) -> dict[str, str]:
+def text(path: Path, longest: int) -> str:
     """The job can write to this file, so it may be anything by now."""
     with open(os.open(path, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK), "rb") as file:
-        text = file.read(LONGEST_AD) if stat.S_ISREG(os.fstat(file.fileno()).st_mode) else b""
-    return dict(re.findall(r'^(\w+) = "?(.*?)"?\n', text.decode(errors="replace"), re.MULTILINE))
+        return file.read(longest).decode(errors="replace") if stat.S_ISREG(os.fstat(file.fileno()).st_mode) else ""
+
+
+def _ad(path: Path) -> dict[str, str]:
+    return dict(re.findall(r'^(\w+) = "?(.*?)"?\n', text(path, LONGEST_AD), re.MULTILINE))
 
 
 def _describe(starter: int, scratch: Path) -> RunningJob:

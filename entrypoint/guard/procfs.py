@@ -10,7 +10,8 @@ from dataclasses import dataclass
 from entrypoint.system import processes
 
 LIBC = ctypes.CDLL(None)
-_ENTRY = re.compile(rb"^(Name|State|PPid|NSpgid|Uid|Gid|Threads|VmSize|RssAnon|RssShmem|VmSwap):\s+(\S+)", re.MULTILINE)
+_ENTRY = re.compile(rb"^(Name|State|PPid|NSpgid|Uid|Gid|Threads|Vm(?:Size|HWM|Swap)|Rss\w+):\s+(\S+)", re.MULTILINE)
+Times = tuple[int, int]  # of the CPU, in user and in system mode, in clock ticks
 
 
 @dataclass(frozen=True)
@@ -25,6 +26,8 @@ class Process:
     size: int  # of its address space. This and the rest are in bytes
     private: int  # in memory or swap, with all that it shares with its forks
     shared: int
+    mapped: int  # from files
+    peak: int  # of all that it has had in memory at once
 
 
 def read(pid: int, entry: str) -> bytes:
@@ -53,6 +56,8 @@ def one(pid: int) -> Process | None:
         size=1024 * value(b"VmSize"),
         private=1024 * (value(b"RssAnon") + value(b"VmSwap")),
         shared=1024 * value(b"RssShmem"),
+        mapped=1024 * value(b"RssFile"),
+        peak=1024 * value(b"VmHWM"),
     )
 
 
@@ -60,6 +65,12 @@ def reaped_faults(pid: int) -> int:
     """The page faults of the children that it has waited for. Any child that ends adds some."""
     fields = read(pid, "stat").rpartition(b")")[2].split()
     return int(fields[8]) if fields else 0
+
+
+def times(pid: int) -> tuple[Times, Times]:
+    """Its own, and those of the children that it has waited for."""
+    user, system, *children = map(int, read(pid, "stat").rpartition(b")")[2].split()[11:15] or [b"0"] * 4)
+    return (user, system), (children[0], children[1])
 
 
 def everyone() -> Iterator[Process]:

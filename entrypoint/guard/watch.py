@@ -11,6 +11,7 @@ from entrypoint.guard import hook, jobs, kills, leftovers, procfs, reports, usag
 from entrypoint.guard.gate import Gate
 from entrypoint.guard.gauges import Gauges, Reading
 from entrypoint.guard.jobs import RunningJob
+from entrypoint.guard.meter import Meter
 from entrypoint.guard.procfs import Process
 from entrypoint.guard.sweeper import Sweeper
 from entrypoint.guard.verdicts import Verdict
@@ -19,6 +20,7 @@ from entrypoint.system.limits import MIB
 
 SHORTEST_PAUSE, LONGEST_PAUSE, IDLE_PAUSE = 0.01, 0.5, 2
 SURVEY_SECONDS, SURVEY_GROWTH = 2, 32 * MIB  # jobs are measured this often, and when the worker has grown this much
+GLANCE_SECONDS = 0.1  # how often to look for that growth, so as not to miss a spike
 AFTERMATH_SECONDS = 10  # a job that fails this soon after a shortage may have failed of it
 DYING_SECONDS = 3
 Families = dict[RunningJob, list[Process]]
@@ -30,6 +32,7 @@ class Guard:
         self.calls, self.reports, self.sweeper = hook.Calls(), reports.Reports(), Sweeper(shared, has_users=has_users)
         self.jobs: list[RunningJob] = []
         self.held: dict[RunningJob, int] = {}  # the memory that each had at the last survey, or at most had
+        self.meters: dict[RunningJob, Meter] = {}
         self.passed: dict[Verdict, int] = {}  # each with its time, until its job has left
         self.leaving: set[RunningJob] = set()  # they have ended, and are sending their output
         self.gates: dict[RunningJob, Gate] = {}  # of stopped jobs, whose verdicts wait until their output has been sent
@@ -38,6 +41,7 @@ class Guard:
         self.shortage_at = -float("inf")
         self.survey_at = self.rested_at = 0.0
         self.surveyed_memory = 0
+        self.growing_until = 0.0  # for a moment after a spurt, any growth is worth a survey
 
     def sweep(self) -> NoReturn:
         self.sweeper.run(self.execute, lambda: self.jobs)
@@ -46,7 +50,7 @@ class Guard:
         before = self.gauges.read()
         while True:
             pause = min(LONGEST_PAUSE, max(SHORTEST_PAUSE, before.safe_seconds())) if self.jobs else IDLE_PAUSE
-            calls = self.calls.wait(pause)
+            calls = self._wait(pause)
             self._refresh()
             now = self.gauges.read()
             self._look(before, now, thoroughly=any(not call.is_starting for call in calls))
@@ -54,6 +58,28 @@ class Guard:
                 self._answer(call)
             self._report()
             before = now
+
+    def _wait(self, seconds: float) -> list[hook.Call]:
+        """Until a hook calls, a survey is due or the time is up."""
+        if not self.jobs:
+            return self.calls.wait(seconds)
+        deadline = time.monotonic() + seconds
+        while True:
+            glance = 2 * SHORTEST_PAUSE if time.monotonic() < self.growing_until else GLANCE_SECONDS
+            calls = self.calls.wait(max(0, min(glance, deadline - time.monotonic())))
+            if (
+                calls
+                or time.monotonic() >= deadline
+                or self._is_a_look_due()
+                or self._has_grown(self.gauges.memory()[0])
+            ):
+                return calls
+
+    def _is_a_look_due(self) -> bool:
+        return any(meter.look_at < time.monotonic() for meter in self.meters.values())
+
+    def _has_grown(self, held: int) -> bool:
+        return held > self.surveyed_memory + (2 * MIB if time.monotonic() < self.growing_until else SURVEY_GROWTH)
 
     def _report(self) -> None:
         waiting = {job for job, gate in self.gates.items() if not gate.is_reached()}
@@ -69,6 +95,8 @@ class Guard:
             self.leaving -= ended
             for job in ended.intersection(self.gates):
                 self.gates.pop(job).remove()
+            for job in ended.intersection(self.meters):
+                self.meters.pop(job).close()
             self.passed = {verdict: at for verdict, at in self.passed.items() if verdict.job not in ended}
             self.sweeper.calls.put({job.uid for job in ended})
 
@@ -80,7 +108,7 @@ class Guard:
             self._account_for_kills()
         out_of_tasks = now.tasks.is_short or now.refused_forks > before.refused_forks
         short = now.memory.is_short or now.disk.is_short
-        urgent = (short or now.memory_held > self.surveyed_memory + SURVEY_GROWTH) and started > self.rested_at
+        urgent = (short or self._has_grown(now.memory_held) or self._is_a_look_due()) and started > self.rested_at
         if not self.jobs or not (urgent or out_of_tasks or (short and thoroughly) or started > self.survey_at):
             self.surveyed_memory = min(self.surveyed_memory, now.memory_held)
             return
@@ -97,11 +125,25 @@ class Guard:
             self.shortage_at = started if short or out_of_tasks else self.shortage_at
             self._stop(verdict)
         else:
+            self._measure(families, now)
+            if now.memory_held > self.surveyed_memory + SURVEY_GROWTH // 2:
+                self.growing_until = started + 3 * GLANCE_SECONDS
             cost = time.monotonic() - started
             self.rested_at, self.survey_at = started + 3 * cost, started + max(SURVEY_SECONDS, 30 * cost)
             self.surveyed_memory = now.memory_held
             if not urgent:
                 self.gauges.find_limits()
+
+    def _measure(self, families: Families, now: Reading) -> None:
+        for job, meter in self.meters.items():
+            meter.measure(families[job], self._in_memory(job), now.safe_seconds())
+        for job in self.meters:
+            self._tell(job, is_last=False)
+
+    def _tell(self, job: RunningJob, *, is_last: bool) -> None:
+        """The queue hears only from a parallel job's first node, so each reports the largest of those that are here."""
+        peak = max(meter.peak for each, meter in self.meters.items() if each.team == job.team)
+        self.meters[job].tell(peak, is_last=is_last)
 
     def _account_for_kills(self) -> None:
         """The kernel was quicker than we were. It picks the largest process, whoever is to blame."""
@@ -127,10 +169,13 @@ class Guard:
     def _is_alone_in_its_account(self, job: RunningJob) -> bool:
         return sum(each.uid == job.uid for each in self.jobs) == 1
 
+    def _in_memory(self, job: RunningJob) -> int:
+        return self.sweeper.in_memory(job) if self._is_alone_in_its_account(job) else 0
+
     def _memory(self, families: Families, now: Reading) -> dict[RunningJob, int]:
         held = {}
         for job, family in families.items():
-            files = self.sweeper.in_memory(job) if self._is_alone_in_its_account(job) else 0
+            files = self._in_memory(job)
             bound = (
                 verdicts.share(job, families, "memory") if now.memory.is_short else verdicts.most_memory(job, families)
             )
@@ -165,7 +210,12 @@ class Guard:
 
     def _answer(self, call: hook.Call) -> None:
         job = next((job for job in self.jobs if job.starter == call.starter), None)
+        if job in self.meters and not call.is_starting and job not in self.leaving:
+            self.meters[job].finish()
+            self._tell(job, is_last=True)
         if call.is_starting:
+            if job and job not in self.meters:
+                self.meters[job] = Meter(job)
             self.sweeper.calls.put(call)
         elif not job or job in self.gates or (not self._is_stopped(job) and self._has_ended_by_itself(job, call)):
             self.leaving |= {job} if job else set()
