@@ -97,6 +97,14 @@ def test_su_gives_the_images_environment_and_the_tools(site):
     assert said == f"/opt/science|{AWKWARD}||{VARIABLES['PATH']}:/opt/htcondor/bin"
 
 
+def test_a_job_that_calls_the_queues_tools_is_told_why_it_cannot(site):
+    calls = "condor_submit job.sub; condor_q; condor_submit_dag a.dag; htcondor job status 1"
+    job = site["submit"].script(f"{calls}; condor_q -version")
+    assert "CondorVersion" in job.output()
+    said = job.read("err").splitlines()
+    assert len(said) == 4 and all("cannot run in a job" in line and "submit --each" in line for line in said)
+
+
 def test_the_image_name_stays_text(site):
     assert set(site["head"].sh("condor_status -af OS_Image").splitlines()) == {IMAGE}
 

@@ -45,3 +45,15 @@ def test_a_byte_order_mark_is_named_and_crlf_is_fine(site):
     assert submit({"a.dag": f"\ufeff{dag}"}, "condor_submit_dag a.dag").startswith("condorbox: a.dag has a byte-order")
     piped = {"job.sub": listed.replace("list.txt", "cat list.txt |"), "list.txt": "\ufeffa\n"}
     assert "has a byte-order mark in it" in submit(piped)
+
+
+def test_the_tools_that_act_on_a_job_print_no_error(site):
+    job = site.script("sleep 300").wait_for_start()
+    for command in ("vacate_job {}", "hold {}", "release {}", "reschedule", "rm {}"):
+        assert job.sh(f"condor_{command.format(job.id)} 2>&1 >/dev/null") == ""
+    assert job.sh("condor_release 999.0 2>&1 || echo failed").endswith("not found\nfailed")
+
+
+def test_a_job_can_use_the_queue_of_its_own_node(site):
+    job = site.script("/opt/htcondor/bin/condor_q -af JobUniverse", "universe = local")
+    assert "12" in job.output().split()
