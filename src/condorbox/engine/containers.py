@@ -2,8 +2,9 @@
 
 import os
 import shutil
+import signal
 import subprocess
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from http import HTTPStatus
 from typing import Any, cast
@@ -19,6 +20,7 @@ from condorbox.engine.connection import Connection
 from condorbox.rules.messages import Problem
 
 CDI_GPUS = "nvidia.com/gpu=all"
+ENDING_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 
 
 @dataclass(frozen=True)
@@ -145,15 +147,36 @@ class Containers(Connection):
             return Result(1, str(error.explanation))  # it has just stopped, or is restarting
         return Result(status or 0, cast(bytes, output).decode(errors="replace"))
 
-    def attach(self, container: str, command: Sequence[str], *, terminal: bool) -> int:
-        """Run a command on the user's own terminal, which takes the engine's own command."""
+    def attach(
+        self, container: str, command: Sequence[str], *, terminal: bool, on_signal: Callable[[int], bool] | None = None
+    ) -> int:
+        """Run a command on the user's own terminal, which takes the engine's own command.
+
+        An engine passes no signal on. `on_signal` is to do that, and returns whether it found the command.
+        """
         programs = ("podman", "docker") if self.is_podman else ("docker",)
         if not (program := next(filter(shutil.which, programs), None)):
             raise Problem(f"a shell needs the {programs[0]} command. Install it, or put it on the PATH")
         url = self._address["base_url"]
         where = {"CONTAINER_HOST" if program == "podman" else "DOCKER_HOST": url} if url.startswith("unix:") else {}
         words = [program, "exec", "-it" if terminal else "-i", container, *command]
-        return subprocess.call(words, env=os.environ | where)
+        if not on_signal:
+            return subprocess.call(words, env=os.environ | where)
+        # In a session of its own, the engine's command outlives Ctrl-C, and passes on the last output and the status.
+        with subprocess.Popen(words, env=os.environ | where, start_new_session=True) as client:
+
+            def pass_on(number: int, _: object) -> None:
+                if not on_signal(number):
+                    client.kill()
+                    raise SystemExit(128 + number)
+
+            heeded = (each for each in ENDING_SIGNALS if signal.getsignal(each) != signal.SIG_IGN)
+            before = {number: signal.signal(number, pass_on) for number in heeded}
+            try:
+                return client.wait()
+            finally:
+                for number, handler in before.items():
+                    signal.signal(number, handler)
 
     def logs(self, container: str) -> str:
         return self._client.containers.get(container).logs(tail=50).decode(errors="replace")

@@ -1,5 +1,6 @@
 """A pool on this machine's Docker. Its state is the engine's: everything carries the pool's label."""
 
+import secrets
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -9,6 +10,23 @@ from condorbox.pool.options import Options
 from condorbox.pool.plan import POOL_LABEL, RELAY, ROLE_LABEL
 from condorbox.rules.layout import BIN, BUSYBOX, NODE
 from condorbox.rules.messages import Problem
+
+# With no terminal, a command runs under this shell, whose name lets END_SESSION find it. The shell prints nothing.
+LEAD_SESSION = 'trap : INT TERM HUP; exec 3>&2 2>/dev/null; (exec "$@" 2>&3 3>&-); exit $?'
+# Send signal $2 to all processes in the session with tag $1, which may still be starting. Kill those that are left
+# when the command has ended, or after 10 s.
+END_SESSION = r"""
+    members() { grep -lsE "\) [^Z] [0-9]+ [0-9]+ $session " /proc/[0-9]*/stat | cut -d/ -f3; }
+    for _ in $(seq 20); do
+        found=$(grep -ls "[s]ession-$1" /proc/[0-9]*/cmdline | head -n 1)
+        [ -n "$found" ] && break
+        sleep 0.1
+    done
+    [ -n "$found" ] && session=$(cut -d' ' -f6 "${found%/*}/stat") && [ "$session" -gt 1 ] || exit 1
+    kill "-$2" $(members)
+    for _ in $(seq 100); do [ -e "/proc/$session" ] && sleep 0.1; done
+    kill -KILL $(members) || true
+"""
 
 
 class Pool:
@@ -50,7 +68,15 @@ class Pool:
     ) -> int:
         """Like `as_user`, on the caller's own input and output. With no command, a login shell."""
         choices = [f"{option}={value}" for option, value in (("--user", user), ("--chdir", folder)) if value]
-        return self.engine.attach(self.submit_node, [NODE, "shell", *choices, *command], terminal=terminal)
+        node, words, tag = self.submit_node, [NODE, "shell", *choices, *command], secrets.token_hex(8)
+        if terminal:
+            return self.engine.attach(node, words, terminal=True)
+
+        def end(number: int) -> bool:
+            return not self.engine.execute(node, [BUSYBOX, "sh", "-c", END_SESSION, "sh", tag, str(number)]).status
+
+        leader = [BUSYBOX, "sh", "-c", LEAD_SESSION, f"session-{tag}"]
+        return self.engine.attach(node, [*leader, *words], terminal=False, on_signal=end)
 
     def ask(self, tool: str, *arguments: str, node: str | None = None) -> list[str] | None:
         """The lines that one of HTCondor's tools prints, by default on the submit node. None if that fails."""
