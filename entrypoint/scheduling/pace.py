@@ -39,12 +39,14 @@ def _slots() -> int | None:
     return len(slots.output.splitlines()) if slots.ok else None
 
 
-def _jobs() -> int | None:
+def counted(attribute: str) -> int | None:
+    """A figure from the schedd's last count of its queue."""
     with suppress(FileNotFoundError):
-        if total := re.search(rb"^TotalJobAds = (\d+)$", (paths.DAEMONS / "schedd.ad").read_bytes(), re.MULTILINE):
-            return int(total[1])
+        ad = (paths.DAEMONS / "schedd.ad").read_bytes()
+        if found := re.search(rb"\n%s = (\d+)\n" % attribute.encode(), b"\n" + ad):
+            return int(found[1])
     return None
 
 
 NEGOTIATION = Pace("PACE", _slots, per_second=200)
-COUNTING = Pace("QUEUE_PACE", _jobs, per_second=20_000)
+COUNTING = Pace("QUEUE_PACE", lambda: counted("TotalJobAds"), per_second=20_000)
