@@ -39,10 +39,14 @@ def is_evicting(slot: str) -> bool:
     return "-> Preempting" in "".join([change[0] for change in changes if change][-1:])
 
 
+def has_logged(text: str, starter: int) -> bool:
+    """Since it last ran a program. An earlier starter may have had the same pid."""
+    lines = _log(Phrase.STARTING.log, Phrase.PID.text % starter)
+    return [line for line in lines if line.startswith((Phrase.STARTING.text, text))][-1:] == [text]
+
+
 def has_passed_on_a_hold(starter: int) -> bool:
-    lines = _log(Phrase.HOLDING.log, Phrase.PID.text % starter)
-    steps = [line for line in lines if line.startswith((Phrase.STARTING.text, Phrase.HOLDING.text))]
-    return steps[-1:] == [Phrase.HOLDING.text]
+    return has_logged(Phrase.HOLDING.text, starter)
 
 
 def _log(name: str, prefix: str) -> list[str]:

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NoReturn
 
 from condorbox.rules.messages import say
-from entrypoint.guard import hook, jobs, kills, leftovers, procfs, reports, usage, verdicts
+from entrypoint.guard import hook, jobs, kills, leftovers, procfs, reports, usage, verdicts, workaround_failed_starts
 from entrypoint.guard.gate import Gate
 from entrypoint.guard.gauges import Gauges, Reading
 from entrypoint.guard.jobs import RunningJob
@@ -137,6 +137,8 @@ class Guard:
     def _measure(self, families: Families, now: Reading) -> None:
         for job, meter in self.meters.items():
             meter.measure(families[job], self._in_memory(job), now.safe_seconds())
+            if job not in self.leaving:
+                workaround_failed_starts.end_if_failed(meter)
         for job in self.meters:
             self._tell(job, is_last=False)
 

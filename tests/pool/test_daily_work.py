@@ -11,6 +11,8 @@ from tests.support.sharing import Visitor
 from tests.support.shell import wait_for
 
 SHARE = "/data/lab"
+# It offers 2 GB of disk, and its startd never kills a starter that is stuck.
+WORKER = {"_CONDOR_DISK": "2000000", "_CONDOR_RESERVED_DISK": "200", "_CONDOR_KILLING_TIMEOUT": "9999"}
 
 
 @pytest.fixture(scope="module")
@@ -19,7 +21,7 @@ def site():
         folder = pool.owned_folder("lab", 1201)
         share = f"--volume={folder}:{SHARE}"
         pool.start("head", env={"SHARED_DIRS": None, "SUBMIT_USER": None})
-        pool.start("worker", options=[share], env={"_CONDOR_DISK": "2000000", "_CONDOR_RESERVED_DISK": "200"})
+        pool.start("worker", options=[share], env=WORKER)
         yield Visitor(pool.up(0, options=[share])["submit"], "ann", 1201, folder, SHARE)
 
 
@@ -41,6 +43,15 @@ def test_jobs_that_run_in_place_do_not_wait_for_each_others_disk(site, factory):
         {"meet": meet, "job.sub": f"executable = meet\narguments = $(Process)\nlog = log\n{factory}\nqueue 2"}
     )
     site.as_user(f"cd {folder}; condor_submit job.sub; condor_wait -wait 60 log")
+
+
+def test_a_job_that_cannot_start_gives_up_its_slot_at_once(site):
+    whole_worker = "request_cpus = 2\n"
+    unwritable = site.script("true", whole_worker + "output = job.sh/out")
+    assert "as standard output" in unwritable.hold_reason()
+    missing = site.submit(whole_worker + "executable = /bin/no-such-program\ntransfer_executable = false")
+    assert "Failed to execute" in missing.hold_reason()
+    assert site.script("echo ran", whole_worker).output(timeout=60) == "ran"
 
 
 @pytest.mark.daily
