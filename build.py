@@ -32,12 +32,12 @@ def main() -> None:
         sys.exit("condorbox: this needs Python 3.11 or newer")
     sys.path.insert(0, str(HERE / "src"))
     try:
-        from condorbox.cli import main as condorbox
+        import condorbox.cli.images
     except ImportError:
         if "CONDORBOX_IN_VENV" in os.environ:
             sys.exit(f"condorbox: {VENV} is damaged. Delete it and try again")
         rerun_in_venv()
-    condorbox(["build", *sys.argv[1:]], prog_name="condorbox")
+    condorbox.cli.main(["build", *sys.argv[1:]], prog_name="condorbox")
 
 
 if __name__ == "__main__":

@@ -45,6 +45,7 @@ def _on_head(this: node.Node, master: Master, logs: Logs) -> Iterator[Task]:
 
 # The next two import what only their role needs, which saves the other nodes time and memory.
 def _on_submit(this: node.Node, master: Master, logs: Logs) -> Iterator[Task]:
+    from entrypoint.jobs import history_files
     from entrypoint.network import client_port
     from entrypoint.parallel import claims, workaround_lone_nodes
     from entrypoint.recovery import cycle
@@ -58,6 +59,7 @@ def _on_submit(this: node.Node, master: Master, logs: Logs) -> Iterator[Task]:
     yield "counting nodes", partial(workaround_lone_nodes.watch, logs.lines(Phrase.NODE_COUNT))
     submitted = logs.alarm(Phrase.TRANSFORM_LOADED, Phrase.TRANSFORMS_APPLIED, having=job_variables.TRANSFORM)
     yield "hiding jobs' variables", partial(job_variables.watch, submitted)
+    yield "indexing the history", partial(history_files.watch, this.history_seconds)
     if file := this.variables.get("SUBMIT_USER_FILE", "").strip():
         yield "following the list of users", partial(user_list.follow, Path(file), master.reconfigure)
     if this.listen_port and this.head:

@@ -45,6 +45,7 @@ class Phrase(Enum):
     STARTING = STARTER, "About to exec "
     EXITED = STARTER, "Process exited, pid=%d, status=%d"
     SIGNALLED = STARTER, "Process exited, pid=%d, signal=%d"
+    START_FAILED = STARTER, "Failed to start job, exiting"
     HOLDING = STARTER, "Hold all jobs"
     KILL_FAILED = STARTER, "Failed to send graceful kill signal"
 

@@ -1,7 +1,8 @@
 """Read the pool through HTCondor's bindings, and judge jobs against workers by ClassAd matching."""
 
 import os
-from collections.abc import Callable, Iterable
+import warnings
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cache
 from typing import Any
 
@@ -29,6 +30,10 @@ new_ad: Callable[[Any], Ad] = classad2.ClassAd
 parse_ad: Callable[[str], Ad] = classad2.parseOne
 send: Callable[[Ad, int, str], None] = htcondor2.send_command
 reload_config: Callable[[], None] = htcondor2.reload_config
+
+
+class Refused(Exception):
+    """A submit, with HTCondor's reason."""
 
 
 def quoted(text: str) -> str:
@@ -66,6 +71,39 @@ def clusters(constraint: str, attributes: Iterable[str]) -> list[Ad]:
     """Of this node's queue: the ads that the jobs of one submit share."""
     only = f"isUndefined(ProcId) && {constraint}"
     return list(htcondor2.Schedd().query(only, ["ClusterId", *attributes], opts=htcondor2.QueryOpt.IncludeClusterAd))
+
+
+def as_text(constraint: str, attributes: Iterable[str]) -> Iterator[str]:
+    """This node's jobs, and the ads that the jobs of one submit share, as the history would have them."""
+    ads = htcondor2.Schedd().query(constraint, list(attributes), opts=htcondor2.QueryOpt.IncludeClusterAd)
+    return (ad.printOld() for ad in ads)
+
+
+def submit(description: str) -> int:
+    """Return the new cluster's number."""
+    schedd = htcondor2.Schedd()
+    try:
+        with warnings.catch_warnings(action="ignore"):  # they are about submit files, and the user wrote none
+            return int(schedd.submit(htcondor2.Submit(description)).cluster())
+    except Unavailable as error:
+        raise Refused(error) from None
+
+
+def remove(ids: Sequence[str]) -> None:
+    """Each is a job's id or a cluster's."""
+    for some in ([each for each in ids if "." in each], [each for each in ids if "." not in each]):
+        if some:
+            htcondor2.Schedd().act(htcondor2.JobAction.Remove, some)
+
+
+def release(ids: Sequence[str], edits: Mapping[str, str]) -> None:
+    for name, value in edits.items():
+        htcondor2.Schedd().edit(list(ids), name, value)
+    htcondor2.Schedd().act(htcondor2.JobAction.Release, list(ids))
+
+
+def knob(name: str) -> str:
+    return str(htcondor2.param.get(name, ""))
 
 
 def has_job(constraint: str) -> bool:

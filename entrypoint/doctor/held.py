@@ -2,8 +2,8 @@
 
 import errno
 import re
-
-from entrypoint.condor.pool import Ad
+from collections.abc import Mapping
+from typing import Any
 
 SPOOLING = 16  # a hold that ends by itself
 ATTRIBUTES = ("HoldReason", "HoldReasonCode", "HoldReasonSubCode")
@@ -45,12 +45,12 @@ REWORDINGS = {
 }
 
 
-def why(job: Ad) -> str:
+def why(job: Mapping[str, Any]) -> str:
     reason = " ".join(str(job.get("HoldReason", "no reason was given")).split()).rstrip(". ")
     if reason.endswith(RELEASE):  # our own holds come with their fix
         return f"is held: {reason}"
     for pattern, wording in REWORDINGS.items():
         if found := re.fullmatch(pattern, reason):
             return f"is held: {found.expand(wording)}"
-    code, number = job.get("HoldReasonCode"), job.get("HoldReasonSubCode")
+    code, number = job.get("HoldReasonCode", 0), job.get("HoldReasonSubCode")
     return f"is held: {reason}. {FIXES.get((code, number)) or FIXES.get((code, None)) or f'Fix that, {RELEASE}'}"

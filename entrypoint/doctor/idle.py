@@ -18,6 +18,7 @@ ATTRIBUTES = (
 FIXES = {
     r"Has(Docker|Container|Singularity)": "Workers start no containers: name a worker's image in container_image",
     r"SharedHomes|OwnerNames": "Only a worker that has its home can run it: remove should_transfer_files = NO",
+    r"RunsTasks": "Only a worker of this release runs the jobs of condorbox run and submit: upgrade one",
     r"HasJava|HasVM": "Workers have no such universe: submit it as a vanilla job",
     r"HasFileTransferPluginMethods": "Name its files by an http, https or ftp URL, or fetch them in the job",
     r"DeferralWindow": "Its deferral_time has passed: submit it again, with a deferral_window",
@@ -44,18 +45,26 @@ def too_large(job: Ad, sizes: Collection[Sequence[int]]) -> str | None:
 
 def why(job: Ad, workers: Sequence[Worker], unreachable: Collection[str]) -> str | None:
     """For a job that is not too large. None if it is only waiting its turn."""
-    request = _request(job)
-    large = [worker for worker in workers if all(map(le, request, worker.size))]
-    job = _unhindered(job)
+    job, large = _unhindered(job), _large(job, workers)
     if _room(job, [worker for worker in large if not why_closed(worker, unreachable)]) >= pool.nodes(job):
         return None
-    fitting = [worker for worker in large if pool.fits(job, worker.slot)]
-    if not fitting:
-        return _no_image(job, workers) or _unshared(job, workers) or _unmet(job, large, workers) or _refused(job, large)
-    if (room := _room(job, fitting)) < pool.nodes(job):
-        return _too_few(job, fitting, room)
-    needed = next(worker for worker in fitting if why_closed(worker, unreachable))
+    if cause := unfit(job, workers):
+        return cause
+    needed = next(worker for worker in large if pool.fits(job, worker.slot) and why_closed(worker, unreachable))
     return f"waits for worker {needed.name}, which {why_closed(needed, unreachable)}"
+
+
+def _large(job: Ad, workers: Sequence[Worker]) -> list[Worker]:
+    request = _request(job)
+    return [worker for worker in workers if all(map(le, request, worker.size))]
+
+
+def unfit(job: Ad, workers: Sequence[Worker]) -> str | None:
+    """For a job that is not too large: why it could not run even if every worker were free and sound."""
+    large = _large(job, workers)
+    if not (fitting := [worker for worker in large if pool.fits(job, worker.slot)]):
+        return _no_image(job, workers) or _unshared(job, workers) or _unmet(job, large, workers) or _refused(job, large)
+    return _too_few(job, fitting, room) if (room := _room(job, fitting)) < pool.nodes(job) else None
 
 
 def _unhindered(job: Ad) -> Ad:

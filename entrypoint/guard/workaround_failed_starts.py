@@ -8,10 +8,10 @@ Shown by: tests/pool/test_daily_work.py::test_a_job_that_cannot_start_gives_up_i
 
 import time
 
+from entrypoint.condor.phrases import Phrase
 from entrypoint.guard import hook, jobs
 from entrypoint.guard.meter import Meter
 
-FAILED = "Failed to start job, exiting"
 SECONDS = 1  # the log is long, so it is not read for a job that may only be slow to start
 
 
@@ -20,6 +20,6 @@ def end_if_failed(meter: Meter) -> None:
     if (
         not meter.living
         and time.monotonic() > meter.started_at + SECONDS
-        and hook.has_logged(FAILED, meter.job.starter)
+        and hook.has_logged(Phrase.START_FAILED.text, meter.job.starter)
     ):
         jobs.kill_starters([meter.job.starter])

@@ -78,6 +78,7 @@ def guess(group: Mapping[str, Any], default_image: str) -> Room:
             "UidDomain": f"users.{settings['domain'] or DEFAULT_DOMAIN}",
             "SharedDirs": ",".join(map(str, settings["shared_dirs"] or ())),
             "Imagined": True,
+            "RunsTasks": True,
             "HasFileTransfer": True,
             "HasPerFileEncryption": True,
             "HasJobDeferral": True,

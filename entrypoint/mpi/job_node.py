@@ -32,6 +32,7 @@ def threads(variables: dict[str, str], each: int) -> dict[str, str]:
     """HTCondor allows each process all of the slot's CPUs, but here the ranks share them."""
     job = _ad("_CONDOR_JOB_AD")
     asked = set(re.findall(r"(?:^|[\s';])(\w+)=", job.get("Environment") or job.get("Env", "")))
+    asked |= set(variables.get("CONDORBOX_GIVEN", "").split(","))  # see jobs/task.py
     count = variables["OMP_NUM_THREADS"] if "OMP_NUM_THREADS" in asked else str(each)
     names = tools.run("condor_config_val", "STARTER_NUM_THREADS_ENV_VARS").output.split()
     return {name: count for name in names if name not in asked}

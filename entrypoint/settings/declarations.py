@@ -87,6 +87,8 @@ class Settings:
     job_lease: int = setting("JOB_LEASE_SECONDS", parsing.seconds(20), default="480", macro=str)
     """See [lost workers](operations.md#lost-workers). On a worker it is for the jobs there, unless their submit node
     has it too. At least 20."""
+    history_seconds: int = setting("HISTORY_AGE", parsing.seconds(86400), default="90d")
+    """On a submit node: how long a finished job stays in the history at the least. Each takes 5 KB."""
     port: int = setting("CONDOR_PORT", parsing.own_port, default=str(parsing.PORT), macro=str)
     """The node's port. `0` picks a free one, for several workers on one host network."""
     listen_port: int | None = setting("POOL_LISTEN_PORT", parsing.spare_port, roles=("submit",), macro=str)

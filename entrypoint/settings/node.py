@@ -42,6 +42,7 @@ class Node:
     variables: dict[str, str]  # its settings as they were given, if its users may change
     submit_name: str
     drain_seconds: int
+    history_seconds: int
     allocation_end: int | None
     gpus_given: str | None
     execute: str  # where sandboxes are

@@ -43,6 +43,7 @@ def to_supervisor(
         variables={name: container[name] for name in declarations.ALL if name in container and settings.users_file},
         submit_name=settings.submit_name,
         drain_seconds=settings.drain_seconds,
+        history_seconds=settings.history_seconds,
         allocation_end=settings.allocation_end,
         gpus_given=gpus.given(container) if is_worker else None,
         execute=effective.execute,

@@ -3,6 +3,7 @@
 An injected runtime has had no build to put these in place. Whatever cannot be written is left out.
 """
 
+import json
 import os
 import re
 import shlex
@@ -37,6 +38,7 @@ def provide(settings: Settings, accounts: Accounts, container: Mapping[str, str]
         if not _link(Path("/etc/dask/condorbox.yaml"), DASK_DEFAULTS / "condorbox.yaml"):
             shared.setdefault("DASK_ROOT_CONFIG", str(DASK_DEFAULTS))
         (paths.RUN / "environment.sh").write_text(exports(shared), errors="surrogateescape")
+        paths.USERS_VARIABLES.write_text(json.dumps(shared))
         if os.geteuid() == 0:
             _hint_to_root(accounts.users[0].name)
 

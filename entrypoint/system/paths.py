@@ -23,3 +23,4 @@ TOKENS = RUN / "tokens"
 DAEMONS = RUN / "daemons"
 SLOT_HOMES = RUN / "homes"  # links to sandboxes: see libexec/start-starter
 VALUES = RUN / "values.conf"
+USERS_VARIABLES = RUN / "environment.json"  # what each shell on a submit node starts with

@@ -15,6 +15,7 @@ echo "${digest%% *}" >share/digest
 if cmp -s /usr/bin/busybox libexec/busybox; then
     bin/condor_version
     bin/condorbox-node --help >/dev/null
+    bin/condorbox --help >/dev/null
     libexec/python3 -I -B -c 'import entrypoint.commands.autoscale, entrypoint.mpi.leader'
 fi
 find . ! -type d -exec touch -h -t 200001010000.00 {} +

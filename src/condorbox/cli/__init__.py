@@ -1,40 +1,41 @@
 """The commands, with a module for each group. They parse and print, and leave the work to the other packages."""
 
-import signal
-import sys
-from typing import Any
-
 import click
 
-from condorbox.cli import access, daily, flags, images, pool
+from condorbox.cli import flags, jobs
 from condorbox.engine import explained
-from condorbox.rules.messages import Problem, say
+from condorbox.jobs.program import JOB_COMMANDS, Program
 
 
-class Program(click.Group):
-    """Ends with one line, whatever goes wrong."""
-
-    def invoke(self, ctx: click.Context) -> Any:
-        signal.signal(signal.SIGTERM, signal.default_int_handler)
-        try:
-            with explained():
-                return super().invoke(ctx)
-        except Problem as problem:
-            say(" ".join(str(problem).split()))
-            sys.exit(1)
-        except KeyboardInterrupt:
-            say("interrupted")
-            sys.exit(130)
+def _here(**commands: str) -> dict[str, str]:
+    return {name: f"condorbox.cli.{place}" for name, place in commands.items()}
 
 
-COMMANDS = (
-    *(images.build_images, pool.start, pool.join, pool.down, pool.run_demo),
-    *(daily.show_status, daily.shell, daily.show_logs, daily.diagnose),
-    *(access.client, access.revoke, access.invite, access.write_secret),
+COMMANDS = {
+    "To run your work": JOB_COMMANDS | _here(status="daily:show_status", shell="daily:shell"),
+    "To look after a pool": _here(
+        up="pool:start", down="pool:down", doctor="daily:diagnose", logs="daily:show_logs", demo="pool:run_demo"
+    ),
+    "To let in laptops and other machines": _here(
+        client="access:client", revoke="access:revoke", invite="access:invite", join="pool:join"
+    ),
+    "To deploy with Kubernetes or Compose": _here(build="images:build_images", secret="access:write_secret"),
+}
+COMPLETION = """\b
+For Tab to complete commands, options and jobs:
+  bash  eval "$(_CONDORBOX_COMPLETE=bash_source condorbox)"
+  zsh   eval "$(_CONDORBOX_COMPLETE=zsh_source condorbox)"
+  fish  _CONDORBOX_COMPLETE=fish_source condorbox | source"""
+
+
+@click.group(
+    cls=Program,
+    sections=COMMANDS,
+    where=[flags.name, flags.user],
+    connect=jobs.connect,
+    around=explained,
+    epilog=COMPLETION,
 )
-
-
-@click.group(cls=Program, commands=COMMANDS, context_settings={"help_option_names": ["-h", "--help"]})
 @flags.version
 def main() -> None:
     """A private HTCondor pool on any container image."""

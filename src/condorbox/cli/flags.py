@@ -3,32 +3,18 @@
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from typing import Any
 
 import click
 
 from condorbox import __version__
 from condorbox.images import names
 from condorbox.images.sources import VERSIONS
+from condorbox.jobs.program import option
 from condorbox.pool import caller, options
 from condorbox.pool.pool import Pool
 from condorbox.rules.messages import Problem
 
 DEFAULT_POOL = "condorbox"
-
-
-def option(flag: str, metavar: str, parse: Callable[[str], Any], text: str = "", **more: Any) -> Callable[[Any], Any]:
-    """An option whose value `parse` checks. The value is None if the option is not given."""
-
-    def check(_context: click.Context, _option: click.Parameter, value: str | tuple[str, ...] | None) -> Any:
-        if isinstance(value, tuple):
-            return tuple(dict.fromkeys(map(parse, value))) or None
-        return None if value is None else parse(value)
-
-    return click.option(
-        flag, metavar=metavar, callback=check, help="Repeatable. " * ("multiple" in more) + text, **more
-    )
-
 
 repeatable = partial(option, multiple=True)
 version = click.version_option(

@@ -11,6 +11,7 @@ from condorbox import console
 from condorbox.cli import flags
 from condorbox.engine import Engine
 from condorbox.images import build, names, recipes
+from condorbox.jobs.program import option
 from condorbox.rules.messages import Problem
 
 
@@ -25,8 +26,8 @@ from condorbox.rules.messages import Problem
 )
 @click.option("--platform", type=click.Choice(build.PLATFORMS, case_sensitive=False), help="[default: the base's]")
 @flags.runtime
-@flags.option("--repository", "PREFIX", names.repository, default=names.DEFAULT_REPOSITORY, show_default=True)
-@flags.option("--tag", "TAG", names.tag, "[default: from the versions and the base]")
+@option("--repository", "PREFIX", names.repository, default=names.DEFAULT_REPOSITORY, show_default=True)
+@option("--tag", "TAG", names.tag, "[default: from the versions and the base]")
 @flags.debian
 @click.option("--refresh", is_flag=True, help="Take today's packages of Debian, for their security fixes.")
 @click.option("--any-htcondor", is_flag=True, help="Take the HTCondor that Debian has, even if it is untested.")
@@ -51,7 +52,7 @@ def build_images(roles: tuple[str, ...], push: bool, dry_run: bool, **given: Any
         table.add_row(role, name, f"{image.size / 1e6:.0f} MB" if image else "", digests.get(role, ""))
     console.show(table)
     reused = {"--base": request.base, "--runtime": request.runtime}
-    arguments = [word for option, value in reused.items() if value for word in (option, value)]
+    arguments = [word for flag, value in reused.items() if value for word in (flag, value)]
     click.echo(f"\nTo start a pool on this machine: {_program()} {shlex.join(['up', *arguments])}")
 
 

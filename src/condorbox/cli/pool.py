@@ -12,6 +12,7 @@ from condorbox.cli.flags import name_flag
 from condorbox.console import note
 from condorbox.engine import Engine
 from condorbox.images import build
+from condorbox.jobs.program import option
 from condorbox.pool import demo, invitation, options, up
 from condorbox.pool.plan import POOL_IMAGES
 from condorbox.pool.pool import Pool
@@ -36,8 +37,8 @@ def _show_totals(pool: Pool) -> None:
 @flags.base
 @flags.for_workers
 @flags.repeatable("--user", "NAME[:UID[:GID]]", options.user, " [default: you with --share, else user1]")
-@flags.option("--metrics", "[ADDRESS:]PORT", options.endpoint, "Publish Prometheus metrics, by default on 127.0.0.1.")
-@flags.option("--listen", "[ADDRESS:]PORT", listen, "Open the client port, by default on 127.0.0.1.")
+@option("--metrics", "[ADDRESS:]PORT", options.endpoint, "Publish Prometheus metrics, by default on 127.0.0.1.")
+@option("--listen", "[ADDRESS:]PORT", listen, "Open the client port, by default on 127.0.0.1.")
 @click.option("--no-listen", is_flag=True, help="Close that port.")
 @click.option("--new-secret", is_flag=True, help="Restart every node, and refuse all invitations and tokens so far.")
 @click.option("--internal/--no-internal", default=None, help="Cut the pool off from every other network.")
@@ -53,12 +54,13 @@ def start(name: str, reset: bool, debian_from: str, no_listen: bool, new_secret:
         click.echo(f"Metrics: http://{chosen.metrics}/metrics")
     if chosen.listen:
         click.echo(f"Listening at {chosen.listen}, for those whom `condorbox client` or `condorbox invite` lets in.")
-    click.echo(f"Pool {name} is ready. To submit jobs: condorbox shell{name_flag(name)}")
+    first = f"run{name_flag(name)} -- hostname" if chosen.share else f"shell{name_flag(name)}"
+    click.echo(f"Pool {name} is ready. Try: condorbox {first}")
 
 
 @click.command()
 @flags.folder
-@flags.option("--base", "IMAGE", flags.base_image, "[default: the pool's]")
+@option("--base", "IMAGE", flags.base_image, "[default: the pool's]")
 @flags.for_workers
 def join(folder: Path, name: str, debian_from: str, **given: Any) -> None:
     """Start workers on this machine for the pool whose invitation is in DIR, or change them."""
@@ -96,6 +98,6 @@ def down(name: str, delete: bool, yes: bool) -> None:
 @flags.runtime
 @flags.debian
 def run_demo(**given: Any) -> None:
-    """Build, run a batch and a parallel job on a new pool, and clean up."""
+    """Build, show the job commands at work on a new pool, and clean up."""
     engine = Engine()
     demo.run(engine, build.build(engine, build.Request(roles=POOL_IMAGES, **given)))

@@ -8,12 +8,13 @@ from pathlib import Path
 from condorbox.engine.archives import archive
 from condorbox.engine.containers import Containers
 from condorbox.engine.images import CACHE, Images
+from condorbox.engine.talk import Talking
 
 EMPTY_IMAGE = f"{CACHE}/empty:1"
 FOLDER = "/volume"
 
 
-class VolumeFiles(Images, Containers):
+class VolumeFiles(Images, Containers, Talking):
     @contextmanager
     def _mounted(self, volume: str, labels: Mapping[str, str]) -> Iterator[str]:
         if not self.image(EMPTY_IMAGE):

@@ -42,6 +42,7 @@ def runtime(relocated_image: str) -> Recipe:
         **tree(IMAGES / "runtime/files", "root/opt/htcondor"),
         **tree(ROOT / "entrypoint", "root/opt/htcondor/entrypoint"),
         **tree(PACKAGE / "rules", f"{LIBRARY}/condorbox/rules"),
+        **tree(PACKAGE / "jobs", f"{LIBRARY}/condorbox/jobs"),
         f"{LIBRARY}/condorbox/__init__.py": b"",
         **tree(ROOT / "config.d", "root/opt/htcondor/config.d"),
     }

@@ -10,6 +10,7 @@ from pathlib import Path, PurePosixPath
 from typing import Any
 
 from condorbox.engine.containers import Bind
+from condorbox.jobs import values
 from condorbox.rules import layout, parsing
 from condorbox.rules.messages import Problem
 
@@ -114,12 +115,12 @@ def load(text: str) -> Options:
     if stored.get("format", 1) > FORMAT:
         raise Problem(f"this pool's options have format {stored['format']}, from a newer condorbox. Use that release")
     kinds = {"share": Share, "env": Variable, "config": ConfigFile}
-    values = {each.name: stored[each.name] for each in fields(Options) if each.name in stored}
-    values |= {name: tuple(kind(**entry) for entry in values[name]) for name, kind in kinds.items()}
-    values["user"] = tuple(values["user"])
-    values["joined"] = Joined(**values["joined"]) if values.get("joined") else None
-    values.setdefault("has_listened", bool(values.get("listen")))
-    return Options(**values)
+    found = {each.name: stored[each.name] for each in fields(Options) if each.name in stored}
+    found |= {name: tuple(kind(**entry) for entry in found[name]) for name, kind in kinds.items()}
+    found["user"] = tuple(found["user"])
+    found["joined"] = Joined(**found["joined"]) if found.get("joined") else None
+    found.setdefault("has_listened", bool(found.get("listen")))
+    return Options(**found)
 
 
 def is_whole(text: str) -> bool:
@@ -176,13 +177,7 @@ def memory(text: str) -> int:
 
 
 def variable(text: str) -> Variable:
-    """A name alone takes the caller's value, which keeps a secret off the command line."""
-    name, equals, value = text.partition("=")
-    if not re.fullmatch(r"[A-Za-z_][A-Za-z0-9_.]*", name := name.strip()):
-        raise Problem("--env needs a name and a value. Write it like OMP_NUM_THREADS=4")
-    if not equals and name not in os.environ:
-        raise Problem(f"--env {name} has no value, and no such variable is set here. Export it, or write {name}=VALUE")
-    value = value if equals else os.environ[name]
+    name, value = values.variable(text)
     if name in SET_BY:
         raise Problem(f"--env cannot set {name}, which `up` works out. Use {SET_BY[name]}")
     return Variable(name, value)

@@ -15,6 +15,7 @@ from condorbox.reports.status import RESOURCES, Status
 from condorbox.rules.messages import plain
 
 BAR = 8
+SEE_FAILURES = "To see what failed: condorbox jobs --failed"
 COLOURS = {"running": "green", "idle": "yellow", "held": "red"}
 
 
@@ -55,12 +56,16 @@ def _nodes(status: Status, *, bars: bool) -> RenderableType:
 def _jobs(status: Status) -> RenderableType:
     if status["jobs"] is None:
         return Text("Cannot tell what jobs there are, since the queue does not answer", "yellow")
-    if not status["users"]:
+    if not (users := sorted({*status["users"], *status["failed"]})):
         return Text("No jobs")
-    table = console.grid("USER", *map(str.upper, COLOURS))
-    for user, counts in status["users"].items():
-        table.add_row(_text(user), *(_text(counts[s], COLOURS[s] if counts[s] else "dim") for s in COLOURS))
-    return table
+    table = console.grid("USER", *map(str.upper, COLOURS), "FAILED IN 24 H")
+    for user in users:
+        counts = {**status["users"].get(user, {}), "failed": status["failed"].get(user)}
+        colours = COLOURS | {"failed": "red"}
+        table.add_row(
+            _text(user), *(_text(counts.get(s) or 0, colours[s] if counts.get(s) else "dim") for s in colours)
+        )
+    return Group(table, _text(SEE_FAILURES)) if status["failed"] else table
 
 
 def _parts(status: Status, *, bars: bool) -> Iterator[RenderableType]:

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from condorbox.pool.pool import Pool
+from condorbox.reports import status
 from condorbox.rules.layout import NODE
 
 
@@ -28,6 +29,9 @@ def examine(pool: Pool) -> Iterator[Report]:
         lines = [line for line in result.output.splitlines() if line not in seen]
         seen |= {line for line in lines if line.startswith(("Problem: job ", "Problem: worker "))}
         yield Report(node.name, not result.status, lines)
+    for each in (each for each in status.beyond_the_queue(pool) if each.failed):
+        count = f"{each.failed:,} of {each.user}'s tasks failed in the last day"
+        yield Report(pool.name, True, [f"{count}. They can see why with: condorbox jobs --failed"])
 
 
 def explain(pool: Pool, job: str) -> Report:

@@ -3,16 +3,19 @@
 import time
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from typing import Any
 
 from condorbox.engine import explained
+from condorbox.jobs.model import ListUsers, UserTasks
+from condorbox.pool import queue
 from condorbox.pool.plan import ROLE_LABEL
 from condorbox.pool.pool import Pool
 from condorbox.rules.layout import NODE
 from condorbox.rules.messages import Problem
 
 Status = dict[str, Any]
-PERIOD = 2
+PERIOD, DAY = 2, 86400
 RESOURCES = {"cpus": "Cpus", "memory": "Memory", "gpus": "GPUs"}
 STATES = {"1": "idle", "2": "running", "6": "running", "7": "running", "5": "held"}
 _COLUMNS = (
@@ -50,17 +53,30 @@ def _counted(states: Sequence[str]) -> dict[str, int]:
     return {state: counts[state] for state in ("idle", "running", "held")}
 
 
+def beyond_the_queue(pool: Pool) -> list[UserTasks]:
+    """The tasks that have failed in the last day, and those of large sweeps that are not queued yet."""
+    with suppress(Problem):  # the other parts of a report say why
+        return [each for each in queue.ask(pool, None, ListUsers(time.time() - DAY)) if isinstance(each, UserTasks)]
+    return []
+
+
 def read(pool: Pool) -> Status:
-    nodes, offered, queue = pool.nodes(), slots(pool), pool.ask("condor_q", "-allusers", "-af:t", "Owner", "JobStatus")
-    by_user: dict[str, list[str]] = {}
-    for owner, state in (line.split("\t") for line in queue or ()):
+    nodes, offered, jobs_now = (
+        pool.nodes(),
+        slots(pool),
+        pool.ask("condor_q", "-allusers", "-af:t", "Owner", "JobStatus"),
+    )
+    by_user, more = dict[str, list[str]](), [] if jobs_now is None else beyond_the_queue(pool)
+    for owner, state in (line.split("\t") for line in jobs_now or ()):
         by_user.setdefault(owner, []).append(state)
+    for each in (each for each in more if each.unqueued):
+        by_user.setdefault(each.user, []).extend("1" * each.unqueued)
     jobs = _counted([state for states in by_user.values() for state in states])
     problems = [f"{node.name} is not running. Run: condorbox doctor" for node in nodes if node.state != "running"]
-    if (guest := _guest(pool)) or (queue is not None and (jobs["idle"] or jobs["held"] or not offered)):
+    if (guest := _guest(pool)) or (jobs_now is not None and (jobs["idle"] or jobs["held"] or not offered)):
         said = pool.engine.execute(guest or pool.submit_node, [NODE, "doctor"]).output.splitlines()
         problems += [line.removeprefix("Problem: ") for line in said if line.startswith("Problem: ")]
-    elif queue is None and not problems:
+    elif jobs_now is None and not problems:
         problems.append("the job queue does not answer. If the pool is not just starting, run: condorbox doctor")
     return {
         "name": pool.name,
@@ -69,8 +85,9 @@ def read(pool: Pool) -> Status:
             for node in nodes
         ],
         "slots": offered or [],
-        "jobs": None if queue is None else jobs,
+        "jobs": None if jobs_now is None else jobs,
         "users": {user: _counted(by_user[user]) for user in sorted(by_user)},
+        "failed": {each.user: each.failed for each in more if each.failed},
         "problems": [*problems, *pool.outdated_folders().values()],
         "options": pool.options().shown(),
     }
@@ -86,6 +103,6 @@ def follow(pool: Pool) -> Iterator[Status]:
             with explained():
                 now = read(pool)
         except Problem as error:
-            now = last | {"nodes": [], "slots": [], "jobs": None, "users": {}, "problems": [str(error)]}
+            now = last | {"nodes": [], "slots": [], "jobs": None, "users": {}, "failed": {}, "problems": [str(error)]}
         if now != last:
             yield (last := now)

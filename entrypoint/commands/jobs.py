@@ -1,0 +1,84 @@
+"""The job commands on a submit node: `condorbox` for those who are on it, and `answer` for the host's."""
+
+import json
+import os
+import pwd
+import signal
+import sys
+import threading
+
+from condorbox.jobs import wire
+from condorbox.jobs.model import Caller, Feed
+from condorbox.jobs.session import Session
+from condorbox.rules.messages import Problem
+from entrypoint.commands import shell
+from entrypoint.settings import environment, node
+from entrypoint.system import paths, processes
+
+
+def _become(name: str | None) -> None:
+    """Root may not submit, so it becomes a user. No program that we start gets the caller's variables."""
+    if not (this := node.load()).serves("submit"):
+        raise Problem("this node has no queue, so a job cannot start other jobs. Use condorbox on the submit node")
+    if name or os.geteuid() == 0:
+        shell.become(this, name)
+    for each in [each for each in os.environ if not each.upper().startswith("_CONDOR_") and each != "TZ"]:
+        del os.environ[each]
+    os.environ.update(HOME=pwd.getpwuid(os.getuid()).pw_dir, PATH=str(paths.BIN), CONDOR_CONFIG=str(paths.ROOT_CONFIG))
+
+
+def _connect(user: str | None) -> Session:
+    was_root, variables = os.geteuid() == 0, environment.without_secrets(processes.original_environment())
+    _become(user)
+    from entrypoint.jobs.answers import ask
+
+    def caller(program: str) -> Caller:
+        from condorbox.jobs.caller import capture, current_folder
+
+        if was_root and not os.access(".", os.W_OK):
+            os.chdir(os.environ["HOME"])
+        usual = json.loads(paths.USERS_VARIABLES.read_text())
+        found = capture(current_folder(), program, variables, lambda path: path, usual)
+        return found._replace(variables={}) if was_root else found
+
+    return Session(ask, caller, f" --user {user}" if user else "")
+
+
+def _end_with_the_asker() -> None:
+    while os.read(0, 4096):
+        pass
+    os.kill(os.getpid(), signal.SIGINT)
+
+
+def answer(version: str, length: str, user: str | None = None) -> None:
+    """Read a question of this length from stdin, and write its answers."""
+    line, problem = b"", None
+    while len(line) < int(length) and (part := os.read(0, int(length) - len(line))):
+        line += part
+    try:
+        if version != wire.VERSION:
+            raise Problem("the pool runs another release of condorbox than this command. Run: condorbox up")
+        _become(user)
+        from entrypoint.jobs.answers import ask
+
+        if not isinstance(question := wire.decode(line), Feed):
+            threading.Thread(target=_end_with_the_asker, daemon=True).start()
+        for each in ask(question):
+            sys.stdout.buffer.write(wire.encode(each))
+            sys.stdout.buffer.flush()
+    except Problem as error:
+        problem = str(error)
+    sys.stdout.buffer.write(wire.encode(wire.End(problem)))
+
+
+def main() -> None:
+    import click
+
+    from condorbox.jobs.program import JOB_COMMANDS, Program
+
+    user = click.option("--user", metavar="NAME", help="For root.  [default: the first user]")
+    Program({"Commands": JOB_COMMANDS}, [user], _connect, help="Run commands as jobs.")(prog_name="condorbox")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,47 @@
+"""Each question of condorbox/jobs/model.py, and what answers it."""
+
+from collections.abc import Iterator
+
+from condorbox.jobs import model
+from condorbox.jobs.model import Answer, Question
+from condorbox.rules.messages import Problem
+from entrypoint.condor import pool
+from entrypoint.jobs import finding, following, ledger, submitting
+
+
+def _answers(question: Question) -> Iterator[Answer]:
+    match question:
+        case model.Submit():
+            for answer in submitting.submit(question):
+                yield answer
+                if question.follow and isinstance(answer, model.Queued):
+                    yield from following.Follower(answer.job).follow([model.STDOUT, model.STDERR])
+        case model.Feed(job):
+            from entrypoint.jobs import feeding
+
+            feeding.feed(job)
+        case model.Read(job, streams, follow):
+            yield from following.Follower(job).follow(streams) if follow else following.read(job, streams)
+        case model.Wait(job):
+            yield from following.wait(job)
+        case model.Cancel(job):
+            yield from submitting.cancel(job)
+        case model.Retry(job, needs):
+            yield from submitting.retry(job, needs)
+        case model.ListTasks(job):
+            yield from finding.describe(job)
+        case model.ListJobs(since, all_users):
+            yield from ledger.jobs(None if all_users else finding.me(), since)
+        case model.ListUsage(since):
+            yield from ledger.usage(since)
+        case model.ListUsers(since):
+            yield from ledger.users(since)
+
+
+def ask(question: Question) -> Iterator[Answer]:
+    try:
+        yield from _answers(question)
+    except pool.Unavailable as error:
+        raise Problem(f"the job queue does not answer ({error}). Try again, or run: condorbox doctor") from None
+    except OSError as error:
+        raise Problem(f"cannot use {error.filename or 'the submit node'}: {error.strerror}") from None

@@ -1,0 +1,93 @@
+"""Write a job's HTCondor submit description. Users' text goes into it only percent-encoded."""
+
+import os
+import re
+from pathlib import Path
+from typing import NamedTuple
+from urllib.parse import quote
+
+from condorbox.jobs.model import Submit
+from entrypoint.jobs import folder, shell_scripts
+from entrypoint.jobs.placement import Place
+from entrypoint.jobs.records import PROGRAM
+from entrypoint.system import paths
+
+MOST_WAITING = 500  # of one sweep in HTCondor's queue. It makes the others as these start
+INTERPRETER = re.compile(r"(python|pypy)[0-9.]*|(ba|da|z)?sh|Rscript|perl|ruby|julia|node")
+
+
+class Plan(NamedTuple):
+    asked: Submit
+    place: Place
+    tasks: folder.Tasks
+    total: int  # tasks in the job, which for a retry is more
+    needed: str | None  # a file that the worker must have
+    retry_of: int | None
+
+
+def _word(text: str) -> str:
+    return quote(os.fsencode(text), safe="/:=+@{}") or "''"
+
+
+def _name(command: list[str]) -> str:
+    """The script's, if the program only interprets that."""
+    program, script, *_ = *map(os.path.basename, command), "-"
+    is_script = INTERPRETER.fullmatch(program) and command[1:] and not command[1].startswith("-")
+    return (script if is_script else program)[:100] or program
+
+
+def _command(asked: Submit, items: list[str]) -> list[str]:
+    if asked.launcher == "torch":
+        is_for_torchrun = asked.command[0].endswith(".py") or asked.command[0].startswith("-")
+        return [str(paths.BIN / "condor_torchrun"), *["--no-python"] * (not is_for_torchrun), *asked.command]
+    if asked.launcher == "mpi":
+        return [str(paths.BIN / "condor_mpirun"), *asked.command]
+    return shell_scripts.protected(asked.command, items)
+
+
+def _arguments(plan: Plan, items: list[str]) -> str:
+    """For libexec/task."""
+    asked, caller = plan.asked, plan.asked.caller
+    options = {"umask": f"{caller.umask:03o}", **caller.limits, "time": asked.needs.time, "needs": plan.needed}
+    options |= {"stdin": "fed" if asked.has_stdin else None}
+    options |= {"folder": caller.folder if caller.folder != plan.place.initial else None}
+    words = [f"{name}={_word(str(value))}" for name, value in options.items() if value is not None]
+    return " ".join([*words, *["item=$(Item)"] * bool(items), "--", *map(_word, _command(asked, items))])
+
+
+def write(plan: Plan, own_folder: Path | None) -> str:
+    """With no folder of its own, as for --dry-run, the job has no variables."""
+    asked, needs, place = plan.asked, plan.asked.needs, plan.place
+    items, files = [item for _, item in plan.tasks if item], own_folder or folder.root()
+    stem = f"{files}/$(Cluster).{'$(Node)' if asked.nodes else '$(Process)'}"
+    commands = {
+        "universe": "parallel" if asked.nodes else None,
+        "machine_count": asked.nodes,
+        "executable": PROGRAM,
+        "transfer_executable": "false",
+        "arguments": f'"{_arguments(plan, items)}"',
+        "batch_name": quote(os.fsencode(asked.name or _name(asked.command)), safe=" "),
+        "initialdir": place.initial,
+        "should_transfer_files": "NO" if place.inputs is None else None,
+        "transfer_input_files": ",".join(place.inputs or ()) or None,
+        "input": own_folder and own_folder / folder.VARIABLES,
+        "output": f"{stem}.out",
+        "error": f"{stem}.err",
+        "log": files / folder.LOG if asked.follow else None,
+        "request_cpus": needs.cpus,
+        "request_memory": needs.memory,
+        "request_gpus": needs.gpus or None,
+        "container_image": needs.image and f"docker://{needs.image}",
+        "requirements": place.requirements,
+        "max_idle": MOST_WAITING if len(plan.tasks) > MOST_WAITING else None,
+        "MY.InAHome": "true" if place.needs_the_homes else None,
+        "MY.HasCallersVariables": "true" if place.is_trusted else None,
+        "MY.TaskFolder": f'"{files}"',
+        "MY.TaskCount": plan.total,
+        "MY.TaskSeconds": needs.time,
+        "MY.RetryOf": plan.retry_of,
+        "MY.Task": "$(Number)" if items else None,
+        "MY.TaskItem": '"$(Item)"' if items else None,
+    }
+    lines = "".join(f"{name} = {value}\n" for name, value in commands.items() if value is not None)
+    return lines + (f"queue Number, Item from (\n{folder.rows(plan.tasks)})\n" if items else "queue\n")

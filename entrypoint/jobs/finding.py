@@ -1,0 +1,82 @@
+"""Find the job that was named, and tell of its tasks."""
+
+import os
+import pwd
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+
+from condorbox.jobs.model import TROUBLED, WAITING, Answer, Failure, Job, Task
+from condorbox.rules.messages import Problem
+from entrypoint.condor import groups, pool
+from entrypoint.doctor import jobs, workers
+from entrypoint.jobs import ledger
+from entrypoint.jobs.records import Attempt
+
+MOST_FAILURES, LAST_LINES, LONGEST_LINE = 10, 5, 200
+
+
+def me() -> str:
+    return pwd.getpwuid(os.getuid()).pw_name
+
+
+def find(job: str) -> tuple[Job, list[Attempt]]:
+    number, _, task = job.partition(".")
+    if not (found := ledger.tasks(int(number), int(task) if task else None)):
+        raise Problem(f"there is no {'task' if task else 'job'} {job}. To list yours: condorbox jobs")
+    return found
+
+
+def own(job: str, purpose: str) -> tuple[Job, list[Attempt]]:
+    """This gives the message. What keeps users apart is the schedd, and the modes of their homes."""
+    whole, tasks = find(job)
+    if whole.user != me():
+        raise Problem(f"job {job} is {whole.user}'s, and only they may {purpose}")
+    return whole, tasks
+
+
+def public(attempt: Attempt) -> Task:
+    task = Task(f"{attempt.job}.{attempt.task}", *(getattr(attempt, name) for name in Task._fields[1:]))
+    output, error = (None if path in ("", os.devnull) else path for path in (attempt.output, attempt.error))
+    return task._replace(output=output, error=error)
+
+
+def why_it_waits(attempt: Attempt) -> str:
+    with suppress(pool.Unavailable):
+        queue = jobs.Queue(None, workers.read(), (), groups.advertised())
+        for line, _ in queue.explain(str(attempt.cluster), str(max(0, attempt.process))):
+            return f"it {line.split(' ', 2)[2]}"
+        return "it waits its turn behind the other tasks of its sweep"
+    return "the head does not answer, so no job can start"
+
+
+def _last_lines(path: str) -> list[str]:
+    with suppress(OSError), open(os.open(path, os.O_RDONLY | os.O_NONBLOCK), "rb") as file:
+        file.seek(max(0, os.fstat(file.fileno()).st_size - 16384))
+        lines = [line.expandtabs() for line in file.read(16384).decode(errors="replace").splitlines() if line.strip()]
+        return [line[:LONGEST_LINE] for line in lines[-LAST_LINES:]]
+    return []
+
+
+def failures(tasks: Sequence[Attempt]) -> Iterator[Failure]:
+    """Some of each kind come first, so that a rare cause is not hidden behind a common one."""
+    seen, ranked = Counter[object](), []
+    for each in (each for each in tasks if each.state in TROUBLED):
+        kind = (each.state, each.exit_code, each.signal)
+        seen[kind] += 1
+        ranked.append((seen[kind], each.task, each))
+    for _, each in sorted(entry[1:] for entry in sorted(ranked)[:MOST_FAILURES]):
+        is_own = each.user == me()
+        yield Failure(public(each), _last_lines(each.error) if is_own else [], each.retry if is_own else None)
+
+
+def describe(job: str) -> Iterator[Answer]:
+    whole, tasks = find(job)
+    waiting = next((why_it_waits(each) for each in tasks if each.state == WAITING), None)
+    yield whole
+    yield from (public(each._replace(reason=waiting) if each.state == WAITING else each) for each in tasks)
+    yield from failures(tasks)
+
+
+def condor_id(task: Attempt) -> str:
+    return f"{task.cluster}.{task.process}"

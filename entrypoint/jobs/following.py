@@ -1,0 +1,187 @@
+"""Follow a job until it ends: its output, or its progress."""
+
+import os
+import subprocess
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, closing, suppress
+from typing import TypeVar
+
+from condorbox.jobs.model import (
+    ACTIVE,
+    RUNNING,
+    STDERR,
+    SUCCEEDED,
+    WAITING,
+    Answer,
+    Job,
+    Note,
+    Output,
+    Restarted,
+)
+from condorbox.rules.messages import Problem
+from entrypoint.condor import pool
+from entrypoint.jobs import finding, folder, ledger
+from entrypoint.jobs.records import Attempt
+from entrypoint.system import paths
+
+CHUNK = 256 * 1024
+QUIET_SECONDS = 2  # a job that starts sooner needs no reason for its wait
+T = TypeVar("T")
+
+
+class Pace:
+    """Look often at first, and never so often that the looking takes more than a tenth of the time."""
+
+    def __init__(self) -> None:
+        self.began = self.next_at = time.monotonic()
+        self.is_away = False
+
+    @property
+    def age(self) -> float:
+        return time.monotonic() - self.began
+
+    def look(self, ask: Callable[[], T], longest: float) -> T | None:
+        """None while the queue does not answer, as when its schedd restarts."""
+        started, found = time.monotonic(), None
+        with suppress(pool.Unavailable):
+            found = ask()
+        now = time.monotonic()
+        self.next_at = now + max(min(10 * (now - started), 10), min(longest, 0.1 + self.age / 20))
+        return found
+
+
+class Stream:
+    """One task's stdout or stderr. It is read from its file, or from its worker until the file has come."""
+
+    def __init__(self, name: str) -> None:
+        self.name, self.passed = name, 0
+        self.tail: subprocess.Popen[bytes] | None = None
+        self.tailed, self.tail_at = 0, 0.0
+
+    def from_file(self, task: Attempt) -> Iterator[Output]:
+        path = getattr(task, self.name)
+        try:
+            with open(os.open(path, os.O_RDONLY | os.O_NONBLOCK), "rb", buffering=0) as file:
+                left = os.fstat(file.fileno()).st_size - file.seek(self.passed)  # what comes later has to wait its turn
+                while left > 0 and (data := file.read(CHUNK)):
+                    self.passed, left = self.passed + len(data), left - len(data)
+                    yield Output(self.name, data)
+        except FileNotFoundError:
+            if task.exit_code is not None:
+                raise Problem(f"{path} is gone, and with it what task {task.job}.{task.task} wrote") from None
+
+    def from_worker(self, task: Attempt, *, follow: bool) -> Iterator[Output]:
+        """condor_tail asks the starter, and gives the worker no way into this node. Each one begins at the start."""
+        if not self.tail and time.monotonic() > self.tail_at:
+            options = ["-maxbytes", str(2**62), *["-follow"] * follow, *["-stderr"] * (self.name == STDERR)]
+            command = [str(paths.LIBEXEC / "condor_tail"), *options, finding.condor_id(task)]
+            self.tail = subprocess.Popen(
+                command, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL
+            )
+            self.tailed = 0
+        if self.tail and self.tail.stdout:
+            os.set_blocking(self.tail.stdout.fileno(), not follow)
+            with suppress(BlockingIOError):
+                while data := os.read(self.tail.stdout.fileno(), CHUNK):
+                    new, self.tailed = data[max(0, self.passed - self.tailed) :], self.tailed + len(data)
+                    self.passed += len(new)
+                    yield from [Output(self.name, new)] * bool(new)
+                self.close()
+
+    def read(self, task: Attempt, *, follow: bool) -> Iterator[Output]:
+        if task.state == RUNNING and task.is_transferred:
+            yield from self.from_worker(task, follow=follow)
+        elif task.state != WAITING and task.output:
+            yield from self.from_file(task)
+
+    def close(self) -> None:
+        if self.tail:
+            with self.tail:
+                self.tail.kill()
+            self.tail, self.tail_at = None, time.monotonic() + 2
+
+
+def _size(path: str) -> int:
+    with suppress(OSError):
+        return os.stat(path).st_size
+    return 0
+
+
+class Follower:
+    def __init__(self, job: str) -> None:
+        self.job, self.pace = job, Pace()
+        self.whole, self.tasks = finding.own(job, "read its output")
+        self.log = f"{self.tasks[0].folder}/{folder.LOG}"  # which `run` has, and which grows with each event
+        self.logged, self.said = _size(self.log), ""
+
+    def _pause(self) -> None:
+        time.sleep(0.005 if self.pace.age < 2 else 0.05)
+        has_news = len(self.tasks) == 1 and _size(self.log) != self.logged
+        if has_news or time.monotonic() > self.pace.next_at:
+            self.logged = _size(self.log)
+            self.whole, self.tasks = self.pace.look(lambda: finding.find(self.job), 3) or (self.whole, self.tasks)
+
+    def _why_it_waits(self, task: Attempt) -> Iterator[Note]:
+        if self.pace.age > QUIET_SECONDS and not self.whole.count(RUNNING):
+            reason = f"job {self.whole.id} has not started: {finding.why_it_waits(task)}"
+            yield from [Note(reason, is_aside=True)] * (reason != self.said)
+            self.said = reason
+
+    def _task(self, position: int, names: Sequence[str]) -> Iterator[Answer]:
+        task, explained_at = self.tasks[position], 0.0
+        with ExitStack() as stack:
+            streams, run = [stack.enter_context(closing(Stream(name))) for name in names], None
+            while True:
+                if task.state != WAITING and run != (now := (task.cluster, max(1, task.starts))):
+                    if run:
+                        yield Restarted(f"{task.job}.{task.task}")
+                    for stream in streams:
+                        stream.close()
+                        stream.passed = 0
+                    run = now
+                for stream in streams:
+                    yield from stream.read(task, follow=True)
+                if task.state not in ACTIVE:
+                    return
+                if task.state == WAITING and time.monotonic() > explained_at + QUIET_SECONDS + self.pace.age / 10:
+                    yield from self._why_it_waits(task)
+                    explained_at = time.monotonic()
+                self._pause()
+                task = self.tasks[position]
+
+    def follow(self, names: Sequence[str]) -> Iterator[Answer]:
+        for position in range(len(self.tasks)):
+            yield from self._task(position, names)
+        yield self.whole
+        yield from [finding.public(each) for each in self.tasks if each.state != SUCCEEDED][:1]
+        yield from finding.failures(self.tasks)
+
+
+def read(job: str, names: Sequence[str]) -> Iterator[Answer]:
+    """What it has written so far."""
+    whole, tasks = finding.own(job, "read its output")
+    if all(getattr(task, name) == os.devnull for task in tasks for name in names):
+        raise Problem(f"job {job} has no file for that. Its submit description has to name one as `{names[0]}`")
+    for task in tasks:
+        for name in names:
+            with closing(Stream(name)) as stream:
+                yield from stream.read(task, follow=False)
+    if unfinished := whole.count(*ACTIVE):
+        yield Note(f"job {job} has {unfinished:,} unfinished task{'s' * (unfinished > 1)}. For the rest, add --follow")
+
+
+def wait(job: str) -> Iterator[Answer]:
+    """Yield the job as it changes, and last what went wrong with it."""
+
+    def look() -> Job:
+        return (None if "." in whole.id else ledger.summary(int(whole.id))) or finding.find(whole.id)[0]
+
+    (whole, tasks), pace = finding.find(job), Pace()
+    while whole.count(*ACTIVE):
+        yield whole
+        time.sleep(max(0, pace.next_at - time.monotonic()))
+        if not (whole := pace.look(look, 2) or whole).count(*ACTIVE):
+            whole, tasks = finding.find(job) if whole.count(SUCCEEDED) < whole.count() else (whole, [])
+    yield whole
+    yield from finding.failures(tasks)

@@ -1,0 +1,159 @@
+"""The queue and the history as one table of attempts, and what the commands ask of it."""
+
+import sqlite3
+from collections.abc import Iterator, Sequence
+from contextlib import closing, contextmanager
+from typing import Any
+
+from condorbox.jobs.model import CANCELLED, FAILED, HELD, RUNNING, STATES, WAITING, Job, Usage, UserTasks
+from entrypoint.condor import pool
+from entrypoint.jobs import folder, history, records
+from entrypoint.jobs.description import MOST_WAITING
+from entrypoint.jobs.history import COLUMNS, SLOTS
+from entrypoint.jobs.history_files import INDEX
+from entrypoint.jobs.records import Attempt
+
+PAUSED = f"its sweep has paused, since {MOST_WAITING} of its tasks are held"
+NOT_QUEUED = -1  # as an attempt's process
+# Each task's latest attempt. SQLite takes the other columns from the row that has the maximum.
+LATEST = "SELECT max(cluster), {columns} FROM attempts WHERE {where} GROUP BY job, user, task"
+SUMMARY = f"""
+    SELECT job, user, min(name), min(queued), max(total), max(seconds), max(peak_memory),
+        max(CASE WHEN seconds >= 1 AND nodes = 1 THEN cpu_seconds / seconds END), max(cpus),
+        max(CASE WHEN chose_memory AND nodes = 1 THEN memory END),
+        {", ".join(f"total(count_of) FILTER (WHERE state = '{state}')" for state in STATES)}
+    FROM ({LATEST}) GROUP BY job, user ORDER BY job"""
+SUMMARISED = """job, user, name, queued, total, seconds, peak_memory, cpu_seconds, cpus, chose_memory, memory, nodes,
+    count_of, state"""
+# Of a run that began before the period, only the share within it counts.
+USAGE = """
+    SELECT user, count(*), total(cpu_seconds * share), total(cpus * hours), total(peak_memory * hours) / 1024,
+        total(memory * hours) / 1024, total(gpu_seconds * share), total(gpus * hours)
+    FROM (SELECT *, nodes * seconds * share AS hours FROM (
+        SELECT user, cpu_seconds, gpu_seconds, peak_memory, cpus, memory, gpus, nodes, seconds,
+            min(1, max(0, changed - :since) / max(1.0, seconds)) / 3600.0 AS share
+        FROM attempts WHERE changed >= :since AND starts > 0))
+    GROUP BY user ORDER BY user"""
+
+
+def _unqueued(sweep: records.Ad, queued: Sequence[Attempt], *, one_by_one: bool) -> Iterator[Attempt]:
+    """The tasks of a large sweep that HTCondor has not made yet. It makes none while too many are held."""
+    made, every = sweep.number("JobMaterializeNextProcId"), sweep.number("TotalSubmitProcs")
+    if "JobMaterializeNextProcId" not in sweep.values or made >= every or sweep.number("JobMaterializePaused") == 3:
+        return
+    blank = records.attempt(sweep, has_left=False)
+    states = [each.state for each in queued if each.cluster == blank.cluster]
+    is_paused = blank.folder and states.count(HELD) >= MOST_WAITING and not {WAITING, RUNNING} & set(states)
+    state, reason = (HELD, PAUSED) if is_paused else (WAITING, None)
+    blank = blank._replace(process=NOT_QUEUED, state=state, reason=reason, output="", error="", peak_memory=None)
+    if not one_by_one and blank.job == blank.cluster:
+        yield blank._replace(task=made, count_of=every - made)
+    else:
+        tasks = folder.tasks(blank.folder) or [(number, None) for number in range(every)]
+        yield from (blank._replace(task=number, item=item) for number, item in tasks[made:])
+
+
+def _queue(constraint: str, *, one_by_one: bool) -> list[Attempt]:
+    ads = list(map(records.Ad, pool.as_text(constraint, records.ATTRIBUTES)))
+    queued = [records.attempt(ad, has_left=False) for ad in ads if "ProcId" in ad.values]
+    sweeps = (ad for ad in ads if "ProcId" not in ad.values)
+    return queued + [each for sweep in sweeps for each in _unqueued(sweep, queued, one_by_one=one_by_one)]
+
+
+def _index() -> tuple[sqlite3.Connection, dict[str, int]]:
+    """In a transaction, so that its rows and offsets agree. An empty one stands in for one that cannot be read."""
+    try:
+        index = sqlite3.connect(f"file:{INDEX}?mode=ro", uri=True, isolation_level=None)
+        index.execute("PRAGMA temp_store = MEMORY").execute("BEGIN")
+        return index, history.offsets(index)
+    except sqlite3.Error:
+        history.create(index := sqlite3.connect(":memory:", isolation_level=None))
+        return index.execute("BEGIN").connection, {}
+
+
+@contextmanager
+def _attempts(constraint: str, *, one_by_one: bool = False) -> Iterator[sqlite3.Connection]:
+    """The queue is read first, so that a task which leaves it meanwhile is found in the history."""
+    queue = _queue(constraint, one_by_one=one_by_one)
+    table, offsets = _index()
+    with closing(table):
+        table.execute(f"CREATE TEMP TABLE fresh ({COLUMNS}, UNIQUE (cluster, process, queued, task))")
+        table.execute(f"CREATE TEMP VIEW attempts AS SELECT {COLUMNS} FROM finished UNION ALL SELECT * FROM fresh")
+        table.executemany(f"REPLACE INTO fresh VALUES ({SLOTS})", queue)
+        for _, finished, _ in history.beyond(offsets):
+            table.executemany(f"REPLACE INTO fresh VALUES ({SLOTS})", finished)
+        same = "(cluster, process, queued) = (fresh.cluster, fresh.process, fresh.queued)"
+        table.execute(f"DELETE FROM fresh WHERE EXISTS (SELECT 1 FROM finished WHERE {same})")
+        yield table
+
+
+def _summaries(table: sqlite3.Connection, where: str, values: dict[str, Any]) -> list[Job]:
+    def job(row: tuple[Any, ...]) -> Job:
+        number, user, name, queued, total, *figures = row[:10]
+        counts = dict(zip(STATES, map(int, row[10:]), strict=True))
+        counts[CANCELLED] += max(0, total - sum(counts.values()))  # before HTCondor had made them
+        return Job(str(number), user, name, queued, counts, *figures)
+
+    return list(map(job, table.execute(SUMMARY.format(columns=SUMMARISED, where=where), values)))
+
+
+def constraint(job: int) -> str:
+    return f'(ClusterId == {job} || (RetryOf =?= {job} && Cmd == "{records.PROGRAM}"))'
+
+
+def _resolved(table: sqlite3.Connection, number: int) -> dict[str, Any] | None:
+    """The job that has HTCondor's cluster of this number, and its owner, whose retries alone count."""
+    by_number = "SELECT job, user FROM attempts WHERE cluster = ? ORDER BY queued DESC LIMIT 1"
+    found = table.execute(by_number, [number]).fetchone()
+    return dict(zip(("job", "user"), found, strict=True)) if found else None
+
+
+def summary(number: int) -> Job | None:
+    with _attempts(constraint(number)) as table:
+        one = _resolved(table, number)
+        return _summaries(table, "job = :job AND user = :user", one)[0] if one else None
+
+
+def tasks(number: int, task: int | None) -> tuple[Job, list[Attempt]] | None:
+    """The job, and the latest attempt at each of its tasks, in their order. With `task`, the job has only that one."""
+    with _attempts(constraint(number), one_by_one=True) as table:
+        if not (one := _resolved(table, number)):
+            return None
+        if one["job"] != number:
+            return tasks(one["job"], task)
+        where, values = "job = :job AND user = :user AND task = ifnull(:task, task)", one | {"task": task}
+        latest = table.execute(f"{LATEST.format(columns=COLUMNS, where=where)} ORDER BY task", values)
+        found, jobs = [Attempt(*row[1:]) for row in latest], _summaries(table, where, values)
+    if not jobs:
+        return None
+    if task is not None:
+        return jobs[0]._replace(id=f"{number}.{task}", tasks={s: int(s == found[0].state) for s in STATES}), found
+    if len(found) < found[0].total:
+        seen, first = {each.task for each in found}, min(found, key=lambda each: each.cluster)
+        blank = first._replace(process=NOT_QUEUED, state=CANCELLED, exit_code=None, signal=None, reason=None, starts=0)
+        blank = blank._replace(seconds=0, cpu_seconds=0, peak_memory=None, output="", error="", has_left=True)
+        every = folder.tasks(first.folder) or [(each, None) for each in range(first.total)]
+        found += (blank._replace(task=each, item=item) for each, item in every if each not in seen)
+    return jobs[0], sorted(found, key=lambda each: each.task)
+
+
+def jobs(user: str | None, since: float) -> list[Job]:
+    """Those that are in the queue, or have had a task end since then."""
+    with _attempts(f"Owner == {pool.quoted(user)}" if user else "true") as table:
+        recent = "SELECT job FROM finished WHERE changed >= :since UNION SELECT job FROM fresh"
+        where = f"user = ifnull(:user, user) AND job IN ({recent} WHERE changed >= :since OR NOT has_left)"
+        return _summaries(table, where, {"user": user, "since": since})
+
+
+def usage(since: float) -> list[Usage]:
+    with _attempts("NumJobStarts > 0") as table:
+        rows = table.execute(USAGE, {"since": since})
+        return [Usage(user, count, *(round(each, 6) for each in hours)) for user, count, *hours in rows]
+
+
+def users(since: float) -> list[UserTasks]:
+    with _attempts("isUndefined(ProcId) || !isUndefined(RetryOf) || TerminationPending") as table:
+        latest = LATEST.format(columns="user, state, process, count_of", where="changed >= :since OR NOT has_left")
+        counts = f"total(count_of) FILTER (WHERE process = {NOT_QUEUED}), total(state = '{FAILED}')"
+        rows = table.execute(f"SELECT user, {counts} FROM ({latest}) GROUP BY user ORDER BY user", {"since": since})
+        return [UserTasks(user, int(unqueued), int(failed)) for user, unqueued, failed in rows if unqueued or failed]

@@ -1,0 +1,115 @@
+"""Queue a job, queue its failed tasks again, or end it."""
+
+import fcntl
+import os
+import shutil
+from collections.abc import Generator, Iterator, Sequence
+from pathlib import Path
+
+from condorbox.jobs import views
+from condorbox.jobs.model import (
+    ACTIVE,
+    CANCELLED,
+    HELD,
+    STDOUT,
+    TROUBLED,
+    Answer,
+    Needs,
+    Note,
+    Output,
+    Queued,
+    Submit,
+)
+from condorbox.rules.messages import Problem
+from entrypoint.condor import pool
+from entrypoint.jobs import description, finding, folder, ledger, placement, variables
+from entrypoint.jobs.records import Attempt
+from entrypoint.settings import node
+
+# What retry sets in a held job that is not ours, by the name of its option.
+EDITS = {"cpus": "RequestCpus", "memory": "RequestMemory", "gpus": "RequestGPUs", "time": "AllowedExecuteDuration"}
+
+
+def _queue(asked: Submit, tasks: folder.Tasks, total: int, retry_of: int | None) -> Generator[Answer, None, int | None]:
+    """Return the number of HTCondor's new cluster."""
+    this = node.load()
+    if not os.access(asked.caller.folder, os.X_OK):
+        raise Problem(f"{finding.me()} cannot enter {asked.caller.folder}. Check its owner and mode")
+    place = placement.choose(asked, this)
+    given, needed, notes = variables.chosen(asked, place, this)
+    yield from notes
+    if place.waits_for:
+        yield Note(f"this job waits for a machine to join the pool, since no worker fits it: {place.waits_for}")
+    plan = description.Plan(asked, place, tasks, total, needed, retry_of)
+    if asked.dry_run:
+        heading = "# A real submit also has `input`: a private file with the job's variables.\n"
+        yield Output(STDOUT, os.fsencode(heading + description.write(plan, None)))
+        return None
+    own_folder = folder.make(asked, tasks, given)
+    try:
+        return pool.submit(description.write(plan, own_folder))
+    except pool.Refused as error:
+        shutil.rmtree(own_folder)
+        raise Problem(f"HTCondor refused the job: {error}") from None
+
+
+def submit(asked: Submit) -> Iterator[Answer]:
+    tasks: folder.Tasks = list(enumerate(asked.items)) if asked.items else [(0, None)]
+    if cluster := (yield from _queue(asked, tasks, len(tasks), None)):
+        yield Queued(str(cluster))
+
+
+def _ids(attempts: Sequence[Attempt]) -> list[str]:
+    """HTCondor's. A cluster that has tasks yet to be made is named as a whole."""
+    whole = {each.cluster for each in attempts if each.process == ledger.NOT_QUEUED}
+    return [*map(str, whole), *(f"{each.cluster}.{each.process}" for each in attempts if each.cluster not in whole)]
+
+
+def _release(job: str, tasks: Sequence[Attempt], needs: Needs) -> Iterator[Answer]:
+    """For a job that is not ours. The history lacks its variables, so a failed task cannot be made anew."""
+    cannot = f"job {job} was not made by condorbox run or submit, so only its held tasks can be retried"
+    if not (held := [each for each in tasks if each.state == HELD]):
+        raise Problem(f"{cannot}. Submit it again as you did before")
+    if needs.image or needs.env:
+        raise Problem(f"{cannot}, and with no --image or --env. Submit it again with those in its file")
+    if len(held) < len(tasks):
+        yield Note(cannot)
+    edits = {attribute: str(value) for name, attribute in EDITS.items() if (value := getattr(needs, name)) is not None}
+    pool.release(_ids(held), edits)
+
+
+def _resubmit(tasks: Sequence[Attempt], needs: Needs) -> Iterator[Answer]:
+    last = max(tasks, key=lambda each: each.cluster)
+    before = folder.request(last.folder or "")
+    if Path(last.folder or "", folder.FED).exists():
+        raise Problem(f"job {last.job} read from stdin, which was not kept. Run it again as you did before")
+    merged = Needs._make(old if new is None else new for old, new in zip(before.needs, needs, strict=True))
+    asked = before._replace(needs=merged._replace(env=(before.needs.env or {}) | (needs.env or {})))
+    yield from _queue(asked, [(each.task, each.item) for each in tasks], last.total, last.job)
+    if held := [each for each in tasks if each.state == HELD]:
+        pool.remove(_ids(held))
+
+
+def retry(job: str, needs: Needs) -> Iterator[Answer]:
+    with (folder.root() / ".retry-lock").open("w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)  # or two at once would each run the same tasks
+        whole, tasks = finding.own(job, "retry it")
+        chosen = [each for each in tasks if each.state in TROUBLED or ("." in job and each.state == CANCELLED)]
+        if not chosen:
+            raise Problem(f"job {whole.id} has no failed or held task to retry: {views.counts(whole)}")
+        if "." in job and chosen[0].process == ledger.NOT_QUEUED:
+            raise Problem(f"task {job} is one of those that its sweep has not begun. Retry the whole job")
+        yield from _resubmit(chosen, needs) if chosen[0].folder else _release(whole.id, chosen, needs)
+    yield Queued(whole.id)
+
+
+def cancel(job: str) -> Iterator[Answer]:
+    whole, tasks = finding.own(job, "cancel it")
+    if not (left := [each for each in tasks if each.state in (*ACTIVE, HELD)]):
+        yield Note(f"job {whole.id} has already ended: {views.counts(whole)}")
+    elif "." not in job:
+        pool.remove(list({str(each.cluster) for each in left}))
+    elif left[0].process == ledger.NOT_QUEUED:
+        raise Problem(f"task {job} is too far down its sweep to be in the queue yet. Cancel it later, or the whole job")
+    else:
+        pool.remove(_ids(left))

@@ -1,0 +1,47 @@
+"""How the job commands reach a pool on this machine. condorbox/jobs has the commands themselves."""
+
+import os
+import shlex
+from functools import partial
+from pathlib import Path
+
+from condorbox.cli.flags import DEFAULT_POOL, name_flag, user_of
+from condorbox.engine import Engine, explained
+from condorbox.jobs.caller import capture, current_folder
+from condorbox.jobs.model import Caller
+from condorbox.jobs.session import Session
+from condorbox.pool import caller, queue
+from condorbox.pool.options import Options
+from condorbox.pool.pool import Pool
+from condorbox.rules.messages import Problem, warn
+
+
+def _inside(chosen: Options, path: str) -> str | None:
+    """A link may lead into a shared folder. A program's own last link is kept, since a virtualenv's Python is one."""
+    as_given = (share for share in chosen.share if share.given and Path(path).is_relative_to(share.given))
+    if share := max(as_given, key=lambda share: len(share.given), default=None):
+        return share.target + path.removeprefix(share.given)
+    return chosen.inside(Path(path)) or chosen.inside(Path(os.path.realpath(path)))
+
+
+def _caller(pool: Pool, is_own_account: bool, program: str) -> Caller:
+    chosen, here = pool.options(), Path(current_folder())
+    if not (folder := chosen.inside(here)):
+        shares = " ".join(f"--share {shlex.quote(str(each))}" for each in (*chosen.share, here))
+        raise Problem(f"the pool cannot see {here}. To share it: condorbox up{name_flag(pool.name)} {shares}")
+    outdated = pool.outdated_folders()
+    if around := next(filter(here.is_relative_to, outdated), None):
+        raise Problem(outdated[around])
+    for problem in outdated.values():
+        warn(problem)
+    found = capture(folder, program, os.environ, partial(_inside, chosen), {})
+    return found if is_own_account else found._replace(variables={})
+
+
+def connect(name: str | None, user: str | None) -> Session:
+    with explained():
+        pool = Pool(Engine(), name or DEFAULT_POOL)
+        account = user_of(pool, user)
+        is_own = user is None or user == caller.among(pool.options().user)
+    flags = name_flag(pool.name) + (f" --user {user}" if user else "")
+    return Session(partial(queue.ask, pool, account), partial(_caller, pool, is_own), flags)

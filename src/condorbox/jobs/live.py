@@ -1,0 +1,145 @@
+"""Be the command that a job runs: pass on its stdin and its output, cancel it on Ctrl-C, and end with its status."""
+
+import os
+import select
+import signal
+import sys
+import threading
+from collections.abc import Iterator
+from contextlib import suppress
+
+from condorbox.jobs import views
+from condorbox.jobs.model import (
+    FAILED,
+    STDOUT,
+    SUCCEEDED,
+    Answer,
+    Cancel,
+    Failure,
+    Feed,
+    Job,
+    Output,
+    Queued,
+    Restarted,
+    Submit,
+    Task,
+)
+from condorbox.jobs.session import Session
+from condorbox.rules.messages import Problem, say
+
+ENDINGS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
+
+
+def write(output: Output) -> None:
+    """Raises BrokenPipeError once the reader has gone."""
+    descriptor, left = 1 if output.stream == STDOUT else 2, memoryview(output.data)
+    try:
+        while left:
+            select.select([], [descriptor], [])  # another program may have made it non-blocking
+            left = left[os.write(descriptor, left) :]
+    except BrokenPipeError:
+        raise
+    except OSError as error:
+        raise Problem(f"cannot write the job's output: {error.strerror}") from None
+
+
+class Run:
+    def __init__(self, session: Session) -> None:
+        self.session, self.job = session, ""
+        self.interrupt: int | None = None  # the signal
+        self.is_fed = False
+        self.feeding_problem: Problem | None = None
+        self.has_written = self.is_doubled = False
+
+    def to_its_end(self, question: Submit) -> int:
+        for number in ENDINGS:
+            if signal.getsignal(number) != signal.SIG_IGN:
+                signal.signal(number, self._on_signal)
+        try:
+            ending = list(self._pass_on(question))
+        except KeyboardInterrupt:
+            self._cancel()
+            if self.feeding_problem:
+                raise self.feeding_problem from None
+            with suppress(OSError):  # the terminal may have gone
+                say(f"job {self.job} is cancelled")
+            return 128 + (self.interrupt or signal.SIGINT)
+        except BrokenPipeError:
+            self._cancel()
+            return 128 + signal.SIGPIPE
+        return self._status(ending)
+
+    def _on_signal(self, number: int, _frame: object) -> None:
+        """Until the job has an id, nothing could cancel it. A second signal does not wait for that."""
+        is_first, self.interrupt = self.interrupt is None, number
+        if self.job or not is_first:
+            raise KeyboardInterrupt
+
+    def _pass_on(self, question: Submit) -> Iterator[Answer]:
+        """Yield the answers that say how it ended."""
+        try:
+            for answer in self.session.answers(question):
+                if isinstance(answer, Queued):
+                    self.job = answer.job
+                    if self.interrupt:
+                        raise KeyboardInterrupt
+                    if question.has_stdin:
+                        threading.Thread(target=self._feed, daemon=True).start()
+                elif isinstance(answer, Output):
+                    write(answer)
+                    self.has_written |= answer.stream == STDOUT
+                elif isinstance(answer, Restarted):
+                    self._restart(answer.task)
+                else:
+                    yield answer
+        except Problem as problem:
+            goes_on = f". To pick job {self.job} up again: {self.session.command(f'output {self.job} --follow')}"
+            raise Problem(f"{problem}{goes_on * bool(self.job)}") from None
+
+    def _feed(self) -> None:
+        select.select([0], [], [])
+        self.is_fed = True
+        try:
+            list(self.session.ask(Feed(self.job)))
+        except Problem as problem:
+            self._give_up(str(problem))
+
+    def _give_up(self, cause: str) -> None:
+        """The job would wait for ever for the rest of its stdin."""
+        self.feeding_problem = Problem(f"{cause}, so job {self.job} is cancelled. Have it read a file instead")
+        signal.pthread_kill(threading.main_thread().ident or 0, signal.SIGTERM)
+
+    def _restart(self, task: str) -> None:
+        if self.is_fed:
+            self._give_up("its worker had to start it again, and stdin cannot be read twice")
+        say(f"task {task} was interrupted, and has started again")
+        self.is_doubled |= self.has_written and not sys.stdout.isatty()
+
+    def _cancel(self) -> None:
+        if not self.job:
+            raise KeyboardInterrupt
+        list(self.session.ask(Cancel(self.job)))
+
+    def _status(self, ending: list[Answer]) -> int:
+        job = next(answer for answer in ending if isinstance(answer, Job))
+        task = next((answer for answer in ending if isinstance(answer, Task)), None)  # the first that did not succeed
+        failures = [answer for answer in ending if isinstance(answer, Failure)]
+        if sys.stderr.isatty():
+            for line in views.advice(job):
+                say(line)
+        if self.is_doubled:
+            clean = self.session.command(f"output {job.id}")
+            raise Problem(f"stdout also has what the job wrote before it was interrupted. For the rest alone: {clean}")
+        if not task or task.state == SUCCEEDED:
+            return 0
+        retry = next((f"retry {job.id} {each.retry}".strip() for each in failures if each.retry is not None), None)
+        verdict = f"task {views.ending(task)}{f'. To run it again: {self.session.command(retry)}' if retry else ''}"
+        if task.state != FAILED or not (task.exit_code or task.signal):
+            raise Problem(verdict)
+        if not task.exit_code or job.count() > 1:  # an exit code speaks for itself
+            say(verdict)
+        return task.exit_code or 128 + _number(task.signal or "")
+
+
+def _number(name: str) -> int:
+    return int(signal.Signals[name]) if name in signal.Signals.__members__ else int(name.removeprefix("SIG"))

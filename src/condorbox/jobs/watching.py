@@ -1,0 +1,173 @@
+"""The commands for jobs that have been queued: `jobs`, `output`, `wait`, `cancel` and `usage`."""
+
+import json
+import sys
+import time
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any, TypeVar
+
+import click
+
+from condorbox.jobs import flags, live, views
+from condorbox.jobs.model import (
+    ACTIVE,
+    STDERR,
+    STDOUT,
+    SUCCEEDED,
+    TROUBLED,
+    Answer,
+    Cancel,
+    Failure,
+    Job,
+    ListJobs,
+    ListTasks,
+    ListUsage,
+    Output,
+    Read,
+    Restarted,
+    Task,
+    Usage,
+    Wait,
+)
+from condorbox.jobs.session import Session
+from condorbox.rules.messages import say
+
+SCREENFUL = 30  # rows, beyond which a terminal gets only the most telling
+LOG_SECONDS = 10  # between two lines of progress that go to a file
+Connect = Callable[[], Session]
+T = TypeVar("T")
+
+
+def _only(kind: type[T], answers: Iterable[Answer]) -> list[T]:
+    return [answer for answer in answers if isinstance(answer, kind)]
+
+
+def _print(lines: Iterable[str]) -> None:
+    click.echo("\n".join(lines))
+
+
+def _print_json(rows: Sequence[Any]) -> None:
+    click.echo(f"[{', '.join(json.dumps(row._asdict()) for row in rows)}]")
+
+
+def _fitted(rows: list[T], rank: Callable[[T], Any]) -> tuple[list[T], list[str]]:
+    """The rows to show, in their order, and a line about the rest. A low rank comes first."""
+    if len(rows) <= SCREENFUL or not sys.stdout.isatty():
+        return rows, []
+    chosen = sorted(sorted(range(len(rows)), key=lambda n: rank(rows[n]))[:SCREENFUL])
+    return [rows[n] for n in chosen], [f"... and {len(rows) - SCREENFUL:,} more. To see all, add: | less"]
+
+
+def _summary(session: Session, job: Job, answers: Sequence[Answer]) -> list[str]:
+    advice = list(views.advice(job))
+    return [*views.failures(job, _only(Failure, answers), session.command), *[""] * bool(advice), *advice]
+
+
+def _show_tasks(session: Session, job: str, *, failed: bool, as_json: bool) -> None:
+    answers = list(session.answers(ListTasks(job)))
+    tasks = [task for task in _only(Task, answers) if task.state in TROUBLED or not failed]
+    if as_json:
+        _print_json(tasks)
+        return
+    (whole,) = _only(Job, answers)
+    shown, rest = _fitted(tasks, lambda task: (task.state not in TROUBLED, task.state != "running"))
+    table = ["", *views.tasks(shown), *rest] if shown else []
+    _print([views.headline(whole), *table, *_summary(session, whole, answers)])
+
+
+@flags.command(
+    flags.any_job,
+    click.option("--all-users", is_flag=True, help="Everyone's jobs, not only yours."),
+    click.option("--failed", is_flag=True, help="Only what has failed or is held."),
+    flags.since("7d"),
+    flags.as_json,
+)
+def jobs(connect: Connect, job: str | None, all_users: bool, failed: bool, since: float, as_json: bool) -> None:
+    """List your waiting, running and finished jobs, or the tasks of one.
+
+    \b
+    Examples:
+      condorbox jobs
+      condorbox jobs 12 --failed
+    """
+    session = connect()
+    if job:
+        _show_tasks(session, job, failed=failed, as_json=as_json)
+        return
+    listed = _only(Job, session.answers(ListJobs(since, all_users)))
+    troubled = [each for each in listed if each.count(*TROUBLED)]
+    if as_json:
+        _print_json(troubled if failed else listed)
+    elif listed := troubled if failed else listed:
+        shown, rest = _fitted(listed, lambda each: (not each.count(*ACTIVE), -int(each.id)))
+        hints = ["", f"To see what went wrong: {session.command(f'jobs {troubled[-1].id}')}"] if troubled else []
+        _print([*views.jobs(shown, with_users=all_users), *rest, *hints])
+    else:
+        click.echo(f"No {'failed ' * failed}jobs since {time.strftime('%b %d %H:%M', time.localtime(since))}")
+
+
+@flags.command(
+    flags.job,
+    click.option("--stderr", is_flag=True, help="Its stderr, in the place of its stdout."),
+    click.option("--follow", "-f", is_flag=True, help="Go on until it ends."),
+)
+def output(connect: Connect, job: str, stderr: bool, follow: bool) -> None:
+    """Print what a job wrote, one task after the other.
+
+    \b
+    Example:
+      condorbox output 12.3 --stderr
+    """
+    for answer in connect().answers(Read(job, [STDERR if stderr else STDOUT], follow)):
+        if isinstance(answer, Output):
+            live.write(answer)
+        elif isinstance(answer, Restarted):
+            say(f"task {answer.task} was interrupted, and has started again")
+
+
+@flags.command(flags.job)
+def wait(connect: Connect, job: str) -> None:
+    """Show a job's progress until it ends. Exits 0 only if every task succeeded.
+
+    \b
+    Example:
+      condorbox wait 12 && ./merge.sh
+    """
+    session, ending, logged_at = connect(), list[Answer](), time.monotonic()
+    for answer in session.answers(Wait(job)):
+        if not isinstance(answer, Job) or not answer.count(*ACTIVE):
+            ending.append(answer)
+        elif sys.stderr.isatty():
+            session.status(views.headline(answer))
+        elif time.monotonic() > logged_at + LOG_SECONDS:
+            say(views.headline(answer))
+            logged_at = time.monotonic()
+    (whole,) = _only(Job, ending)
+    _print([views.headline(whole), *_summary(session, whole, ending)])
+    sys.exit(int(whole.count(SUCCEEDED) < whole.count()))
+
+
+@flags.command(flags.job)
+def cancel(connect: Connect, job: str) -> None:
+    """End a job, or one task of it.
+
+    \b
+    Example:
+      condorbox cancel 12
+    """
+    list(connect().answers(Cancel(job)))
+
+
+@flags.command(flags.since("30d"), flags.as_json)
+def usage(connect: Connect, since: float, as_json: bool) -> None:
+    """Show each user's CPU, memory and GPU hours, used beside requested.
+
+    \b
+    Example:
+      condorbox usage --since 7d
+    """
+    listed = _only(Usage, connect().answers(ListUsage(since)))
+    if as_json:
+        _print_json(listed)
+    else:
+        _print(views.usage(listed) if listed else ["No job has run in that time"])
