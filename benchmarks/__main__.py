@@ -1,8 +1,21 @@
 import click
 
-from benchmarks import cluster, delivery, faults, first_build, footprint, latency, long_queue, mini, scale, sharing
+from benchmarks import (
+    cluster,
+    commands,
+    delivery,
+    faults,
+    first_build,
+    footprint,
+    latency,
+    long_queue,
+    mini,
+    scale,
+    sharing,
+)
 
 IN_ROUNDS = {
+    "commands": commands,
     "sharing": sharing,
     "footprint": footprint,
     "delivery": delivery,
