@@ -12,7 +12,7 @@ from condorbox.jobs.model import Caller, Feed
 from condorbox.jobs.session import Session
 from condorbox.rules.messages import Problem
 from entrypoint.commands import shell
-from entrypoint.settings import environment, node
+from entrypoint.settings import node
 from entrypoint.system import paths, processes
 
 
@@ -28,7 +28,7 @@ def _become(name: str | None) -> None:
 
 
 def _connect(user: str | None) -> Session:
-    was_root, variables = os.geteuid() == 0, environment.without_secrets(processes.original_environment())
+    was_root, variables = os.geteuid() == 0, processes.original_environment()
     _become(user)
     from entrypoint.jobs.answers import ask
 
@@ -53,14 +53,14 @@ def _end_with_the_asker() -> None:
 def answer(version: str, length: str, user: str | None = None) -> None:
     """Read a question of this length from stdin, and write its answers."""
     line, problem = b"", None
-    while len(line) < int(length) and (part := os.read(0, int(length) - len(line))):
-        line += part
     try:
         if version != wire.VERSION:
             raise Problem("the pool runs another release of condorbox than this command. Run: condorbox up")
         _become(user)
         from entrypoint.jobs.answers import ask
 
+        while len(line) < int(length) and (part := os.read(0, int(length) - len(line))):
+            line += part
         if not isinstance(question := wire.decode(line), Feed):
             threading.Thread(target=_end_with_the_asker, daemon=True).start()
         for each in ask(question):

@@ -49,8 +49,10 @@ def _on_submit(this: node.Node, master: Master, logs: Logs) -> Iterator[Task]:
     from entrypoint.network import client_port
     from entrypoint.parallel import claims, workaround_lone_nodes
     from entrypoint.recovery import cycle
+    from entrypoint.scheduling import new_jobs
 
     yield "waking the schedd", partial(timers.wake, *timers.SCHEDD)
+    yield "announcing new jobs", partial(new_jobs.announce, this.head or Address("127.0.0.1", this.port))
     yield "pacing the schedd", partial(pace.COUNTING.adjust, master.reconfigure)
     yield "recovering jobs", cycle.Cycle(this, logs, master.reconfigure).run
     yield "reserving for parallel jobs", partial(claims.reserve, logs.alarm(Phrase.PARALLEL_JOB_WAITS))
@@ -76,6 +78,7 @@ def _on_worker(this: node.Node, master: Master, logs: Logs) -> Iterator[Task]:
     guard = watch.Guard(Path(this.execute), list(map(Path, this.shared_dirs)), has_users=this.serves("submit"))
     yield "guarding the jobs", guard.run
     yield "clearing up after jobs", guard.sweep
+    yield "waking the startd", partial(timers.wake_after, logs.alarm(Phrase.NEW_STATE), *timers.STARTD)
     stuck = partial(workaround_stuck_starters.watch, lambda: guard.jobs, guard.sweeper.slots)
     yield "watching our address", stuck
     yield "watching the starters", partial(workaround_spinning_starters.watch, logs.lines(Phrase.KILL_FAILED))

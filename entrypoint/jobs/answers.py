@@ -6,7 +6,7 @@ from condorbox.jobs import model
 from condorbox.jobs.model import Answer, Question
 from condorbox.rules.messages import Problem
 from entrypoint.condor import pool
-from entrypoint.jobs import finding, following, ledger, submitting
+from entrypoint.jobs import finding, folder, following, ledger, submitting
 
 
 def _answers(question: Question) -> Iterator[Answer]:
@@ -31,7 +31,7 @@ def _answers(question: Question) -> Iterator[Answer]:
         case model.ListTasks(job):
             yield from finding.describe(job)
         case model.ListJobs(since, all_users):
-            yield from ledger.jobs(None if all_users else finding.me(), since)
+            yield from ledger.jobs(None if all_users else folder.user(), since)
         case model.ListUsage(since):
             yield from ledger.usage(since)
         case model.ListUsers(since):

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from urllib.parse import quote
 
 from condorbox.jobs.model import Submit
-from entrypoint.jobs import folder, shell_scripts
+from entrypoint.jobs import folder, kept_slot, shell_scripts
 from entrypoint.jobs.placement import Place
 from entrypoint.jobs.records import PROGRAM
 from entrypoint.system import paths
@@ -23,6 +23,7 @@ class Plan(NamedTuple):
     total: int  # tasks in the job, which for a retry is more
     needed: str | None  # a file that the worker must have
     retry_of: int | None
+    keeps_its_slot: bool
 
 
 def _word(text: str) -> str:
@@ -30,10 +31,13 @@ def _word(text: str) -> str:
 
 
 def _name(command: list[str]) -> str:
-    """The script's, if the program only interprets that."""
-    program, script, *_ = *map(os.path.basename, command), "-"
-    is_script = INTERPRETER.fullmatch(program) and command[1:] and not command[1].startswith("-")
-    return (script if is_script else program)[:100] or program
+    """If the program is an interpreter, then what it runs."""
+    program, *rest = command
+    if INTERPRETER.fullmatch(os.path.basename(program)) and rest:
+        if rest[0] in ("-c", "-e", "-m") and rest[1:]:
+            return " ".join(rest[1].split())[:30] or program
+        program = program if rest[0].startswith("-") else rest[0]
+    return os.path.basename(program)[:100] or program
 
 
 def _command(asked: Submit, items: list[str]) -> list[str]:
@@ -60,7 +64,7 @@ def write(plan: Plan, own_folder: Path | None) -> str:
     asked, needs, place = plan.asked, plan.asked.needs, plan.place
     items, files = [item for _, item in plan.tasks if item], own_folder or folder.root()
     stem = f"{files}/$(Cluster).{'$(Node)' if asked.nodes else '$(Process)'}"
-    commands = {
+    commands: dict[str, object] = {
         "universe": "parallel" if asked.nodes else None,
         "machine_count": asked.nodes,
         "executable": PROGRAM,
@@ -85,9 +89,11 @@ def write(plan: Plan, own_folder: Path | None) -> str:
         "MY.TaskFolder": f'"{files}"',
         "MY.TaskCount": plan.total,
         "MY.TaskSeconds": needs.time,
+        "MY.TaskHasStdin": "true" if asked.has_stdin else None,
         "MY.RetryOf": plan.retry_of,
         "MY.Task": "$(Number)" if items else None,
         "MY.TaskItem": '"$(Item)"' if items else None,
     }
+    commands |= kept_slot.COMMANDS if plan.keeps_its_slot else {}
     lines = "".join(f"{name} = {value}\n" for name, value in commands.items() if value is not None)
     return lines + (f"queue Number, Item from (\n{folder.rows(plan.tasks)})\n" if items else "queue\n")

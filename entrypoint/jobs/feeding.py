@@ -3,21 +3,20 @@
 import subprocess
 import time
 from contextlib import suppress
-from pathlib import Path
 
 from condorbox.jobs import stdin
 from condorbox.jobs.model import ACTIVE, RUNNING
 from condorbox.rules.messages import Problem
-from entrypoint.jobs import finding, folder
+from entrypoint.jobs import finding
 from entrypoint.jobs.following import Pace
-from entrypoint.jobs.task import STDIN
+from entrypoint.jobs.task import FEEDER, STDIN
 from entrypoint.system import paths
 
 PATIENCE = 60  # seconds in which a running job has to answer
 READY = b"ready\n"
-BUSYBOX = paths.LIBEXEC / "busybox"
-PIPE = f'"$_CONDOR_SCRATCH_DIR/{STDIN}"'
-RECEIVE = f"[ -p {PIPE} ] && echo ready && exec {BUSYBOX} cat >{PIPE}"
+# task.py kills `cat` when the job has ended, or this connection would keep the slot. That is no failure of ours.
+RECEIVE = f"""{paths.LIBEXEC}/sh -c '
+    cd "$_CONDOR_SCRATCH_DIR" && echo $$ >{FEEDER} && [ -p {STDIN} ] && echo ready && exec cat >{STDIN}'; exit 0"""
 
 
 def _send(job: str) -> bool | None:
@@ -35,7 +34,6 @@ def _send(job: str) -> bool | None:
 
 def feed(job: str) -> None:
     _, (task,) = finding.own(job, "feed it")
-    Path(task.folder or "", folder.FED).touch()
     pace, deadline = Pace(), time.monotonic() + PATIENCE
     while task.state in ACTIVE and time.monotonic() < deadline:
         if task.state != RUNNING:
@@ -43,7 +41,7 @@ def feed(job: str) -> None:
         elif is_whole := _send(finding.condor_id(task) + ".0" * (task.nodes > 1)):
             return
         elif is_whole is not None:
-            time.sleep(5)  # the connection also ends when the job does
+            time.sleep(5)  # the connection also ends when the job is stopped
             deadline = 0
         time.sleep(max(0, pace.next_at - time.monotonic()))
         task = pace.look(lambda: finding.find(job)[1][0], 1) or task

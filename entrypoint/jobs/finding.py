@@ -1,7 +1,6 @@
 """Find the job that was named, and tell of its tasks."""
 
 import os
-import pwd
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
@@ -10,14 +9,10 @@ from condorbox.jobs.model import TROUBLED, WAITING, Answer, Failure, Job, Task
 from condorbox.rules.messages import Problem
 from entrypoint.condor import groups, pool
 from entrypoint.doctor import jobs, workers
-from entrypoint.jobs import ledger
+from entrypoint.jobs import folder, ledger
 from entrypoint.jobs.records import Attempt
 
 MOST_FAILURES, LAST_LINES, LONGEST_LINE = 10, 5, 200
-
-
-def me() -> str:
-    return pwd.getpwuid(os.getuid()).pw_name
 
 
 def find(job: str) -> tuple[Job, list[Attempt]]:
@@ -30,7 +25,7 @@ def find(job: str) -> tuple[Job, list[Attempt]]:
 def own(job: str, purpose: str) -> tuple[Job, list[Attempt]]:
     """This gives the message. What keeps users apart is the schedd, and the modes of their homes."""
     whole, tasks = find(job)
-    if whole.user != me():
+    if whole.user != folder.user():
         raise Problem(f"job {job} is {whole.user}'s, and only they may {purpose}")
     return whole, tasks
 
@@ -66,7 +61,7 @@ def failures(tasks: Sequence[Attempt]) -> Iterator[Failure]:
         seen[kind] += 1
         ranked.append((seen[kind], each.task, each))
     for _, each in sorted(entry[1:] for entry in sorted(ranked)[:MOST_FAILURES]):
-        is_own = each.user == me()
+        is_own = each.user == folder.user()
         yield Failure(public(each), _last_lines(each.error) if is_own else [], each.retry if is_own else None)
 
 

@@ -13,9 +13,13 @@ from condorbox.rules.messages import Problem
 from condorbox.rules.private import write_private
 
 FORMAT = 1  # of REQUEST
-REQUEST, TASKS, LOG, FED = "request.json", "tasks", "log", "had-stdin"
+REQUEST, TASKS, LOG = "request.json", "tasks", "log"
 VARIABLES = ".condor_variables"  # a name that does not come back from a sandbox
 Tasks = Sequence[tuple[int, str | None]]  # each one's number and item
+
+
+def user() -> str:
+    return pwd.getpwuid(os.getuid()).pw_name
 
 
 def home() -> Path:
@@ -45,6 +49,12 @@ def make(asked: Submit, tasks: Tasks, variables: Mapping[str, str]) -> Path:
     return path
 
 
+def remove(path: Path) -> None:
+    for file in path.iterdir():
+        file.unlink()
+    path.rmdir()
+
+
 def request(path: str) -> Submit:
     """Without its items."""
     try:
@@ -57,10 +67,10 @@ def request(path: str) -> Submit:
     return Submit(**stored | {"needs": Needs(**stored["needs"]), "caller": Caller(**caller)})
 
 
-def tasks(path: str | None) -> Tasks:
-    """None for another user's job, or one that is not ours."""
+def tasks(path: str) -> Tasks:
+    """None if the folder has been deleted."""
     try:
-        lines = Path(path, TASKS).read_text().splitlines() if path else []
+        lines = Path(path, TASKS).read_text().splitlines()
         return [(int(number), unquote(item) or None) for number, _, item in (line.partition(" ") for line in lines)]
     except (OSError, ValueError):
         return []

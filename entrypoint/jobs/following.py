@@ -35,7 +35,6 @@ class Pace:
 
     def __init__(self) -> None:
         self.began = self.next_at = time.monotonic()
-        self.is_away = False
 
     @property
     def age(self) -> float:
@@ -55,7 +54,7 @@ class Stream:
     """One task's stdout or stderr. It is read from its file, or from its worker until the file has come."""
 
     def __init__(self, name: str) -> None:
-        self.name, self.passed = name, 0
+        self.name, self.passed, self.stale_before = name, 0, 0
         self.tail: subprocess.Popen[bytes] | None = None
         self.tailed, self.tail_at = 0, 0.0
 
@@ -63,7 +62,10 @@ class Stream:
         path = getattr(task, self.name)
         try:
             with open(os.open(path, os.O_RDONLY | os.O_NONBLOCK), "rb", buffering=0) as file:
-                left = os.fstat(file.fileno()).st_size - file.seek(self.passed)  # what comes later has to wait its turn
+                facts = os.fstat(file.fileno())
+                if task.state == RUNNING and facts.st_mtime < self.stale_before:
+                    return
+                left = facts.st_size - file.seek(self.passed)  # what comes later waits for the other stream
                 while left > 0 and (data := file.read(CHUNK)):
                     self.passed, left = self.passed + len(data), left - len(data)
                     yield Output(self.name, data)
@@ -95,11 +97,32 @@ class Stream:
         elif task.state != WAITING and task.output:
             yield from self.from_file(task)
 
+    def start_over(self, began: int) -> None:
+        """Until the new run's starter has opened the file, that still holds what the last run wrote."""
+        self.close()
+        self.passed, self.stale_before = 0, began
+
     def close(self) -> None:
         if self.tail:
             with self.tail:
                 self.tail.kill()
-            self.tail, self.tail_at = None, time.monotonic() + 2
+            self.tail, self.tail_at = None, time.monotonic() + 1
+
+
+class Reasons:
+    """Why a job has not started, each time that changes."""
+
+    def __init__(self) -> None:
+        self.pace, self.said = Pace(), ""
+        self.pace.next_at += QUIET_SECONDS
+
+    def news(self, whole: Job, task: Attempt) -> Iterator[Note]:
+        if task.state == WAITING and not whole.count(RUNNING) and time.monotonic() > self.pace.next_at:
+            reason = self.pace.look(lambda: finding.why_it_waits(task), 30)
+            self.pace.next_at += QUIET_SECONDS
+            if reason and reason != self.said:
+                self.said = reason
+                yield Note(f"job {whole.id} has not started: {reason}", is_aside=True)
 
 
 def _size(path: str) -> int:
@@ -113,7 +136,7 @@ class Follower:
         self.job, self.pace = job, Pace()
         self.whole, self.tasks = finding.own(job, "read its output")
         self.log = f"{self.tasks[0].folder}/{folder.LOG}"  # which `run` has, and which grows with each event
-        self.logged, self.said = _size(self.log), ""
+        self.logged, self.reasons = _size(self.log), Reasons()
 
     def _pause(self) -> None:
         time.sleep(0.005 if self.pace.age < 2 else 0.05)
@@ -122,31 +145,22 @@ class Follower:
             self.logged = _size(self.log)
             self.whole, self.tasks = self.pace.look(lambda: finding.find(self.job), 3) or (self.whole, self.tasks)
 
-    def _why_it_waits(self, task: Attempt) -> Iterator[Note]:
-        if self.pace.age > QUIET_SECONDS and not self.whole.count(RUNNING):
-            reason = f"job {self.whole.id} has not started: {finding.why_it_waits(task)}"
-            yield from [Note(reason, is_aside=True)] * (reason != self.said)
-            self.said = reason
-
     def _task(self, position: int, names: Sequence[str]) -> Iterator[Answer]:
-        task, explained_at = self.tasks[position], 0.0
+        task = self.tasks[position]
         with ExitStack() as stack:
             streams, run = [stack.enter_context(closing(Stream(name))) for name in names], None
             while True:
-                if task.state != WAITING and run != (now := (task.cluster, max(1, task.starts))):
-                    if run:
+                if task.state != WAITING and run != task.began:
+                    if run and (task.starts > 1 or any(stream.passed for stream in streams)):
                         yield Restarted(f"{task.job}.{task.task}")
-                    for stream in streams:
-                        stream.close()
-                        stream.passed = 0
-                    run = now
+                        for stream in streams:
+                            stream.start_over(task.began)
+                    run = task.began
                 for stream in streams:
                     yield from stream.read(task, follow=True)
                 if task.state not in ACTIVE:
                     return
-                if task.state == WAITING and time.monotonic() > explained_at + QUIET_SECONDS + self.pace.age / 10:
-                    yield from self._why_it_waits(task)
-                    explained_at = time.monotonic()
+                yield from self.reasons.news(self.whole, task)
                 self._pause()
                 task = self.tasks[position]
 
@@ -173,15 +187,21 @@ def read(job: str, names: Sequence[str]) -> Iterator[Answer]:
 
 def wait(job: str) -> Iterator[Answer]:
     """Yield the job as it changes, and last what went wrong with it."""
+    (whole, tasks), pace, counting, reasons = finding.find(job), Pace(), Pace(), Reasons()
 
-    def look() -> Job:
+    def count() -> Job:
         return (None if "." in whole.id else ledger.summary(int(whole.id))) or finding.find(whole.id)[0]
 
-    (whole, tasks), pace = finding.find(job), Pace()
+    def look() -> Job:
+        """To count the tasks costs far more than to ask whether any is left."""
+        is_due = time.monotonic() > counting.next_at + 1 or "." in whole.id
+        return whole if not is_due and ledger.is_active(int(whole.id)) else counting.look(count, 1) or whole
+
     while whole.count(*ACTIVE):
         yield whole
+        yield from reasons.news(whole, tasks[0]) if whole.count() == whole.count(WAITING) else ()
         time.sleep(max(0, pace.next_at - time.monotonic()))
-        if not (whole := pace.look(look, 2) or whole).count(*ACTIVE):
+        if not (whole := pace.look(look, 1) or whole).count(*ACTIVE):
             whole, tasks = finding.find(job) if whole.count(SUCCEEDED) < whole.count() else (whole, [])
     yield whole
     yield from finding.failures(tasks)

@@ -6,6 +6,7 @@ from contextlib import closing, contextmanager
 from typing import Any
 
 from condorbox.jobs.model import CANCELLED, FAILED, HELD, RUNNING, STATES, WAITING, Job, Usage, UserTasks
+from condorbox.jobs.values import MOST_TASKS
 from entrypoint.condor import pool
 from entrypoint.jobs import folder, history, records
 from entrypoint.jobs.description import MOST_WAITING
@@ -36,6 +37,12 @@ USAGE = """
     GROUP BY user ORDER BY user"""
 
 
+def _every_task(one: Attempt, count: int) -> folder.Tasks:
+    """Of its cluster. Only the owner has their items, and anyone can claim any count."""
+    listed = folder.tasks(one.folder) if one.folder and one.user == folder.user() else []
+    return listed or [(number, None) for number in range(min(count, MOST_TASKS))]
+
+
 def _unqueued(sweep: records.Ad, queued: Sequence[Attempt], *, one_by_one: bool) -> Iterator[Attempt]:
     """The tasks of a large sweep that HTCondor has not made yet. It makes none while too many are held."""
     made, every = sweep.number("JobMaterializeNextProcId"), sweep.number("TotalSubmitProcs")
@@ -49,8 +56,7 @@ def _unqueued(sweep: records.Ad, queued: Sequence[Attempt], *, one_by_one: bool)
     if not one_by_one and blank.job == blank.cluster:
         yield blank._replace(task=made, count_of=every - made)
     else:
-        tasks = folder.tasks(blank.folder) or [(number, None) for number in range(every)]
-        yield from (blank._replace(task=number, item=item) for number, item in tasks[made:])
+        yield from (blank._replace(task=number, item=item) for number, item in _every_task(blank, every)[made:])
 
 
 def _queue(constraint: str, *, one_by_one: bool) -> list[Attempt]:
@@ -97,8 +103,12 @@ def _summaries(table: sqlite3.Connection, where: str, values: dict[str, Any]) ->
     return list(map(job, table.execute(SUMMARY.format(columns=SUMMARISED, where=where), values)))
 
 
-def constraint(job: int) -> str:
+def _with_its_retries(job: int) -> str:
     return f'(ClusterId == {job} || (RetryOf =?= {job} && Cmd == "{records.PROGRAM}"))'
+
+
+def is_active(job: int) -> bool:
+    return pool.has_job(f"{_with_its_retries(job)} && member(JobStatus, {{1, 2}}) && TerminationPending =!= true")
 
 
 def _resolved(table: sqlite3.Connection, number: int) -> dict[str, Any] | None:
@@ -109,14 +119,14 @@ def _resolved(table: sqlite3.Connection, number: int) -> dict[str, Any] | None:
 
 
 def summary(number: int) -> Job | None:
-    with _attempts(constraint(number)) as table:
+    with _attempts(_with_its_retries(number)) as table:
         one = _resolved(table, number)
         return _summaries(table, "job = :job AND user = :user", one)[0] if one else None
 
 
 def tasks(number: int, task: int | None) -> tuple[Job, list[Attempt]] | None:
     """The job, and the latest attempt at each of its tasks, in their order. With `task`, the job has only that one."""
-    with _attempts(constraint(number), one_by_one=True) as table:
+    with _attempts(_with_its_retries(number), one_by_one=True) as table:
         if not (one := _resolved(table, number)):
             return None
         if one["job"] != number:
@@ -132,7 +142,7 @@ def tasks(number: int, task: int | None) -> tuple[Job, list[Attempt]] | None:
         seen, first = {each.task for each in found}, min(found, key=lambda each: each.cluster)
         blank = first._replace(process=NOT_QUEUED, state=CANCELLED, exit_code=None, signal=None, reason=None, starts=0)
         blank = blank._replace(seconds=0, cpu_seconds=0, peak_memory=None, output="", error="", has_left=True)
-        every = folder.tasks(first.folder) or [(each, None) for each in range(first.total)]
+        every = _every_task(first, first.total)
         found += (blank._replace(task=each, item=item) for each, item in every if each not in seen)
     return jobs[0], sorted(found, key=lambda each: each.task)
 
@@ -146,7 +156,7 @@ def jobs(user: str | None, since: float) -> list[Job]:
 
 
 def usage(since: float) -> list[Usage]:
-    with _attempts("NumJobStarts > 0") as table:
+    with _attempts("NumJobStarts > 0 || JobStatus == 2") as table:
         rows = table.execute(USAGE, {"since": since})
         return [Usage(user, count, *(round(each, 6) for each in hours)) for user, count, *hours in rows]
 

@@ -1,7 +1,5 @@
 """Decide where a job can run, how it gets its folder, and whether it may have the caller's variables."""
 
-import os
-import pwd
 import re
 from contextlib import suppress
 from dataclasses import replace
@@ -40,7 +38,7 @@ def _imagined(asked: Submit, this: Node) -> Ad:
     job = {"JobUniverse": pool.PARALLEL if asked.nodes else pool.VANILLA, "MinHosts": asked.nodes or 1}
     job |= {"RequestCpus": needs.cpus or 1, "RequestMemory": needs.memory or 1, "RequestGPUs": needs.gpus or 0}
     ad = pool.new_ad(job | {"RequestDisk": 1})
-    ad["Owner"], ad["SharedHomes"] = pwd.getpwuid(os.getuid()).pw_name, pool.knob("CONDORBOX_HOMES_ID") or "none"
+    ad["Owner"], ad["SharedHomes"] = folder.user(), pool.knob("CONDORBOX_HOMES_ID") or "none"
     ad["Scheduler"] = f"DedicatedScheduler@{this.submit_name}@"
     if needs.image:
         ad["ContainerImage"] = f"docker://{needs.image}"

@@ -14,15 +14,17 @@ from entrypoint.doctor import held
 from entrypoint.system import paths
 
 PROGRAM = str(paths.LIBEXEC / "task")
+AT_SUBMIT = 15  # a HoldReasonCode
 ON_THE_SUBMIT_NODE = (7, 12)  # the scheduler and local universes
 ATTRIBUTES = (
     *("ClusterId", "ProcId", "Owner", "Cmd", "JobBatchName", "DAGNodeName", "JobUniverse", "MinHosts", "QDate"),
     *("Iwd", "Out", "Err", "ShouldTransferFiles", "JobStatus", "EnteredCurrentStatus", "TerminationPending"),
     *("ExitCode", "ExitSignal", "ExitBySignal", "JobSuccessExitCode", "RemoveReason", "VacateReason", *held.ATTRIBUTES),
-    *("NumJobStarts", "JobCurrentStartDate", "RemoteWallClockTime", "RemoteUserCpu", "RemoteSysCpu"),
+    *("NumJobStarts", "JobCurrentStartDate", "JobCurrentStartExecutingDate"),
+    *("RemoteWallClockTime", "RemoteUserCpu", "RemoteSysCpu"),
     *("PeakMemory", "ResidentSetSize_RAW", "RequestCpus", "RequestMemory", "MemoryProvisioned"),
     *("RequestGPUs", "GPUsAverageUsage", "TotalSubmitProcs", "JobMaterializeNextProcId", "JobMaterializePaused"),
-    *("Task", "TaskItem", "TaskCount", "TaskFolder", "TaskSeconds", "RetryOf"),  # see description.py
+    *("Task", "TaskItem", "TaskCount", "TaskFolder", "TaskSeconds", "TaskHasStdin", "RetryOf"),  # see description.py
 )
 _LINE = re.compile(rf"\n({'|'.join(ATTRIBUTES)}) = (.*)", re.IGNORECASE)
 _SPELLING = {name.lower(): name for name in ATTRIBUTES}
@@ -36,6 +38,7 @@ class Attempt(NamedTuple):
     cluster: int
     process: int
     queued: int
+    began: int  # its latest run
     changed: int
     has_left: bool  # the queue
     user: str
@@ -113,7 +116,7 @@ def _exit(ad: Ad, seconds: float) -> Outcome:
 
 def _hold(ad: Ad, peak: int) -> Outcome:
     code, subcode, reason = ad.number("HoldReasonCode"), ad.number("HoldReasonSubCode"), ad.text("HoldReason")
-    if code == held.SPOOLING:
+    if code == held.SPOOLING or (code == AT_SUBMIT and "TaskFolder" in ad.values):  # see kept_slot.py
         return Outcome(WAITING)
     if code == 34 or (code, subcode) == (21, 102):
         more = -(-2 * max(peak, ad.number("MemoryProvisioned")) // 256) * 256
@@ -158,19 +161,23 @@ def _foreign_name(ad: Ad) -> str:
 def attempt(ad: Ad, *, has_left: bool) -> Attempt:
     cluster, process, now = ad.number("ClusterId"), ad.number("ProcId", -1), int(time.time())
     is_ours, is_running = ad.text("Cmd") == PROGRAM and "TaskFolder" in ad.values, ad.number("JobStatus") in (2, 6, 7)
-    seconds = ad.real("RemoteWallClockTime") + max(0, now - ad.number("JobCurrentStartDate", now)) * is_running
+    began = ad.number("JobCurrentStartDate")
+    seconds = ad.real("RemoteWallClockTime") + max(0, now - (began or now)) * is_running
+    is_uncounted = is_running and ad.number("JobCurrentStartExecutingDate") < began  # the shadow reports a start late
     outcome = _outcome(ad, seconds, peak := _peak(ad))
     if has_left and outcome.state in (WAITING, RUNNING):
         outcome = _exit(ad, seconds)
+    can_be_retried = not ad.holds("TaskHasStdin") if is_ours else outcome.state == HELD
     nodes = 0 if ad.number("JobUniverse") in ON_THE_SUBMIT_NODE else max(1, ad.number("MinHosts"))
     return Attempt(
         cluster=cluster,
         process=process,
         queued=ad.number("QDate"),
+        began=began,
         changed=now if is_running else ad.number("EnteredCurrentStatus"),
         has_left=has_left,
         user=ad.text("Owner"),
-        job=ad.number("RetryOf", cluster) if is_ours else cluster,
+        job=min(cluster, ad.number("RetryOf", cluster)) if is_ours else cluster,
         task=ad.number("Task", process) if is_ours else process,
         count_of=1,
         name=unquote(ad.text("JobBatchName")) if is_ours else _foreign_name(ad),
@@ -179,8 +186,8 @@ def attempt(ad: Ad, *, has_left: bool) -> Attempt:
         exit_code=outcome.exit_code,
         signal=outcome.signal,
         reason=outcome.reason,
-        retry=outcome.retry if is_ours or outcome.state == HELD else None,
-        starts=ad.number("NumJobStarts"),
+        retry=outcome.retry if can_be_retried else None,
+        starts=ad.number("NumJobStarts") + is_uncounted,
         seconds=seconds,
         cpu_seconds=round(ad.real("RemoteUserCpu") + ad.real("RemoteSysCpu"), 2),
         gpu_seconds=ad.real("GPUsAverageUsage") * seconds,

@@ -2,9 +2,7 @@
 
 import fcntl
 import os
-import shutil
 from collections.abc import Generator, Iterator, Sequence
-from pathlib import Path
 
 from condorbox.jobs import views
 from condorbox.jobs.model import (
@@ -22,7 +20,7 @@ from condorbox.jobs.model import (
 )
 from condorbox.rules.messages import Problem
 from entrypoint.condor import pool
-from entrypoint.jobs import description, finding, folder, ledger, placement, variables
+from entrypoint.jobs import description, finding, folder, kept_slot, ledger, placement, variables
 from entrypoint.jobs.records import Attempt
 from entrypoint.settings import node
 
@@ -34,23 +32,26 @@ def _queue(asked: Submit, tasks: folder.Tasks, total: int, retry_of: int | None)
     """Return the number of HTCondor's new cluster."""
     this = node.load()
     if not os.access(asked.caller.folder, os.X_OK):
-        raise Problem(f"{finding.me()} cannot enter {asked.caller.folder}. Check its owner and mode")
+        raise Problem(f"{folder.user()} cannot enter {asked.caller.folder}. Check its owner and mode")
     place = placement.choose(asked, this)
     given, needed, notes = variables.chosen(asked, place, this)
     yield from notes
     if place.waits_for:
         yield Note(f"this job waits for a machine to join the pool, since no worker fits it: {place.waits_for}")
-    plan = description.Plan(asked, place, tasks, total, needed, retry_of)
+    plan = description.Plan(asked, place, tasks, total, needed, retry_of, kept_slot.is_wanted(asked))
     if asked.dry_run:
         heading = "# A real submit also has `input`: a private file with the job's variables.\n"
         yield Output(STDOUT, os.fsencode(heading + description.write(plan, None)))
         return None
     own_folder = folder.make(asked, tasks, given)
     try:
-        return pool.submit(description.write(plan, own_folder))
+        cluster = pool.submit(description.write(plan, own_folder))
     except pool.Refused as error:
-        shutil.rmtree(own_folder)
+        folder.remove(own_folder)
         raise Problem(f"HTCondor refused the job: {error}") from None
+    if plan.keeps_its_slot:
+        kept_slot.release(cluster)
+    return cluster
 
 
 def submit(asked: Submit) -> Iterator[Answer]:
@@ -81,8 +82,10 @@ def _release(job: str, tasks: Sequence[Attempt], needs: Needs) -> Iterator[Answe
 def _resubmit(tasks: Sequence[Attempt], needs: Needs) -> Iterator[Answer]:
     last = max(tasks, key=lambda each: each.cluster)
     before = folder.request(last.folder or "")
-    if Path(last.folder or "", folder.FED).exists():
-        raise Problem(f"job {last.job} read from stdin, which was not kept. Run it again as you did before")
+    if last.retry is None:
+        raise Problem(
+            f"job {last.job} had a pipe or a file for its stdin, which was not kept. Run it as you did before"
+        )
     merged = Needs._make(old if new is None else new for old, new in zip(before.needs, needs, strict=True))
     asked = before._replace(needs=merged._replace(env=(before.needs.env or {}) | (needs.env or {})))
     yield from _queue(asked, [(each.task, each.item) for each in tasks], last.total, last.job)

@@ -11,7 +11,8 @@ import sys
 
 from condorbox.rules.variables import ITEM, SEARCH_PATHS
 
-PEAK, STDIN = ".condor_peak", ".condor_stdin"  # in the sandbox. guard/meter.py reads the first
+# In the sandbox. guard/meter.py reads the first, and feeding.py writes to the others.
+PEAK, STDIN, FEEDER = ".condor_peak", ".condor_stdin", ".condor_feeder"
 PASSED_ON = (_signal.SIGTERM, _signal.SIGINT, _signal.SIGHUP, _signal.SIGQUIT, _signal.SIGUSR1, _signal.SIGUSR2)
 GRACE_SECONDS = 10  # between the request to stop at the time limit, and the kill
 OWN_FAILURE, NOT_EXECUTABLE, NOT_FOUND = 125, 126, 127
@@ -39,7 +40,9 @@ def _variables() -> dict[str, str]:
     for name in given.keys() & SEARCH_PATHS:
         entries = (found.get(name, "") if entry == f"${name}" else entry for entry in given[name].split(":"))
         given[name] = ":".join(filter(None, entries))
-    return found | given | {"CONDORBOX_GIVEN": ",".join(name for name in given if "THREAD" in name)}
+    if threads := [name for name in given if "THREAD" in name]:
+        given["CONDORBOX_GIVEN"] = ",".join(threads)  # which mpi/job_node.py then leaves as they are
+    return found | given
 
 
 def _fail(status: int, message: str) -> None:
@@ -47,24 +50,36 @@ def _fail(status: int, message: str) -> None:
     os._exit(status)
 
 
-def _open_stdin(path: str | None) -> None:
-    """A named pipe blocks the job's reads, and not its start, if the job holds both ends. But then it never ends.
-    So a second pipe lies between, and a child of ours copies to it."""
-    if not path:
-        os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
-        return
-    os.mkfifo(path, 0o600)
+def _in_the_sandbox(name: str) -> str:
+    return os.path.join(os.environ["_CONDOR_SCRATCH_DIR"], name)
+
+
+def _fed_stdin() -> int:
+    """Opening a named pipe waits for its writer, and the job is not to wait. So a child copies from it to another."""
+    os.mkfifo(_in_the_sandbox(STDIN), 0o600)
     reading, writing = os.pipe()
     if not os.fork():
         try:
             os.close(reading)
-            source = os.open(path, os.O_RDONLY)
+            source = os.open(_in_the_sandbox(STDIN), os.O_RDONLY)
             while chunk := os.read(source, 65536):
                 os.write(writing, chunk)
         finally:
             os._exit(0)
     os.close(writing)
-    os.dup2(reading, 0)
+    return reading
+
+
+def _clear_up(peak: int, *, is_fed: bool) -> None:
+    try:
+        if is_fed:
+            os.unlink(_in_the_sandbox(STDIN))
+        with open(_in_the_sandbox(PEAK), "w") as file:
+            file.write(str(peak))
+        with open(_in_the_sandbox(FEEDER)) as file:
+            os.kill(int(file.read()), _signal.SIGKILL)
+    except (OSError, ValueError):
+        pass  # nothing feeds it any more, or the disk is full
 
 
 def _become(command: list[str], variables: dict[str, str], options: dict[str, str]) -> None:
@@ -92,8 +107,8 @@ def _become(command: list[str], variables: dict[str, str], options: dict[str, st
         _fail(NOT_EXECUTABLE, f"cannot run {program!r}: {error.strerror}. It may need chmod +x")
 
 
-def _await(child: int, seconds: int) -> int:
-    """Return its exit code, or a signal's number negated. SIGALRM stands for the time limit."""
+def _await(child: int, seconds: int) -> tuple[int, int]:
+    """Return its exit code or a signal's number negated, and its peak memory. SIGALRM stands for the time limit."""
     is_late = False
     _signal.alarm(seconds)
     while not (ended := os.wait4(child, os.WNOHANG))[0]:
@@ -104,12 +119,7 @@ def _await(child: int, seconds: int) -> int:
             _signal.alarm(GRACE_SECONDS)
         elif number in PASSED_ON and not is_late:
             os.kill(child, number)
-    try:
-        with open(os.path.join(os.environ["_CONDOR_SCRATCH_DIR"], PEAK), "w") as file:
-            file.write(str(ended[2].ru_maxrss))
-    except OSError:
-        pass  # the disk is full, and the guard's own figure will do
-    return -_signal.SIGALRM if is_late else os.waitstatus_to_exitcode(ended[1])
+    return -_signal.SIGALRM if is_late else os.waitstatus_to_exitcode(ended[1]), ended[2].ru_maxrss
 
 
 def main(words: list[str]) -> None:
@@ -126,12 +136,14 @@ def main(words: list[str]) -> None:
     if "needs" in options and not os.path.exists(options["needs"]):
         _fail(OWN_FAILURE, f"this worker has no {options['needs']}, which the job's environment needs")
     is_fed = "stdin" in options and variables.get("_CONDOR_PROCNO", "0") == "0"
-    _open_stdin(os.path.join(variables["_CONDOR_SCRATCH_DIR"], STDIN) if is_fed else None)
+    os.dup2(_fed_stdin() if is_fed else os.open(os.devnull, os.O_RDONLY), 0)
     _signal.pthread_sigmask(_signal.SIG_BLOCK, {_signal.SIGCHLD, _signal.SIGALRM, *PASSED_ON})
     if not (child := os.fork()):
         _become(command, variables, options)
     os.close(0)
-    if (status := _await(child, int(options.get("time", 0)))) < 0:
+    status, peak = _await(child, int(options.get("time", 0)))
+    _clear_up(peak, is_fed=is_fed)
+    if status < 0:
         resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
         if -status != _signal.SIGKILL:
             _signal.signal(-status, _signal.SIG_DFL)

@@ -24,6 +24,7 @@ from entrypoint.system import files, paths, processes
 FILE = paths.RUN / "count_at_once.conf"  # config.d/60-speed.conf reads it
 AT_ONCE = "SCHEDD_MIN_INTERVAL = 0\n"
 MOST_COUNTS = 8  # in one second. A schedd that counts more often is spinning
+LONG_QUEUE = 2000  # jobs. To count more after every submit would keep the schedd from answering
 CALM_SECONDS = 30  # with no waiting job, before a schedd that has spun may count at once again
 
 EARLIEST = 0.1  # how far into a second. By then the workers have reported the slots that the last cycle took
@@ -35,19 +36,20 @@ REQUEST = (75).to_bytes(8) + b"negotiator\0condorbox\0" + (10).to_bytes(8) + byt
 
 @dataclass
 class Brake:
-    """While a parallel job waits, each count asks for another. The brake then allows only one count in a second."""
+    """Allows one count a second, if the queue is long or a waiting parallel job has each count ask for another."""
 
     is_on: bool = False
     second: int = 0
     counts: int = 0  # in that second
     last_waited: int = 0
 
-    def changes(self, second: int, jobs_wait: bool) -> bool:
+    def changes(self, second: int, jobs_wait: bool, *, is_long: bool = False) -> bool:
         """Take note of a count, and say whether that has put the brake on or off."""
         self.second, self.counts = second, self.counts + 1 if second == self.second else 1
         self.last_waited = second if jobs_wait or not self.is_on else self.last_waited
         was_on = self.is_on
         self.is_on = second - self.last_waited < CALM_SECONDS if was_on else self.counts > MOST_COUNTS
+        self.is_on |= is_long
         return self.is_on != was_on
 
 
@@ -100,5 +102,5 @@ def announce(head: Address) -> NoReturn:
                 last_call = time.time()
                 if jobs_wait:
                     _call_negotiator(head)
-            elif brake.changes(int(time.time()), jobs_wait):
+            elif brake.changes(int(time.time()), jobs_wait, is_long=(pace.counted("TotalJobAds") or 0) > LONG_QUEUE):
                 _count_at_once(not brake.is_on)

@@ -46,11 +46,6 @@ def for_daemons(environment: Environment) -> dict[str, str]:
     return patience | _only(environment, _FOR_DAEMONS + _KNOBS) | fixed
 
 
-def without_secrets(environment: Environment) -> dict[str, str]:
-    """Whoever enters a container has its variables, and some images take the pool's password from one."""
-    return _without(environment, ("POOL_PASSWORD*",))
-
-
 def for_users(environment: Environment, private: Sequence[str] | None) -> dict[str, str]:
     shared = _without(environment, (*_PERSONAL, *_OURS, *(private or ())))
     path = shared.get("PATH", "/usr/local/bin:/usr/bin:/bin")

@@ -1,7 +1,7 @@
 """What the user sees: notes, progress and tables. Output that is not a terminal stays plain."""
 
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 
 import click
@@ -9,9 +9,7 @@ from rich.console import Console, RenderableType
 from rich.table import Column, Table
 from rich.text import Text
 
-from condorbox.rules.messages import plain
-
-Progress = Callable[[str], None]
+from condorbox.rules.messages import Progress, plain
 
 
 def screen(*, stderr: bool = False) -> Console:
@@ -31,10 +29,6 @@ def show(picture: RenderableType) -> None:
     with console.capture() as printed:
         console.print(picture)
     click.echo("\n".join(line.rstrip() for line in printed.get().splitlines()), color=True)
-
-
-def quietly(_line: str) -> None:
-    """For progress that is not shown."""
 
 
 @contextmanager

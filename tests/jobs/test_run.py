@@ -94,6 +94,8 @@ def test_stdin_reaches_the_job_and_an_open_pipe_does_not_keep_it_waiting(site):
     with desk.start("run", "head", "-n", "1", stdin=subprocess.PIPE, bufsize=0) as process:
         process.stdin.write(b"first\n")
         assert (process.wait(), process.stdout.read()) == (0, b"first\n")
+    desk("run", "--job-name=fed", "false", input="lost", status=1)
+    assert "its stdin, which was not kept" in desk("retry", desk.named("fed"), status=1).stderr
 
 
 @pytest.mark.daily

@@ -1,14 +1,15 @@
 """The job commands where workers cannot see the caller's files: in mini, and on a joined machine."""
 
 import os
+import re
 
 import pytest
 
 from tests.support import gpus, mini, outsiders
 from tests.support.desks import GO, Inside
 from tests.support.images import image
-from tests.support.nodes import UNTIL_GO
-from tests.support.pools import Pool
+from tests.support.nodes import SH, UNTIL_GO
+from tests.support.pools import NON_ROOT, Pool
 from tests.support.shell import wait_for
 
 
@@ -64,13 +65,33 @@ def test_a_job_that_reaches_its_time_limit_gives_back_its_output(site):
 
 def test_a_job_has_its_own_gpu_whatever_the_caller_sees(site):
     look, before = ("sh", "-c", "echo $CUDA_VISIBLE_DEVICES"), "export CUDA_VISIBLE_DEVICES=0,1"
-    assert Inside(site)("run", "--gpus", "1", *look, before=before).stdout in ("GPU-a0a0a0a0\n", "GPU-a1a1a1a1\n")
+    assert Inside(site)("run", "--gpus", "1", *look, before=before).stdout[:12] in ("GPU-a0a0a0a0", "GPU-a1a1a1a1")
     assert Inside(site)("run", *look, before=before).stdout == "10000\n"
 
 
 def test_root_runs_a_job_as_the_first_user_and_gives_it_none_of_the_nodes_secrets(site):
     assert site.sh("echo $API_KEY") == "the pool's"
     assert site.sh("cd /; condorbox run --env TOLD=yes sh -c 'echo $TOLD $API_KEY' </dev/null") == "yes"
+
+
+@pytest.mark.daily
+def test_from_a_shared_folder_with_no_shared_homes_it_runs_there_with_live_output(pool):
+    folder = pool.owned_folder("lab", 1501)
+    pool.base, pool.env = "musl", {"SHARED_DIRS": "/lab", "SUBMIT_USER": "ann:1501"}
+    desk = Inside(pool.up(1, options=[f"--volume={folder}:/lab"])["submit"], "/lab")
+    with desk.start("run", "--env=A=1", "sh", "-c", f"echo $PWD $USER $A; {GO}; cat", stdin=-1) as process:
+        assert process.stdout.readline() == b"/lab ann 1\n"
+        (folder / "go").touch()
+        assert process.communicate(b"fed") == (b"fed", b"") and process.returncode == 0
+    assert [path.name for path in folder.iterdir()] == ["go"]
+
+
+@pytest.mark.bases
+@pytest.mark.parametrize("name", ["nolibc", "centos7"])
+def test_it_works_on_any_base_and_without_root(pool, name):
+    node = pool.start("mini", base=name, options=NON_ROOT).wait_until_ready()
+    script = f"echo fed | A=1 condorbox run {SH} -c 'cat; echo $A'; condorbox jobs"
+    assert re.fullmatch("fed\n1\nJOB .*\n1 .* succeeded", node.as_user(script))
 
 
 @pytest.mark.bases

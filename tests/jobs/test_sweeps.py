@@ -80,7 +80,7 @@ def test_a_short_spike_is_measured_and_a_job_that_asked_for_too_much_is_told(sit
     desk, spike = site.desk(), "import time\nb'x' * 200 * 2**20\nwhile time.process_time() < 0.5: pass"
     job = desk.submit("--memory", "1500M", "python3", "-c", spike)
     assert re.search("asked for 1.5G of memory, and used at most 2..M. .*--memory 384M", desk("wait", job).stdout)
-    (task,) = wait_for("its last figures", lambda: [each for each in desk.tasks(job) if each["cpu_seconds"]])
+    (task,) = desk.tasks(job)
     assert 195 <= task["peak_memory"] <= 230 and 0.45 <= task["cpu_seconds"] < 1.5
     (used,) = (each for each in json.loads(desk("usage", "--json").stdout) if each["user"] == "ann")
     assert used["cpu_used"] >= 0.45 / 3600 and 0 < used["memory_used"] < used["memory_requested"]
@@ -89,8 +89,10 @@ def test_a_short_spike_is_measured_and_a_job_that_asked_for_too_much_is_told(sit
 
 def test_jobs_from_condor_submit_and_dagman_are_listed_and_a_held_one_can_be_retried(site):
     desk, visitor = site.desk("bob"), Inside(site.local.submit, user="bob")
-    desk.write("a.sub", "executable = /bin/ls\narguments = /nothing\nerror = err\nqueue 2\n")
-    desk.write("b.sub", "executable = /bin/echo\narguments = hello\noutput = out\nhold = $(held:false)\nqueue\n")
+    desk.write("a.sub", b"executable = /bin/ls\narguments = /nothing\nerror = err\noutput = caf\xe9\nqueue 2\n")
+    desk.write(
+        "b.sub", "executable = /bin/echo\narguments = hello\noutput = $(Cluster).out\nhold = $(held:false)\nqueue\n"
+    )
     desk.write("flow.dag", "JOB greet b.sub\n")
     script = "condor_submit -terse a.sub; condor_submit -terse held=true b.sub; condor_submit_dag flow.dag"
     failing, held = re.findall(r"(?m)^(\d+)\.0", visitor.sh(script, desk.folder))

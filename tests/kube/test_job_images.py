@@ -3,6 +3,7 @@
 import pytest
 
 from tests.support import bases
+from tests.support.desks import Inside
 from tests.support.images import SCRATCH
 from tests.support.kube import Pod, scaling
 from tests.support.nodes import UNTIL_GO
@@ -69,6 +70,22 @@ def test_two_users_images_run_from_zero_beside_a_refused_one_and_one_that_cannot
     asked = {"delete pod/pool-worker-default-3": "yes", "delete pod/pool-submit-0": "no", "get secrets": "no"}
     asked |= {"create pods --subresource=exec": "no", "patch deployment/pool-worker-default": "no"}
     assert {question: namespace.autoscaler_may(question) for question in asked} == asked
+
+
+def test_the_job_commands_work_on_the_chart_and_start_a_worker_on_an_image(namespace):
+    one = lab_image(namespace.cluster, "one", "musl")
+    namespace.install("pool", {"workers": {"default": scaling(cpu=2, maxReplicas=2, images=[f"{LAB}/*"])}})
+    desk = Inside(Pod(namespace, "pool-submit-0"))
+    desk.sh("echo brought >input")
+    script = f"echo $LAB_IMAGE $TOLD $(cat input); hostname; {UNTIL_GO} >result"
+    with desk.start("run", "--image", one, "--env=TOLD=told", "sh", "-c", script) as process:
+        assert process.stdout.readline() == b"one told brought\n"
+        Pod(namespace, worker := process.stdout.readline().decode().strip()).sh("touch /tmp/go")
+        assert process.wait() == 0
+    assert desk.sh("cat result") == worker
+    assert "3 succeeded" in desk("wait", desk.submit("--array=1-3", "true")).stdout
+    assert "asks for the image" in desk("run", "--image", "localhost/elsewhere/tool", "true", status=125).stderr
+    assert "--cpus 3 is more than any has" in desk("submit", "--cpus", "3", "true", status=1).stderr
 
 
 def test_one_users_long_queue_does_not_keep_a_full_group_from_another(namespace):

@@ -12,7 +12,7 @@ from condorbox.console import note
 from condorbox.engine import Engine
 from condorbox.pool.pool import Pool
 from condorbox.reports import dashboard, doctor, logs, status
-from condorbox.rules.messages import PREFIX, Problem, plain
+from condorbox.rules.messages import plain
 
 
 @click.command("status")
@@ -38,13 +38,9 @@ def shell(name: str, user: str | None, words: tuple[str, ...]) -> None:
     pool = Pool(Engine(), name)
     chosen, terminal = pool.options(), sys.stdin.isatty() and sys.stdout.isatty()
     user, folder = user_of(pool, user), None
-    outdated = pool.outdated_folders()
+    pool.check_folders()
     with suppress(FileNotFoundError):  # the current folder has been deleted
-        folder = chosen.inside(here := Path.cwd())
-        if around := next(filter(here.is_relative_to, outdated), None):
-            raise Problem(outdated[around])
-    for problem in outdated.values():
-        note(f"{PREFIX}warning: {problem}")
+        folder = chosen.inside(Path.cwd())
     if chosen.share and not folder and terminal:
         note("This folder is not shared, so you start in your home on the submit node.")
     sys.exit(pool.shell(words, terminal=terminal, user=user, folder=folder))

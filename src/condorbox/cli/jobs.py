@@ -13,7 +13,7 @@ from condorbox.jobs.session import Session
 from condorbox.pool import caller, queue
 from condorbox.pool.options import Options
 from condorbox.pool.pool import Pool
-from condorbox.rules.messages import Problem, warn
+from condorbox.rules.messages import Problem
 
 
 def _inside(chosen: Options, path: str) -> str | None:
@@ -29,11 +29,6 @@ def _caller(pool: Pool, is_own_account: bool, program: str) -> Caller:
     if not (folder := chosen.inside(here)):
         shares = " ".join(f"--share {shlex.quote(str(each))}" for each in (*chosen.share, here))
         raise Problem(f"the pool cannot see {here}. To share it: condorbox up{name_flag(pool.name)} {shares}")
-    outdated = pool.outdated_folders()
-    if around := next(filter(here.is_relative_to, outdated), None):
-        raise Problem(outdated[around])
-    for problem in outdated.values():
-        warn(problem)
     found = capture(folder, program, os.environ, partial(_inside, chosen), {})
     return found if is_own_account else found._replace(variables={})
 

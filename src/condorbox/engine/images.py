@@ -13,10 +13,9 @@ from typing import Any
 import docker.errors
 import docker.utils
 
-from condorbox.console import Progress, quietly
 from condorbox.engine.archives import Recipe, only_file
 from condorbox.engine.connection import Connection
-from condorbox.rules.messages import PREFIX, Problem
+from condorbox.rules.messages import PREFIX, Problem, Progress, quietly
 
 CACHE = "localhost/condorbox-cache"  # the repository of the images that only we use
 

@@ -8,8 +8,7 @@ import subprocess
 from collections.abc import Sequence
 from pathlib import Path
 
-from condorbox.console import Progress
-from condorbox.rules.messages import PREFIX, Problem
+from condorbox.rules.messages import PREFIX, Problem, Progress
 
 MIRROR_VARIABLE = "CONDORBOX_DEBIAN_MIRROR"
 KEYRING = Path("/usr/share/keyrings/debian-archive-keyring.gpg")

@@ -5,7 +5,8 @@ from collections.abc import Mapping
 from condorbox import __version__
 from condorbox.engine.archives import Recipe
 from condorbox.images import mini
-from condorbox.images.sources import CONTENTS, IMAGES, PACKAGE, ROOT, VERSIONS, render, tree
+from condorbox.images.sources import CONTENTS, IMAGES, PACKAGE, ROOT, VERSIONS, tree
+from condorbox.images.templates import render
 
 ROLES = ("init", "head", "submit", "worker-gpu", "mini")
 DEBIAN = f"debian:{VERSIONS['suite']}-slim"

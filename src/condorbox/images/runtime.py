@@ -8,12 +8,12 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-from condorbox.console import note, quietly, step
+from condorbox.console import note, step
 from condorbox.engine import CACHE, Engine, Image
 from condorbox.engine.archives import Recipe
 from condorbox.images import bootstrap, recipes
 from condorbox.images.sources import VERSIONS
-from condorbox.rules.messages import Problem
+from condorbox.rules.messages import Problem, quietly
 
 
 @dataclass(frozen=True)

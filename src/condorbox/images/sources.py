@@ -1,11 +1,8 @@
 """The files that images are made from, in a checkout or in the wheel."""
 
-import re
 import tomllib
 from collections.abc import Mapping
 from pathlib import Path
-
-import jinja2
 
 PACKAGE = Path(__file__).resolve().parents[1]
 # A wheel carries the folders inside the package; a checkout has them beside src/.
@@ -13,21 +10,6 @@ ROOT = PACKAGE / "data" if (PACKAGE / "data").is_dir() else PACKAGE.parents[1]
 IMAGES = ROOT / "images"
 VERSIONS: Mapping[str, str] = tomllib.loads((IMAGES / "versions.toml").read_text())
 CONTENTS = tomllib.loads((IMAGES / "runtime/contents.toml").read_text())
-
-
-def quoted(text: str) -> str:
-    """A Dockerfile string in which nothing expands."""
-    return '"' + re.sub(r'([\\"$])', r"\\\1", text) + '"'
-
-
-_TEMPLATES = jinja2.Environment(
-    loader=jinja2.FileSystemLoader(IMAGES), undefined=jinja2.StrictUndefined, trim_blocks=True
-)
-_TEMPLATES.filters["quoted"] = quoted
-
-
-def render(template: str, **values: object) -> str:
-    return _TEMPLATES.get_template(template).render(values).strip() + "\n"
 
 
 def tree(source: Path, target: str) -> dict[str, bytes]:

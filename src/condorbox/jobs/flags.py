@@ -53,8 +53,8 @@ def _recent_jobs(context: click.Context, _argument: click.Parameter, typed: str)
     return []
 
 
-def _job(context: click.Context, _argument: click.Parameter, typed: str | None) -> str | None:
-    return None if typed is None or context.resilient_parsing else parsing.named("JOB", typed.strip(), values.job)
+def _job(_context: click.Context, _argument: click.Parameter, typed: str | None) -> str | None:
+    return None if typed is None else parsing.named("JOB", typed.strip(), values.job)
 
 
 job, any_job = (click.argument("job", required=r, callback=_job, shell_complete=_recent_jobs) for r in (True, False))

@@ -26,9 +26,7 @@ Decorator = Callable[[Any], Any]
 def option(flag: str, metavar: str, parse: Callable[[str], Any], text: str = "", **more: Any) -> Decorator:
     """An option whose value `parse` checks. The value is None if the option is not given."""
 
-    def check(context: click.Context, _option: click.Parameter, value: str | tuple[str, ...] | None) -> Any:
-        if context.resilient_parsing:  # the shell asks how to complete a word
-            return None
+    def check(_context: click.Context, _option: click.Parameter, value: str | tuple[str, ...] | None) -> Any:
         if isinstance(value, tuple):
             return tuple(dict.fromkeys(map(parse, value))) or None
         return None if value is None else parse(value)

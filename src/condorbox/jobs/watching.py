@@ -120,7 +120,7 @@ def output(connect: Connect, job: str, stderr: bool, follow: bool) -> None:
     """
     for answer in connect().answers(Read(job, [STDERR if stderr else STDOUT], follow)):
         if isinstance(answer, Output):
-            live.write(answer)
+            live.write(answer._replace(stream=STDOUT))
         elif isinstance(answer, Restarted):
             say(f"task {answer.task} was interrupted, and has started again")
 

@@ -2,6 +2,8 @@
 
 import secrets
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from pathlib import Path
 
 from condorbox.engine import Container, Engine, Result
@@ -9,7 +11,7 @@ from condorbox.pool import mounts, saved_options
 from condorbox.pool.options import Options
 from condorbox.pool.plan import POOL_LABEL, RELAY, ROLE_LABEL
 from condorbox.rules.layout import BIN, BUSYBOX, NODE
-from condorbox.rules.messages import Problem
+from condorbox.rules.messages import Problem, warn
 
 # With no terminal, a command runs under this shell, whose name lets END_SESSION find it. The shell prints nothing.
 LEAD_SESSION = 'trap : INT TERM HUP; exec 3>&2 2>/dev/null; (exec "$@" 2>&3 3>&-); exit $?'
@@ -45,9 +47,20 @@ class Pool:
     def outdated_folders(self) -> dict[Path, str]:
         """The shared folders that jobs do not see as they are now, each with a sentence that says so."""
         shares, sharing = self.options().share, (node for node in self.nodes() if node.labels[ROLE_LABEL] != "head")
-        found = {folder for node in sharing for folder in mounts.outdated(self.engine, node, shares)}
+        with ThreadPoolExecutor(8) as threads:
+            seen = threads.map(lambda node: list(mounts.outdated(self.engine, node, shares)), sharing)
+        found = {folder for folders in seen for folder in folders}
         cause = "since it was replaced, mounted or unmounted under the running pool. Run: condorbox up --name"
         return {folder: f"jobs do not see what {folder} holds now, {cause} {self.name}" for folder in sorted(found)}
+
+    def check_folders(self) -> None:
+        """Refuse to start anything from inside an outdated folder, and warn of any other."""
+        outdated = self.outdated_folders()
+        with suppress(FileNotFoundError):  # the current folder has been deleted
+            if around := next(filter(Path.cwd().is_relative_to, outdated), None):
+                raise Problem(outdated[around])
+        for problem in outdated.values():
+            warn(problem)
 
     def hostname(self, node: Container) -> str:
         return node.name.removeprefix(f"{self.name}-")

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from condorbox.engine import explained
 from condorbox.jobs import stdin, wire
-from condorbox.jobs.model import Answer, Feed, Question
+from condorbox.jobs.model import Answer, Feed, Question, Retry, Submit
 from condorbox.pool.pool import Pool
 from condorbox.rules.layout import NODE
 from condorbox.rules.messages import PREFIX, Problem
@@ -17,6 +17,8 @@ def ask(pool: Pool, user: str | None, question: Question) -> Iterator[Answer]:
     more = stdin.chunks() if isinstance(question, Feed) else None
     with explained():
         talk = pool.engine.talk(pool.submit_node, command, line, more)
+        if isinstance(question, Submit | Retry):
+            pool.check_folders()  # while the command starts: it gets its question only below
         for answer in map(wire.decode, talk):
             if not isinstance(answer, wire.End):
                 yield answer

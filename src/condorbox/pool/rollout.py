@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
-from condorbox.console import Progress, note, quietly, step
+from condorbox.console import note, step
 from condorbox.engine import Container
 from condorbox.engine.archives import archive
 from condorbox.pool import lock, mounts, plan, saved_options
@@ -14,7 +14,7 @@ from condorbox.pool.options import Options
 from condorbox.pool.plan import HELPER_LABEL, IMAGE_OF, OPTIONS_LABEL, PLAN_LABEL, POOL_LABEL, RELAY, ROLE_LABEL, Plan
 from condorbox.pool.pool import Pool
 from condorbox.rules.layout import BUSYBOX, HOMES, NODE, STATE
-from condorbox.rules.messages import PREFIX, Problem
+from condorbox.rules.messages import PREFIX, Problem, Progress, quietly
 from condorbox.rules.private import new_password
 
 START_SECONDS = 120  # for its daemons

@@ -1,8 +1,8 @@
 """Read a pool's state, as data that `status --json` prints as it is."""
 
 import time
-from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
 
@@ -48,8 +48,7 @@ def slots(pool: Pool) -> list[dict[str, Any]] | None:
     return sorted(found, key=lambda slot: (len(slot["worker"]), slot["worker"], slot["name"]))
 
 
-def _counted(states: Sequence[str]) -> dict[str, int]:
-    counts = Counter(map(STATES.get, states))
+def _counted(counts: Counter[str | None]) -> dict[str, int]:
     return {state: counts[state] for state in ("idle", "running", "held")}
 
 
@@ -66,12 +65,12 @@ def read(pool: Pool) -> Status:
         slots(pool),
         pool.ask("condor_q", "-allusers", "-af:t", "Owner", "JobStatus"),
     )
-    by_user, more = dict[str, list[str]](), [] if jobs_now is None else beyond_the_queue(pool)
+    by_user, more = defaultdict[str, Counter[str | None]](Counter), [] if jobs_now is None else beyond_the_queue(pool)
     for owner, state in (line.split("\t") for line in jobs_now or ()):
-        by_user.setdefault(owner, []).append(state)
+        by_user[owner][STATES.get(state)] += 1
     for each in (each for each in more if each.unqueued):
-        by_user.setdefault(each.user, []).extend("1" * each.unqueued)
-    jobs = _counted([state for states in by_user.values() for state in states])
+        by_user[each.user]["idle"] += each.unqueued
+    jobs = _counted(sum(by_user.values(), Counter()))
     problems = [f"{node.name} is not running. Run: condorbox doctor" for node in nodes if node.state != "running"]
     if (guest := _guest(pool)) or (jobs_now is not None and (jobs["idle"] or jobs["held"] or not offered)):
         said = pool.engine.execute(guest or pool.submit_node, [NODE, "doctor"]).output.splitlines()

@@ -2,8 +2,10 @@
 
 import re
 import sys
+from collections.abc import Callable
 
 PREFIX = "condorbox: "
+Progress = Callable[[str], None]
 
 
 class Problem(Exception):
@@ -21,6 +23,10 @@ def say(text: str) -> None:
 
 def warn(text: str) -> None:
     say(f"warning: {text}")
+
+
+def quietly(_line: str) -> None:
+    """For progress that is not shown."""
 
 
 def one_line(error: Exception) -> str:
