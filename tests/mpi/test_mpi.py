@@ -1,9 +1,11 @@
 """condor_mpirun with real MPIs. The submit node is on another base, and has none."""
 
 import re
+import shlex
 
 import pytest
 
+from tests.support.desks import Inside
 from tests.support.nodes import REMOVED
 from tests.support.parts import in_part
 from tests.support.pools import Pool
@@ -208,3 +210,12 @@ def test_a_missing_mpi_or_program_is_named(pool):
     )
     assert job.wait().history("ExitCode") == ["1"]
     assert "absent is not in this worker's image" in job.read("err")
+
+
+def test_run_with_mpi_needs_no_submit_file(site):
+    desk = Inside(site["submit"])
+    desk.sh(f"echo data >data.txt; printf %s {shlex.quote(REPORT)} >code.py")
+    options = ("--nodes", "2", "--cpus", "2", "--memory", "256M", "--mpi")
+    done = desk("run", *options, "--", "/usr/bin/python3", "code.py", "a 'b'", before="export OMP_NUM_THREADS=3")
+    assert done.stdout == """4 [["a 'b'"], "3", true]\n"""
+    assert desk.sh("cat rank?.txt").split() == ["data"] * 4

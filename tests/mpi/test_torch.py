@@ -5,6 +5,7 @@ import re
 import pytest
 
 from tests.support import gpus
+from tests.support.desks import Inside
 from tests.support.nodes import Job
 from tests.support.pools import Pool
 from tests.support.sharing import Visitor
@@ -174,3 +175,14 @@ def test_a_mistake_is_named_in_one_line(site, arguments, extra, message):
     assert job.wait().history("ExitCode") == ["1"]
     (line,) = job.read("err").splitlines()
     assert line.startswith(f"condorbox: {message}")
+
+
+@pytest.mark.parametrize(("interpreter", "folder"), [([], None), (["python"], WORK)], ids=["sandbox", "shared"])
+def test_run_with_torch_needs_no_submit_file(site, interpreter, folder):
+    desk = Inside(site["submit"], folder)
+    code = """import torch, torch.distributed as d
+d.init_process_group("gloo"); total = torch.tensor(d.get_rank() + 1); d.all_reduce(total)
+d.get_rank() or print("total", int(total)); d.destroy_process_group()"""
+    desk.sh(f"echo '{code}' >add.py")
+    done = desk("run", "--nodes", "2", "--cpus", "2", "--memory", "1G", "--torch", "--", *interpreter, "add.py")
+    assert "total 3\n" in done.stdout
