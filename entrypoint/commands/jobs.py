@@ -7,13 +7,15 @@ import signal
 import sys
 import threading
 
-from condorbox.jobs import wire
+from condorbox.jobs import stdin, wire
 from condorbox.jobs.model import Caller, Feed
 from condorbox.jobs.session import Session
 from condorbox.rules.messages import Problem
 from entrypoint.commands import shell
 from entrypoint.settings import node
 from entrypoint.system import paths, processes
+
+ONLY_ON_THE_HOST = {"status": "Here, use: condorbox jobs --all-users", "doctor": "Here, use: condorbox-node doctor"}
 
 
 def _become(name: str | None) -> None:
@@ -33,13 +35,13 @@ def _connect(user: str | None) -> Session:
     from entrypoint.jobs.answers import ask
 
     def caller(program: str) -> Caller:
-        from condorbox.jobs.caller import capture, current_folder
+        from condorbox.jobs.caller import capture, current_folder, for_another
 
         if was_root and not os.access(".", os.W_OK):
             os.chdir(os.environ["HOME"])
         usual = json.loads(paths.USERS_VARIABLES.read_text())
         found = capture(current_folder(), program, variables, lambda path: path, usual)
-        return found._replace(variables={}) if was_root else found
+        return for_another(found) if was_root else found
 
     return Session(ask, caller, f" --user {user}" if user else "")
 
@@ -63,7 +65,7 @@ def answer(version: str, length: str, user: str | None = None) -> None:
             line += part
         if not isinstance(question := wire.decode(line), Feed):
             threading.Thread(target=_end_with_the_asker, daemon=True).start()
-        for each in ask(question):
+        for each in ask(question, stdin.chunks()):
             sys.stdout.buffer.write(wire.encode(each))
             sys.stdout.buffer.flush()
     except Problem as error:
@@ -77,7 +79,9 @@ def main() -> None:
     from condorbox.jobs.program import JOB_COMMANDS, Program
 
     user = click.option("--user", metavar="NAME", help="For root.  [default: the first user]")
-    Program({"Commands": JOB_COMMANDS}, [user], _connect, help="Run commands as jobs.")(prog_name="condorbox")
+    Program({"Commands": JOB_COMMANDS}, [user], _connect, hints=ONLY_ON_THE_HOST, help="Run commands as jobs.")(
+        prog_name="condorbox"
+    )
 
 
 if __name__ == "__main__":

@@ -76,7 +76,11 @@ def clusters(constraint: str, attributes: Iterable[str]) -> list[Ad]:
 def as_text(constraint: str, attributes: Iterable[str]) -> Iterator[str]:
     """This node's jobs, and the ads that the jobs of one submit share, as the history would have them."""
     ads = htcondor2.Schedd().query(constraint, list(attributes), opts=htcondor2.QueryOpt.IncludeClusterAd)
-    return (ad.printOld() for ad in ads)
+    for ad in ads:
+        try:
+            yield ad.printOld()
+        except UnicodeDecodeError as error:  # a file's name can hold any bytes
+            yield error.object.decode(errors="replace")
 
 
 def submit(description: str) -> int:

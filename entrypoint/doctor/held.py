@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from typing import Any
 
 SPOOLING = 16  # a hold that ends by itself
-ATTRIBUTES = ("HoldReason", "HoldReasonCode", "HoldReasonSubCode")
+ATTRIBUTES = ("HoldReason", "HoldReasonCode", "HoldReasonSubCode", "TaskCount")
 RELEASE = "then condor_release"
 # By HoldReasonCode and the error number, or None for any.
 FIXES = {
@@ -47,6 +47,8 @@ REWORDINGS = {
 
 def why(job: Mapping[str, Any]) -> str:
     reason = " ".join(str(job.get("HoldReason", "no reason was given")).split()).rstrip(". ")
+    if isinstance(job.get("TaskCount"), int):  # it is from condorbox run or submit
+        return f"is held: {reason.partition('. ')[0]}. Its owner gets the fix from: condorbox jobs --failed"
     if reason.endswith(RELEASE):  # our own holds come with their fix
         return f"is held: {reason}"
     for pattern, wording in REWORDINGS.items():

@@ -46,7 +46,7 @@ class Meter:
         self.look_at = max(self.look_at, 2 * time.monotonic() - self.started_at)
         # The kernel keeps each process's own peak, but counts in the files that it has mapped.
         self.mapped = max([self.mapped, *(process.mapped for process in family)])
-        self.peak = max([self.peak, *(process.peak - process.mapped for process in family)])
+        self.peak = max([self.peak, *(process.peak - self.mapped for process in family)])
         together = usage.memory_at_most(family, files)
         if together < COUNTED_BYTES * max(seconds, SPARE_SECONDS):
             for _ in range(2):  # as in Guard._memory

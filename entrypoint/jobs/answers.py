@@ -1,5 +1,6 @@
 """Each question of condorbox/jobs/model.py, and what answers it."""
 
+import sqlite3
 from collections.abc import Iterator
 
 from condorbox.jobs import model
@@ -7,9 +8,10 @@ from condorbox.jobs.model import Answer, Question
 from condorbox.rules.messages import Problem
 from entrypoint.condor import pool
 from entrypoint.jobs import finding, folder, following, ledger, submitting
+from entrypoint.jobs.history_files import INDEX
 
 
-def _answers(question: Question) -> Iterator[Answer]:
+def _answers(question: Question, data: Iterator[bytes] | None = None) -> Iterator[Answer]:
     match question:
         case model.Submit():
             for answer in submitting.submit(question):
@@ -19,7 +21,7 @@ def _answers(question: Question) -> Iterator[Answer]:
         case model.Feed(job):
             from entrypoint.jobs import feeding
 
-            feeding.feed(job)
+            feeding.feed(job, data or ())
         case model.Read(job, streams, follow):
             yield from following.Follower(job).follow(streams) if follow else following.read(job, streams)
         case model.Wait(job):
@@ -38,10 +40,12 @@ def _answers(question: Question) -> Iterator[Answer]:
             yield from ledger.users(since)
 
 
-def ask(question: Question) -> Iterator[Answer]:
+def ask(question: Question, data: Iterator[bytes] | None = None) -> Iterator[Answer]:
     try:
-        yield from _answers(question)
+        yield from _answers(question, data)
     except pool.Unavailable as error:
         raise Problem(f"the job queue does not answer ({error}). Try again, or run: condorbox doctor") from None
+    except sqlite3.Error as error:
+        raise Problem(f"cannot read the history's index ({error}). Root can delete {INDEX}, and lose nothing") from None
     except OSError as error:
         raise Problem(f"cannot use {error.filename or 'the submit node'}: {error.strerror}") from None

@@ -35,7 +35,7 @@ def _name(command: list[str]) -> str:
     program, *rest = command
     if INTERPRETER.fullmatch(os.path.basename(program)) and rest:
         if rest[0] in ("-c", "-e", "-m") and rest[1:]:
-            return " ".join(rest[1].split())[:30] or program
+            return code if len(code := " ".join(rest[1].split()) or program) <= 30 else f"{code[:27]}..."
         program = program if rest[0].startswith("-") else rest[0]
     return os.path.basename(program)[:100] or program
 
@@ -85,7 +85,7 @@ def write(plan: Plan, own_folder: Path | None) -> str:
         "requirements": place.requirements,
         "max_idle": MOST_WAITING if len(plan.tasks) > MOST_WAITING else None,
         "MY.InAHome": "true" if place.needs_the_homes else None,
-        "MY.HasCallersVariables": "true" if place.is_trusted else None,
+        "MY.HasCallersVariables": "true" if place.is_trusted and asked.caller.variables else None,
         "MY.TaskFolder": f'"{files}"',
         "MY.TaskCount": plan.total,
         "MY.TaskSeconds": needs.time,

@@ -4,12 +4,14 @@ import os
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from functools import cache
 
-from condorbox.jobs.model import TROUBLED, WAITING, Answer, Failure, Job, Task
+from condorbox.jobs import views
+from condorbox.jobs.model import TROUBLED, WAITING, Answer, Failure, Job, Requested, Task
 from condorbox.rules.messages import Problem
 from entrypoint.condor import groups, pool
 from entrypoint.doctor import jobs, workers
-from entrypoint.jobs import folder, ledger
+from entrypoint.jobs import folder, ledger, records
 from entrypoint.jobs.records import Attempt
 
 MOST_FAILURES, LAST_LINES, LONGEST_LINE = 10, 5, 200
@@ -18,7 +20,7 @@ MOST_FAILURES, LAST_LINES, LONGEST_LINE = 10, 5, 200
 def find(job: str) -> tuple[Job, list[Attempt]]:
     number, _, task = job.partition(".")
     if not (found := ledger.tasks(int(number), int(task) if task else None)):
-        raise Problem(f"there is no {'task' if task else 'job'} {job}. To list yours: condorbox jobs")
+        raise Problem(f"there is no {'task' if task else 'job'} {job}")
     return found
 
 
@@ -53,6 +55,22 @@ def _last_lines(path: str) -> list[str]:
     return []
 
 
+@cache
+def _most_memory() -> int | None:
+    with suppress(pool.Unavailable):
+        slots = [*(worker.slot for worker in workers.read()), *(offer.slot for offer in groups.advertised())]
+        return max((pool.number(slot, "Memory") for slot in slots), default=None)
+    return None
+
+
+def _retry(task: Attempt) -> str | None:
+    """For a task that is held for memory: twice what it had, as far as a worker has that."""
+    if task.retry != records.MORE_MEMORY:
+        return task.retry
+    wanted = -(-2 * max(task.peak_memory or 0, task.memory) // 256) * 256
+    return f"{task.retry} {views.size(min(wanted, (_most_memory() or wanted) // 128 * 128), down=True)}"
+
+
 def failures(tasks: Sequence[Attempt]) -> Iterator[Failure]:
     """Some of each kind come first, so that a rare cause is not hidden behind a common one."""
     seen, ranked = Counter[object](), []
@@ -62,13 +80,25 @@ def failures(tasks: Sequence[Attempt]) -> Iterator[Failure]:
         ranked.append((seen[kind], each.task, each))
     for _, each in sorted(entry[1:] for entry in sorted(ranked)[:MOST_FAILURES]):
         is_own = each.user == folder.user()
-        yield Failure(public(each), _last_lines(each.error) if is_own else [], each.retry if is_own else None)
+        yield Failure(public(each), _last_lines(each.error) if is_own else [], _retry(each) if is_own else None)
+
+
+def _requested(first: Attempt) -> Iterator[Requested]:
+    if first.folder and first.user == folder.user():
+        with suppress(Problem):
+            needs = (asked := folder.request(first.folder)).needs
+            given = {"cpus": needs.cpus, "memory": needs.memory and views.size(needs.memory), "gpus": needs.gpus}
+            given |= {"time": needs.time and views.duration(needs.time), "image": needs.image, "nodes": asked.nodes}
+            options = [f"--{name}={value}" for name, value in given.items() if value]
+            options += [f"--{asked.launcher}"] if asked.launcher else []
+            yield Requested(asked.caller.folder, [*options, *asked.command])
 
 
 def describe(job: str) -> Iterator[Answer]:
     whole, tasks = find(job)
     waiting = next((why_it_waits(each) for each in tasks if each.state == WAITING), None)
     yield whole
+    yield from _requested(tasks[0])
     yield from (public(each._replace(reason=waiting) if each.state == WAITING else each) for each in tasks)
     yield from failures(tasks)
 

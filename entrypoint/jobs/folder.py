@@ -68,7 +68,7 @@ def request(path: str) -> Submit:
 
 
 def tasks(path: str) -> Tasks:
-    """None if the folder has been deleted."""
+    """Empty if the folder has been deleted."""
     try:
         lines = Path(path, TASKS).read_text().splitlines()
         return [(int(number), unquote(item) or None) for number, _, item in (line.partition(" ") for line in lines)]

@@ -5,6 +5,7 @@ import subprocess
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, closing, suppress
+from itertools import count, takewhile
 from typing import TypeVar
 
 from condorbox.jobs.model import (
@@ -162,10 +163,12 @@ class Follower:
                     return
                 yield from self.reasons.news(self.whole, task)
                 self._pause()
+                if position >= len(self.tasks):  # it was cancelled before HTCondor had made it
+                    return
                 task = self.tasks[position]
 
     def follow(self, names: Sequence[str]) -> Iterator[Answer]:
-        for position in range(len(self.tasks)):
+        for position in takewhile(lambda position: position < len(self.tasks), count()):
             yield from self._task(position, names)
         yield self.whole
         yield from [finding.public(each) for each in self.tasks if each.state != SUCCEEDED][:1]
@@ -189,13 +192,13 @@ def wait(job: str) -> Iterator[Answer]:
     """Yield the job as it changes, and last what went wrong with it."""
     (whole, tasks), pace, counting, reasons = finding.find(job), Pace(), Pace(), Reasons()
 
-    def count() -> Job:
+    def recount() -> Job:
         return (None if "." in whole.id else ledger.summary(int(whole.id))) or finding.find(whole.id)[0]
 
     def look() -> Job:
         """To count the tasks costs far more than to ask whether any is left."""
         is_due = time.monotonic() > counting.next_at + 1 or "." in whole.id
-        return whole if not is_due and ledger.is_active(int(whole.id)) else counting.look(count, 1) or whole
+        return whole if not is_due and ledger.is_active(int(whole.id)) else counting.look(recount, 1) or whole
 
     while whole.count(*ACTIVE):
         yield whole

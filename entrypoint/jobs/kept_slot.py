@@ -17,8 +17,9 @@ SETTLING_SECONDS = 15  # a schedd that has just started neither uses a kept slot
 
 
 def is_wanted(asked: Submit) -> bool:
-    """Never while another job waits, whose turn it would take."""
-    if not asked.follow or asked.items or asked.nodes or pool.has_job(f"JobStatus == {pool.IDLE}"):
+    """Only the smallest slot, since the next job would get it whole. And never while a job waits, whose turn it is."""
+    is_large = asked.items or asked.nodes or asked.needs.cpus or asked.needs.memory or asked.needs.gpus
+    if not asked.follow or is_large or pool.has_job(f"JobStatus == {pool.IDLE}"):
         return False
     return time.time() > (paths.DAEMONS / "schedd.address").stat().st_mtime + SETTLING_SECONDS
 

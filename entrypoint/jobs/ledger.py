@@ -9,12 +9,10 @@ from condorbox.jobs.model import CANCELLED, FAILED, HELD, RUNNING, STATES, WAITI
 from condorbox.jobs.values import MOST_TASKS
 from entrypoint.condor import pool
 from entrypoint.jobs import folder, history, records
-from entrypoint.jobs.description import MOST_WAITING
 from entrypoint.jobs.history import COLUMNS, SLOTS
 from entrypoint.jobs.history_files import INDEX
 from entrypoint.jobs.records import Attempt
 
-PAUSED = f"its sweep has paused, since {MOST_WAITING} of its tasks are held"
 NOT_QUEUED = -1  # as an attempt's process
 # Each task's latest attempt. SQLite takes the other columns from the row that has the maximum.
 LATEST = "SELECT max(cluster), {columns} FROM attempts WHERE {where} GROUP BY job, user, task"
@@ -43,15 +41,24 @@ def _every_task(one: Attempt, count: int) -> folder.Tasks:
     return listed or [(number, None) for number in range(min(count, MOST_TASKS))]
 
 
+def _why_paused(sweep: records.Ad, states: Sequence[str]) -> str | None:
+    """HTCondor makes no more of a sweep's tasks while too many are held, or the sweep itself is."""
+    if sweep.number("JobMaterializePaused") in (-1, 1):
+        return f"its sweep is paused: {sweep.text('JobMaterializePauseReason') or 'it was held'}"
+    most = min(filter(None, map(sweep.number, ("JobMaterializeMaxIdle", "JobMaterializeLimit"))), default=MOST_TASKS)
+    if states.count(HELD) >= most and not {WAITING, RUNNING} & set(states):
+        return f"its sweep is paused, since {most} of its tasks are held"
+    return None
+
+
 def _unqueued(sweep: records.Ad, queued: Sequence[Attempt], *, one_by_one: bool) -> Iterator[Attempt]:
-    """The tasks of a large sweep that HTCondor has not made yet. It makes none while too many are held."""
+    """The tasks of a large sweep that HTCondor has not made yet."""
     made, every = sweep.number("JobMaterializeNextProcId"), sweep.number("TotalSubmitProcs")
     if "JobMaterializeNextProcId" not in sweep.values or made >= every or sweep.number("JobMaterializePaused") == 3:
         return
     blank = records.attempt(sweep, has_left=False)
-    states = [each.state for each in queued if each.cluster == blank.cluster]
-    is_paused = blank.folder and states.count(HELD) >= MOST_WAITING and not {WAITING, RUNNING} & set(states)
-    state, reason = (HELD, PAUSED) if is_paused else (WAITING, None)
+    reason = _why_paused(sweep, [each.state for each in queued if each.cluster == blank.cluster])
+    state = HELD if reason else WAITING
     blank = blank._replace(process=NOT_QUEUED, state=state, reason=reason, output="", error="", peak_memory=None)
     if not one_by_one and blank.job == blank.cluster:
         yield blank._replace(task=made, count_of=every - made)

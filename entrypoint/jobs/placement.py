@@ -25,11 +25,14 @@ UNUSABLE = re.compile(r'[\x00-\x1f\x7f\udc80-\udcff\ufeff\\$",]|\s$')  # in a pa
 class Place(NamedTuple):
     initial: str  # the job's folder, or the nearest above it that HTCondor can name
     inputs: list[str] | None  # None if it runs in its folder
-    requirements: str
     seen: tuple[Path, ...]  # the submit node's folders that the worker has too
     needs_the_homes: bool
     is_trusted: bool  # it cannot run on a joined machine
-    waits_for: str | None  # why no worker fits it yet
+    waits_for: str | None = None  # why no worker fits it yet
+
+    @property
+    def requirements(self) -> str:
+        return f"{RUNS_TASKS} && {HAS_THE_HOME}" if self.needs_the_homes else RUNS_TASKS
 
 
 def _imagined(asked: Submit, this: Node) -> Ad:
@@ -51,7 +54,7 @@ def _imagined(asked: Submit, this: Node) -> Ad:
 
 
 def _workers(job: Ad) -> list[Worker]:
-    """With those that could be started. None if the head is away, and then the job is queued unchecked."""
+    """With those that could be started. Empty if the head is away, and then the job is queued unchecked."""
     with suppress(pool.Unavailable):
         offers = [replace(offer, space=max(1, offer.space)) for offer in groups.advertised()]
         return [*workers.read(), *workers.to_come(offers, job)]
@@ -66,36 +69,57 @@ def _misfit(job: Ad, asked: Submit, known: list[Worker]) -> str | None:
     for name, (position, amount) in wanted.items():
         if amount and amount > (most := max(size[position] for size in sizes)):
             given, largest = (views.size(each) if name == "memory" else each for each in (amount, most))
-            return f"--{name} {given} is more than any has. The most is {largest}"
+            return f"--{name} {given} is more than any has. The most is {largest}" if most else "none has a GPU"
     return "none has that many CPUs, that much memory and that many GPUs together. Ask for less"
 
 
-def choose(asked: Submit, this: Node, *, stay_home: bool = False) -> Place:
-    """`stay_home` keeps the job to the workers that have the homes."""
+def _homes(job: Ad, known: list[Worker], asked: Submit, this: Node) -> list[bool]:
+    """For each worker that fits the job, whether it has the owner's home."""
+    fitting = [worker.slot for worker in known if pool.fits(job, worker.slot)]
+    are_shared = job["SharedHomes"] != "none" and folder.home().parent == paths.HOMES
+    if not are_shared or (asked.needs.image and this.pods_service):  # a worker for a user's image gets no homes
+        return [False]
+    return [pool.holds("TARGET.SharedHomes =?= MY.SharedHomes", job, slot) for slot in fitting] if known else [True]
+
+
+def _nameable(here: Path) -> Path:
+    return next(each for each in (here, *here.parents) if not UNUSABLE.search(str(each)))
+
+
+def _at_home(here: Path, this: Node) -> Place | None:
+    """On the workers that have the homes, which no joined machine does. None if those cannot see the folder."""
+    seen, initial = (*map(Path, this.shared_dirs), paths.HOMES), _nameable(here)
+    place = Place(str(initial), None, seen, needs_the_homes=True, is_trusted=True)
+    return place if any(map(initial.is_relative_to, seen)) else None
+
+
+def _anywhere(here: Path, this: Node) -> Place:
+    """On any worker that fits it: in its folder if that is shared, and else in a sandbox."""
+    is_one_machine = pool.knob("CONDORBOX_IS_MINICONDOR").lower() == "true"
+    seen, initial = (Path("/"),) if is_one_machine else tuple(map(Path, this.shared_dirs)), _nameable(here)
+    place = Place(str(initial), None, seen, needs_the_homes=False, is_trusted=not this.listen_port)
+    if any(map(initial.is_relative_to, seen)):
+        return place
+    if initial != here:
+        raise Problem(f"HTCondor cannot take the path of {here}. Rename it, or use a shared folder")
+    return place._replace(inputs=sandbox.inputs(here), seen=())
+
+
+def choose(asked: Submit, this: Node) -> Place:
+    """A job stays with the homes, unless that would keep it from a worker that it can be sent to."""
     here, job = Path(asked.caller.folder), _imagined(asked, this)
     known = _workers(job)
-    misfit = _misfit(job, asked, known) if known else None
-    if misfit and not this.listen_port:
-        raise Problem(f"no worker fits this job: {misfit}")
-    homes_are_shared = job["SharedHomes"] != "none" and folder.home().parent == paths.HOMES
-    fitting = [worker.slot for worker in known if pool.fits(job, worker.slot)]
-    with_homes = [pool.holds("TARGET.SharedHomes =?= MY.SharedHomes", job, slot) for slot in fitting]
-    can_stay = homes_are_shared and not misfit and (any(with_homes) or not (known or asked.needs.image))
-    # A worker that is started on a user's image has no homes, though its group's have.
-    stays = can_stay and (stay_home or all(with_homes)) and not (asked.needs.image and this.pods_service)
-    seen = (*map(Path, this.shared_dirs), *[paths.HOMES] * stays)
-    if pool.knob("CONDORBOX_IS_MINICONDOR").lower() == "true":
-        seen, stays = (Path("/"),), False
-    initial, inputs = next(p for p in (here, *here.parents) if not UNUSABLE.search(str(p))), None
-    if not any(map(initial.is_relative_to, seen)):
-        try:
-            if initial != here:
-                raise Problem(f"HTCondor cannot take the path of {here}. Rename it, or use a shared folder")
-            inputs = sandbox.inputs(here)
-        except Problem:
-            if can_stay and not stay_home:
-                return choose(asked, this, stay_home=True)
-            raise
-        seen, stays = (), False
-    requirements = f"{RUNS_TASKS} && {HAS_THE_HOME}" if stays else RUNS_TASKS
-    return Place(str(initial), inputs, requirements, seen, stays, stays or not this.listen_port, misfit)
+    if misfit := _misfit(job, asked, known) if known else None:
+        if not this.listen_port:
+            raise Problem(f"no worker fits this job: {misfit}")
+        return _anywhere(here, this)._replace(waits_for=misfit)
+    homes = _homes(job, known, asked, this)
+    at_home = _at_home(here, this) if any(homes) else None
+    if at_home and all(homes):
+        return at_home
+    try:
+        return _anywhere(here, this)
+    except Problem:
+        if at_home:
+            return at_home
+        raise

@@ -14,17 +14,19 @@ from entrypoint.doctor import held
 from entrypoint.system import paths
 
 PROGRAM = str(paths.LIBEXEC / "task")
+MORE_MEMORY = "--memory"
 AT_SUBMIT = 15  # a HoldReasonCode
 ON_THE_SUBMIT_NODE = (7, 12)  # the scheduler and local universes
 ATTRIBUTES = (
     *("ClusterId", "ProcId", "Owner", "Cmd", "JobBatchName", "DAGNodeName", "JobUniverse", "MinHosts", "QDate"),
     *("Iwd", "Out", "Err", "ShouldTransferFiles", "JobStatus", "EnteredCurrentStatus", "TerminationPending"),
     *("ExitCode", "ExitSignal", "ExitBySignal", "JobSuccessExitCode", "RemoveReason", "VacateReason", *held.ATTRIBUTES),
-    *("NumJobStarts", "JobCurrentStartDate", "JobCurrentStartExecutingDate"),
+    *("NumJobStarts", "JobCurrentStartDate", "NumShadowStarts"),
     *("RemoteWallClockTime", "RemoteUserCpu", "RemoteSysCpu"),
     *("PeakMemory", "ResidentSetSize_RAW", "RequestCpus", "RequestMemory", "MemoryProvisioned"),
     *("RequestGPUs", "GPUsAverageUsage", "TotalSubmitProcs", "JobMaterializeNextProcId", "JobMaterializePaused"),
-    *("Task", "TaskItem", "TaskCount", "TaskFolder", "TaskSeconds", "TaskHasStdin", "RetryOf"),  # see description.py
+    *("JobMaterializePauseReason", "JobMaterializeMaxIdle", "JobMaterializeLimit"),
+    *("Task", "TaskItem", "TaskFolder", "TaskSeconds", "TaskHasStdin", "RetryOf"),  # see description.py
 )
 _LINE = re.compile(rf"\n({'|'.join(ATTRIBUTES)}) = (.*)", re.IGNORECASE)
 _SPELLING = {name.lower(): name for name in ATTRIBUTES}
@@ -119,9 +121,9 @@ def _hold(ad: Ad, peak: int) -> Outcome:
     if code == held.SPOOLING or (code == AT_SUBMIT and "TaskFolder" in ad.values):  # see kept_slot.py
         return Outcome(WAITING)
     if code == 34 or (code, subcode) == (21, 102):
-        more = -(-2 * max(peak, ad.number("MemoryProvisioned")) // 256) * 256
-        figures = f"it used {views.size(peak)} of memory, with {views.size(ad.number('MemoryProvisioned'))} requested"
-        return Outcome(HELD, reason=figures if peak else reason, retry=f"--memory {views.size(more)}")
+        asked = f"with {views.size(ad.number('RequestMemory'))} requested" if ad.number("RequestMemory") else ""
+        used = f"it used {views.size(peak)} of memory, {asked or 'and its worker had no more'}"
+        return Outcome(HELD, reason=used if peak else reason, retry=MORE_MEMORY if asked else "")
     if code == 47:
         longer = views.duration(2 * ad.number("RemoteWallClockTime"))
         return Outcome(HELD, reason="stopped at its time limit", retry=f"--time {longer}")
@@ -163,7 +165,8 @@ def attempt(ad: Ad, *, has_left: bool) -> Attempt:
     is_ours, is_running = ad.text("Cmd") == PROGRAM and "TaskFolder" in ad.values, ad.number("JobStatus") in (2, 6, 7)
     began = ad.number("JobCurrentStartDate")
     seconds = ad.real("RemoteWallClockTime") + max(0, now - (began or now)) * is_running
-    is_uncounted = is_running and ad.number("JobCurrentStartExecutingDate") < began  # the shadow reports a start late
+    starts = ad.number("NumJobStarts")
+    starts += is_running and starts < ad.number("NumShadowStarts")  # the shadow reports a start up to a minute late
     outcome = _outcome(ad, seconds, peak := _peak(ad))
     if has_left and outcome.state in (WAITING, RUNNING):
         outcome = _exit(ad, seconds)
@@ -187,7 +190,7 @@ def attempt(ad: Ad, *, has_left: bool) -> Attempt:
         signal=outcome.signal,
         reason=outcome.reason,
         retry=outcome.retry if can_be_retried else None,
-        starts=ad.number("NumJobStarts") + is_uncounted,
+        starts=starts,
         seconds=seconds,
         cpu_seconds=round(ad.real("RemoteUserCpu") + ad.real("RemoteSysCpu"), 2),
         gpu_seconds=ad.real("GPUsAverageUsage") * seconds,

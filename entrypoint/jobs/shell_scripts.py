@@ -3,7 +3,9 @@
 import os
 import re
 from collections.abc import Iterable
+from itertools import filterfalse
 
+from condorbox.rules.messages import Problem
 from condorbox.rules.variables import ITEM
 
 SHELLS = ("sh", "bash", "dash", "ash", "zsh", "ksh")
@@ -31,10 +33,24 @@ def _with_references(script: str) -> str:
     return "".join(result)
 
 
+def _script(command: list[str]) -> int | None:
+    """Its position: the shell's first word that is no option, if -c came before."""
+    shell = next((n for n, word in enumerate(command) if os.path.basename(word) in SHELLS), len(command))
+    has_c = False
+    for position in range(shell + 1, len(command)):
+        if re.fullmatch(r"[-+][-A-Za-z]+", word := command[position]):
+            has_c |= "c" in word and not word.startswith(("--", "+"))
+        elif not re.fullmatch("[-+][A-Za-z]*[oO]", command[position - 1]):  # as in -o pipefail
+            return position if has_c else None
+    return None
+
+
 def protected(command: list[str], items: Iterable[str]) -> list[str]:
     """A script that is only {} is left alone: its items are meant to be commands."""
-    shell = next((n for n, word in enumerate(command) if os.path.basename(word) in SHELLS), len(command))
-    flag = next((n for n in range(shell + 1, len(command) - 1) if re.fullmatch("-[a-z]*c[a-z]*", command[n])), None)
-    if flag is None or command[flag + 1].strip() == "{}" or all(map(HARMLESS.fullmatch, items)):
+    if (at := _script(command)) is None or (script := command[at]).strip() == "{}" or "{}" not in script:
         return command
-    return [*command[: flag + 1], _with_references(command[flag + 1]), *command[flag + 2 :]]
+    if not (odd := next(filterfalse(HARMLESS.fullmatch, items), None)):
+        return command
+    if re.search("(?<!<)<<(?!<)", script):
+        raise Problem(f'the item {odd[:40]!r} cannot be quoted in a script that has <<. Write "${ITEM}" for {{}}')
+    return [*command[:at], _with_references(script), *command[at + 1 :]]

@@ -3,6 +3,7 @@
 import fcntl
 import os
 from collections.abc import Generator, Iterator, Sequence
+from contextlib import suppress
 
 from condorbox.jobs import views
 from condorbox.jobs.model import (
@@ -28,6 +29,14 @@ from entrypoint.settings import node
 EDITS = {"cpus": "RequestCpus", "memory": "RequestMemory", "gpus": "RequestGPUs", "time": "AllowedExecuteDuration"}
 
 
+def _has_sbatch_lines(asked: Submit) -> bool:
+    for script in filter(os.path.isfile, (os.path.join(asked.caller.folder, word) for word in asked.command[:2])):
+        with suppress(OSError), open(script, "rb") as file:
+            if b"\n#SBATCH " in file.read(4096):
+                return True
+    return False
+
+
 def _queue(asked: Submit, tasks: folder.Tasks, total: int, retry_of: int | None) -> Generator[Answer, None, int | None]:
     """Return the number of HTCondor's new cluster."""
     this = node.load()
@@ -36,6 +45,8 @@ def _queue(asked: Submit, tasks: folder.Tasks, total: int, retry_of: int | None)
     place = placement.choose(asked, this)
     given, needed, notes = variables.chosen(asked, place, this)
     yield from notes
+    if _has_sbatch_lines(asked):
+        yield Note("the script's #SBATCH lines mean nothing here. Give options such as --memory and --array instead")
     if place.waits_for:
         yield Note(f"this job waits for a machine to join the pool, since no worker fits it: {place.waits_for}")
     plan = description.Plan(asked, place, tasks, total, needed, retry_of, kept_slot.is_wanted(asked))
@@ -80,7 +91,8 @@ def _release(job: str, tasks: Sequence[Attempt], needs: Needs) -> Iterator[Answe
 
 
 def _resubmit(tasks: Sequence[Attempt], needs: Needs) -> Iterator[Answer]:
-    last = max(tasks, key=lambda each: each.cluster)
+    """These tasks last ran with the same options."""
+    last = tasks[0]
     before = folder.request(last.folder or "")
     if last.retry is None:
         raise Problem(
@@ -98,11 +110,18 @@ def retry(job: str, needs: Needs) -> Iterator[Answer]:
         fcntl.flock(lock, fcntl.LOCK_EX)  # or two at once would each run the same tasks
         whole, tasks = finding.own(job, "retry it")
         chosen = [each for each in tasks if each.state in TROUBLED or ("." in job and each.state == CANCELLED)]
+        if not chosen and (cancelled := next((each for each in tasks if each.state == CANCELLED), None)):
+            raise Problem(
+                f"job {whole.id} has no failed task. To retry a cancelled one, name it: {whole.id}.{cancelled.task}"
+            )
         if not chosen:
             raise Problem(f"job {whole.id} has no failed or held task to retry: {views.counts(whole)}")
         if "." in job and chosen[0].process == ledger.NOT_QUEUED:
             raise Problem(f"task {job} is one of those that its sweep has not begun. Retry the whole job")
-        yield from _resubmit(chosen, needs) if chosen[0].folder else _release(whole.id, chosen, needs)
+        if not chosen[0].folder:
+            yield from _release(whole.id, chosen, needs)
+        for earlier in dict.fromkeys(filter(None, (each.folder for each in chosen))):
+            yield from _resubmit([each for each in chosen if each.folder == earlier], needs)
     yield Queued(whole.id)
 
 
@@ -110,9 +129,11 @@ def cancel(job: str) -> Iterator[Answer]:
     whole, tasks = finding.own(job, "cancel it")
     if not (left := [each for each in tasks if each.state in (*ACTIVE, HELD)]):
         yield Note(f"job {whole.id} has already ended: {views.counts(whole)}")
-    elif "." not in job:
+        return
+    if "." not in job:
         pool.remove(list({str(each.cluster) for each in left}))
     elif left[0].process == ledger.NOT_QUEUED:
         raise Problem(f"task {job} is too far down its sweep to be in the queue yet. Cancel it later, or the whole job")
     else:
         pool.remove(_ids(left))
+    yield Note(f"job {whole.id} is cancelled", is_aside=True)

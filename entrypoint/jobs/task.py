@@ -54,32 +54,51 @@ def _in_the_sandbox(name: str) -> str:
     return os.path.join(os.environ["_CONDOR_SCRATCH_DIR"], name)
 
 
-def _fed_stdin() -> int:
-    """Opening a named pipe waits for its writer, and the job is not to wait. So a child copies from it to another."""
-    os.mkfifo(_in_the_sandbox(STDIN), 0o600)
-    reading, writing = os.pipe()
-    if not os.fork():
-        try:
-            os.close(reading)
-            source = os.open(_in_the_sandbox(STDIN), os.O_RDONLY)
-            while chunk := os.read(source, 65536):
-                os.write(writing, chunk)
-        finally:
-            os._exit(0)
-    os.close(writing)
-    return reading
-
-
-def _clear_up(peak: int, *, is_fed: bool) -> None:
+def _stop_the_feeder() -> None:
+    """It would keep the slot. With the pipe gone, no other can start."""
     try:
-        if is_fed:
-            os.unlink(_in_the_sandbox(STDIN))
-        with open(_in_the_sandbox(PEAK), "w") as file:
-            file.write(str(peak))
+        os.unlink(_in_the_sandbox(STDIN))
         with open(_in_the_sandbox(FEEDER)) as file:
             os.kill(int(file.read()), _signal.SIGKILL)
     except (OSError, ValueError):
-        pass  # nothing feeds it any more, or the disk is full
+        pass  # it has been stopped already, or never came
+
+
+def _copy_stdin(writing: int) -> None:
+    """condorbox/jobs/stdin.py has the format. A job must not take a part of its input for the whole."""
+    with open(_in_the_sandbox(STDIN), "rb") as source, open(writing, "wb", closefd=False) as sink:
+        while len(length := source.read(4)) == 4:
+            if not int.from_bytes(length):
+                return
+            sink.write(source.read(int.from_bytes(length)))
+            sink.flush()
+    os.write(2, b"condorbox: stdin was cut off before its end, so the job is killed\n")
+    os.kill(0, _signal.SIGKILL)
+
+
+def _fed_stdin() -> int:
+    """Return the pid of a child that fills our stdin. The job cannot open the named pipe itself: that would wait."""
+    os.mkfifo(_in_the_sandbox(STDIN), 0o600)
+    reading, writing = os.pipe()
+    if not (copier := os.fork()):
+        try:
+            os.close(reading)
+            _copy_stdin(writing)
+        finally:
+            _stop_the_feeder()
+            os._exit(0)
+    os.close(writing)
+    os.dup2(reading, 0)
+    os.close(reading)
+    return copier
+
+
+def _note(peak: int) -> None:
+    try:
+        with open(_in_the_sandbox(PEAK), "w") as file:
+            file.write(str(peak))
+    except OSError:
+        pass  # the disk is full, and the guard's own figure will do
 
 
 def _become(command: list[str], variables: dict[str, str], options: dict[str, str]) -> None:
@@ -94,7 +113,8 @@ def _become(command: list[str], variables: dict[str, str], options: dict[str, st
     found = [path for path in (os.path.join(folder, command[0]) for folder in folders) if os.path.exists(path)]
     if not found:
         hint = f". For the one in this folder, write ./{command[0]}" * os.path.isfile(command[0])
-        _fail(NOT_FOUND, f"{command[0]!r} is not in the job's folder or on its worker's PATH{hint}")
+        hint = hint or ". For a line of shell, write: sh -c 'LINE'" * (" " in command[0] or "=" in command[0])
+        _fail(NOT_FOUND, f"the worker has no program {command[0]!r}{hint}")
     program = next((path for path in found if os.path.isfile(path) and os.access(path, os.X_OK)), found[0])
     try:
         os.execve(program, command, variables)
@@ -135,14 +155,17 @@ def main(words: list[str]) -> None:
         _fail(OWN_FAILURE, f"cannot enter the job's folder: {error.strerror}")
     if "needs" in options and not os.path.exists(options["needs"]):
         _fail(OWN_FAILURE, f"this worker has no {options['needs']}, which the job's environment needs")
-    is_fed = "stdin" in options and variables.get("_CONDOR_PROCNO", "0") == "0"
-    os.dup2(_fed_stdin() if is_fed else os.open(os.devnull, os.O_RDONLY), 0)
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+    copier = _fed_stdin() if "stdin" in options and variables.get("_CONDOR_PROCNO", "0") == "0" else None
     _signal.pthread_sigmask(_signal.SIG_BLOCK, {_signal.SIGCHLD, _signal.SIGALRM, *PASSED_ON})
     if not (child := os.fork()):
         _become(command, variables, options)
     os.close(0)
     status, peak = _await(child, int(options.get("time", 0)))
-    _clear_up(peak, is_fed=is_fed)
+    _note(peak)
+    if copier:
+        os.kill(copier, _signal.SIGKILL)
+        _stop_the_feeder()
     if status < 0:
         resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
         if -status != _signal.SIGKILL:

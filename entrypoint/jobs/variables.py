@@ -63,7 +63,8 @@ def chosen(asked: Submit, place: Place, this: Node) -> tuple[dict[str, str], str
             variables = _without(variables, environment)
         elif objection := _objection(environment, place, this):
             cannot = f"the pool cannot use your {ENVIRONMENTS[name]} {environment.folder}: {objection}"
-            if not environment.is_incidental:
+            is_in_a_share = any(map(Path(environment.folder).is_relative_to, this.shared_dirs))
+            if not environment.is_incidental or (is_in_a_share and environment.has_the_program):
                 fix = "Make one in a shared folder, from `condorbox shell`"
                 raise Problem(f"{cannot}. {fix}. Or, to use the image's programs, run: {DEACTIVATE[name]}")
             variables = _without(variables, environment)

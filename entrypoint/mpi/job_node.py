@@ -44,7 +44,7 @@ def _rank_command(command: Sequence[str], variables: dict[str, str]) -> str:
         raise Problem(f"{command[0]} is not executable. Run chmod +x on it, or name its interpreter first")
     if not (program := str(local) if local.is_file() else shutil.which(command[0], path=variables.get("PATH"))):
         raise Problem(
-            f"{command[0]} is not in this worker's image. Install it there, or add it to transfer_input_files"
+            f"{command[0]} is not in this worker's image, nor in the job's folder. Install it, or send it with the job"
         )
     return f"cd {shlex.quote(os.getcwd())} && exec {shlex.join([program, *command[1:]])}"
 

@@ -56,7 +56,8 @@ def test_output_comes_while_the_job_runs_and_ctrl_c_cancels_it(site):
     with desk.start("run", "--job-name", "endless", "--", "sh", "-c", f"echo out; echo err >&2; {GO}") as process:
         assert (process.stdout.readline(), process.stderr.readline()) == (b"out\n", b"err\n")
         job = desk.named("endless")
-        process.send_signal(signal.SIGINT)
+        for number in (signal.SIGINT, signal.SIGTERM):  # an impatient second one
+            process.send_signal(number)
         assert (process.wait(), process.stderr.read()) == (130, f"condorbox: job {job} is cancelled\n".encode())
     desk.wait_for(job, "cancelled")
 
@@ -108,6 +109,15 @@ def test_a_file_as_stdin_keeps_its_position_and_a_closed_stdout_cancels_the_job(
         process.stdout.close()
         assert process.wait() == 141
     desk.wait_for(desk.named("talker"), "cancelled")
+
+
+@pytest.mark.daily
+def test_a_job_does_not_take_stdin_that_was_cut_off_for_the_whole(site):
+    desk = site.desk()
+    with desk.start("run", "--job-name=cut", "cat", stdin=subprocess.PIPE, bufsize=0) as process:
+        process.stdin.write(b"a part\n")
+        assert process.stdout.readline() == b"a part\n"
+    assert "stdin was cut off" in desk("wait", desk.named("cut"), status=1).stdout
 
 
 def environment(desk, name, python, version):
@@ -163,7 +173,7 @@ def test_an_active_conda_environment_is_used(site):
     ("arguments", "cause"),
     [
         (["--memory", "64G"], "no worker fits this job: --memory 64G is more than any has. The most is 1.9G"),
-        (["--gpus", "1"], "--gpus 1 is more than any has"),
+        (["--gpus", "1"], "none has a GPU"),
         (["--image", "example.org/other:v1"], "asks for the image docker://example.org/other:v1, but the workers have"),
         (["--nodes", "5", "--mpi"], "needs 5 nodes, but there are too few workers: they hold 4"),
     ],

@@ -50,7 +50,7 @@ def test_a_sweeps_failures_are_plain_and_retry_runs_only_those(site):
     shown = desk("jobs", job, "--failed").stdout
     for phrase in ("KeyError: 'no such key'", "(exits) failed: exit code 3", "(crashes) failed: killed by SIGSEGV"):
         assert phrase in shown
-    assert "of memory, with 128M requested" in shown and "time limit of 15s" in shown and "s34" not in shown
+    assert "of memory, with 100M requested" in shown and "time limit of 15s" in shown and "s34" not in shown
     assert re.search(rf"condorbox retry {job} --memory \w+ --time 30s --name {site.local.name}", shown)
     assert "Traceback" in desk("output", f"{job}.0", "--stderr").stdout
     assert desk("output", f"{job}.3").stdout == "on hogs\n"
@@ -89,9 +89,10 @@ def test_a_short_spike_is_measured_and_a_job_that_asked_for_too_much_is_told(sit
 
 def test_jobs_from_condor_submit_and_dagman_are_listed_and_a_held_one_can_be_retried(site):
     desk, visitor = site.desk("bob"), Inside(site.local.submit, user="bob")
-    desk.write("a.sub", b"executable = /bin/ls\narguments = /nothing\nerror = err\noutput = caf\xe9\nqueue 2\n")
+    desk.write("a.sub", b"executable = /bin/ls\narguments = /nothing\nerror = err\nqueue 2\n")
     desk.write(
-        "b.sub", "executable = /bin/echo\narguments = hello\noutput = $(Cluster).out\nhold = $(held:false)\nqueue\n"
+        "b.sub",
+        b"batch_name = caf\xe9\nexecutable = /bin/echo\narguments = hello\noutput = $(Cluster).out\nhold = $(held:false)\nqueue\n",
     )
     desk.write("flow.dag", "JOB greet b.sub\n")
     script = "condor_submit -terse a.sub; condor_submit -terse held=true b.sub; condor_submit_dag flow.dag"
@@ -102,9 +103,7 @@ def test_jobs_from_condor_submit_and_dagman_are_listed_and_a_held_one_can_be_ret
     assert desk("output", held).stdout == "hello\n"
     desk("wait", int(held) + 1)
     listed = desk("jobs").stdout
-    assert re.search(rf"(?m)^{failing} +ls .* 2 failed$", listed) and re.search(
-        r"flow.dag\S* greet .* succeeded", listed
-    )
+    assert re.search(rf"(?m)^{failing} +ls .* 2 failed$", listed) and re.search(r"\S+ greet .* succeeded", listed)
 
 
 def test_one_user_cannot_read_cancel_or_retry_anothers_job(site):
@@ -151,6 +150,20 @@ def test_a_sweep_that_is_queued_in_parts_runs_whole_and_is_retried_in_parts(site
     assert desk("output", job, "--follow").stdout.split() == [str(number) for number in range(1, 621)]
     wait_for("the index", lambda: site.local.submit.sh("ls /var/lib/htcondor/*.sqlite", check=False))
     assert "620 succeeded" in desk("wait", job).stdout
+
+
+@pytest.mark.daily
+def test_a_sweep_pauses_while_too_many_tasks_are_held_and_retry_takes_it_up(site):
+    desk = site.desk()
+    job = desk.submit("--array", "1-510", "--cpus", "4", "sh", "-c", GO)
+    while int(site.local.submit.sh(f"condor_q {job} -af JobStatus | grep 5 | wc -l")) < 500:
+        site.local.submit.sh(f"condor_hold -constraint 'ClusterId == {job} && ProcId >= 0'", check=False)
+    assert "510 held" in desk("wait", job, status=1).stdout and "sweep is paused" in desk.tasks(job)[-1]["reason"]
+    desk("retry", job, "--cpus", "1")
+    wait_for("four at once", lambda: desk.jobs()[job]["tasks"]["running"] == 4)
+    assert desk.jobs()[job]["tasks"]["waiting"] == 506 and not site.local.submit.sh(f"condor_q {job} -af ProcId")
+    desk("cancel", job)
+    desk("wait", job, status=1)
 
 
 def test_a_dry_run_queues_nothing_shows_no_variable_and_can_be_submitted(site):

@@ -5,7 +5,7 @@ import subprocess
 
 import pytest
 
-from tests.support.local import PROGRAM
+from tests.support.local import HEEDING, PROGRAM
 from tests.support.pools import Pool
 from tests.support.sharing import Visitor
 from tests.support.shell import wait_for
@@ -61,7 +61,7 @@ def test_a_signal_to_shell_ends_the_command_and_its_children(local):
     def sleepers():
         return local.submit.sh("grep -las '^sleep.7[7]' /proc/[0-9]*/cmdline || true").split()
 
-    command = [PROGRAM, "shell", "--name", local.name, "sh", "-c", "sleep 77 & timeout 99 sleep 77; true"]
+    command = [*HEEDING, PROGRAM, "shell", "--name", local.name, "sh", "-c", "sleep 77 & timeout 99 sleep 77; true"]
     for number in (signal.SIGINT, signal.SIGTERM):
         with subprocess.Popen(command, stdin=subprocess.DEVNULL, stderr=subprocess.PIPE) as process:
             wait_for("the command", lambda: len(sleepers()) == 2)

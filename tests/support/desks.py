@@ -8,7 +8,7 @@ from contextlib import contextmanager
 
 from tests.support import bases
 from tests.support.images import image
-from tests.support.local import PROGRAM, Local
+from tests.support.local import HEEDING, PROGRAM, Local
 from tests.support.nodes import NODE
 from tests.support.pools import Pool
 from tests.support.sharing import give
@@ -68,7 +68,7 @@ class Host(Desk):
 
     def words(self, command, *arguments, before=":"):
         where = ["--name", self.local.name, *(["--user", self.user] if self.user else [])]
-        return ["sh", "-c", f'{before}; exec "$@"', "sh", PROGRAM, command, *where, *arguments]
+        return [*HEEDING, "sh", "-c", f'{before}; exec "$@"', "sh", PROGRAM, command, *where, *arguments]
 
     def options(self):
         return {
@@ -93,7 +93,7 @@ class Inside(Desk):
     def sh(self, script, folder=None):
         line = [*self.shell, "sh", "-ec", f"cd {folder or self.folder}; {script}"]
         return subprocess.run(
-            line, stdout=subprocess.PIPE, text=True, check=True, stdin=subprocess.DEVNULL
+            line, stdout=subprocess.PIPE, errors="replace", check=True, stdin=subprocess.DEVNULL
         ).stdout.strip()
 
     def words(self, command, *arguments, before=":"):

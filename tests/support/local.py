@@ -13,6 +13,7 @@ from tests.support.shell import condorbox, docker
 
 BASE_LABEL = "org.opencontainers.image.base.name"
 PROGRAM = Path(sys.executable).with_name("condorbox")
+HEEDING = ("env", "--default-signal=INT")  # a test run in the background inherits a Ctrl-C that is ignored
 
 
 class Local:

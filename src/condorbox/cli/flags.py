@@ -11,10 +11,8 @@ from condorbox.images import names
 from condorbox.images.sources import VERSIONS
 from condorbox.jobs.program import option
 from condorbox.pool import caller, options
-from condorbox.pool.pool import Pool
+from condorbox.pool.pool import DEFAULT_POOL, Pool, name_flag
 from condorbox.rules.messages import Problem
-
-DEFAULT_POOL = "condorbox"
 
 repeatable = partial(option, multiple=True)
 version = click.version_option(
@@ -55,10 +53,6 @@ def for_workers(command: Callable[..., None]) -> Callable[..., None]:
     for each_option in reversed(WORKER_OPTIONS):
         command = each_option(command)
     return command
-
-
-def name_flag(pool: str) -> str:
-    return "" if pool == DEFAULT_POOL else f" --name {pool}"
 
 
 def user_of(pool: Pool, user: str | None) -> str:

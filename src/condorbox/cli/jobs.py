@@ -5,14 +5,14 @@ import shlex
 from functools import partial
 from pathlib import Path
 
-from condorbox.cli.flags import DEFAULT_POOL, name_flag, user_of
+from condorbox.cli.flags import user_of
 from condorbox.engine import Engine, explained
-from condorbox.jobs.caller import capture, current_folder
+from condorbox.jobs.caller import capture, current_folder, for_another
 from condorbox.jobs.model import Caller
 from condorbox.jobs.session import Session
 from condorbox.pool import caller, queue
 from condorbox.pool.options import Options
-from condorbox.pool.pool import Pool
+from condorbox.pool.pool import DEFAULT_POOL, Pool, name_flag
 from condorbox.rules.messages import Problem
 
 
@@ -30,12 +30,13 @@ def _caller(pool: Pool, is_own_account: bool, program: str) -> Caller:
         shares = " ".join(f"--share {shlex.quote(str(each))}" for each in (*chosen.share, here))
         raise Problem(f"the pool cannot see {here}. To share it: condorbox up{name_flag(pool.name)} {shares}")
     found = capture(folder, program, os.environ, partial(_inside, chosen), {})
-    return found if is_own_account else found._replace(variables={})
+    return found if is_own_account else for_another(found)
 
 
 def connect(name: str | None, user: str | None) -> Session:
     with explained():
         pool = Pool(Engine(), name or DEFAULT_POOL)
+        pool.nodes()  # it says so if none is up
         account = user_of(pool, user)
         is_own = user is None or user == caller.among(pool.options().user)
     flags = name_flag(pool.name) + (f" --user {user}" if user else "")

@@ -8,14 +8,13 @@ from typing import Any
 import click
 
 from condorbox.cli import flags
-from condorbox.cli.flags import name_flag
 from condorbox.console import note
 from condorbox.engine import Engine
 from condorbox.images import build
 from condorbox.jobs.program import option
 from condorbox.pool import demo, invitation, options, up
 from condorbox.pool.plan import POOL_IMAGES
-from condorbox.pool.pool import Pool
+from condorbox.pool.pool import Pool, name_flag
 from condorbox.pool.rollout import Rollout
 from condorbox.reports import dashboard, deletion, status
 from condorbox.rules.messages import Problem, plain

@@ -6,7 +6,7 @@ import sys
 from collections.abc import Callable, Iterator, Mapping
 
 from condorbox.jobs.model import Caller, Environment
-from condorbox.rules.messages import Problem
+from condorbox.rules.messages import Problem, say
 from condorbox.rules.variables import ENVIRONMENTS, SEARCH_PATHS
 
 LIMITS = ("RLIMIT_STACK", "RLIMIT_NOFILE", "RLIMIT_CORE", "RLIMIT_FSIZE")
@@ -70,3 +70,10 @@ def capture(
     limits = {name: resource.getrlimit(getattr(resource, name))[0] for name in LIMITS}
     own = {name: value for name, value in variables.items() if value != usual.get(name)}
     return Caller(folder, umask, limits, _carried(own, inside, usual), list(_environments(own, inside, program)))
+
+
+def for_another(caller: Caller) -> Caller:
+    """The variables may hold secrets, which that user could read."""
+    if sys.stderr.isatty():
+        say("this job is another user's, so it gets only the variables named with --env")
+    return caller._replace(variables={})

@@ -53,11 +53,18 @@ def _recent_jobs(context: click.Context, _argument: click.Parameter, typed: str)
     return []
 
 
-def _job(_context: click.Context, _argument: click.Parameter, typed: str | None) -> str | None:
-    return None if typed is None else parsing.named("JOB", typed.strip(), values.job)
+def _checked_job(typed: str) -> str:
+    return parsing.named("JOB", typed.strip(), values.job)
 
 
-job, any_job = (click.argument("job", required=r, callback=_job, shell_complete=_recent_jobs) for r in (True, False))
+def _job(_context: click.Context, _argument: click.Parameter, typed: str | tuple[str, ...] | None) -> Any:
+    if isinstance(typed, tuple):
+        return list(map(_checked_job, typed))
+    return None if typed is None else _checked_job(typed)
+
+
+_argument = partial(click.argument, "job", callback=_job, shell_complete=_recent_jobs)
+job, any_job, several_jobs = _argument(), _argument(required=False), _argument(nargs=-1, required=True)
 as_json = click.option("--json", "as_json", is_flag=True, help="Print it as JSON.")
 
 

@@ -8,7 +8,8 @@ import threading
 from collections.abc import Iterator
 from contextlib import suppress
 
-from condorbox.jobs import views
+from condorbox.jobs import stdin, views
+from condorbox.jobs.interrupts import Interrupts
 from condorbox.jobs.model import (
     FAILED,
     STDOUT,
@@ -27,8 +28,6 @@ from condorbox.jobs.model import (
 from condorbox.jobs.session import Session
 from condorbox.rules.messages import Problem, say
 
-ENDINGS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
-
 
 def write(output: Output) -> None:
     """Raises BrokenPipeError once the reader has gone."""
@@ -46,15 +45,12 @@ def write(output: Output) -> None:
 class Run:
     def __init__(self, session: Session) -> None:
         self.session, self.job = session, ""
-        self.interrupt: int | None = None  # the signal
+        self.interrupts = Interrupts()
         self.is_fed = False
         self.feeding_problem: Problem | None = None
         self.has_written = self.is_doubled = False
 
     def to_its_end(self, question: Submit) -> int:
-        for number in ENDINGS:
-            if signal.getsignal(number) != signal.SIG_IGN:
-                signal.signal(number, self._on_signal)
         try:
             ending = list(self._pass_on(question))
         except KeyboardInterrupt:
@@ -63,17 +59,11 @@ class Run:
                 raise self.feeding_problem from None
             with suppress(OSError):  # the terminal may have gone
                 say(f"job {self.job} is cancelled")
-            return 128 + (self.interrupt or signal.SIGINT)
+            return 128 + self.interrupts.number
         except BrokenPipeError:
             self._cancel()
             return 128 + signal.SIGPIPE
         return self._status(ending)
-
-    def _on_signal(self, number: int, _frame: object) -> None:
-        """Until the job has an id, nothing could cancel it. A second signal does not wait for that."""
-        is_first, self.interrupt = self.interrupt is None, number
-        if self.job or not is_first:
-            raise KeyboardInterrupt
 
     def _pass_on(self, question: Submit) -> Iterator[Answer]:
         """Yield the answers that say how it ended."""
@@ -81,8 +71,7 @@ class Run:
             for answer in self.session.answers(question):
                 if isinstance(answer, Queued):
                     self.job = answer.job
-                    if self.interrupt:
-                        raise KeyboardInterrupt
+                    self.interrupts.allow()
                     if question.has_stdin:
                         threading.Thread(target=self._feed, daemon=True).start()
                 elif isinstance(answer, Output):
@@ -100,7 +89,7 @@ class Run:
         select.select([0], [], [])
         self.is_fed = True
         try:
-            list(self.session.ask(Feed(self.job)))
+            list(self.session.ask(Feed(self.job), stdin.framed()))
         except Problem as problem:
             self._give_up(str(problem))
 
@@ -116,8 +105,7 @@ class Run:
         self.is_doubled |= self.has_written and not sys.stdout.isatty()
 
     def _cancel(self) -> None:
-        if not self.job:
-            raise KeyboardInterrupt
+        self.interrupts.is_held = True
         list(self.session.ask(Cancel(self.job)))
 
     def _status(self, ending: list[Answer]) -> int:
@@ -134,6 +122,7 @@ class Run:
             return 0
         retry = next((f"retry {job.id} {each.retry}".strip() for each in failures if each.retry is not None), None)
         verdict = f"task {views.ending(task)}{f'. To run it again: {self.session.command(retry)}' if retry else ''}"
+        verdict = f"{views.counts(job)}. The first: {verdict}" if job.count() > 1 else verdict
         if task.state != FAILED or not (task.exit_code or task.signal):
             raise Problem(verdict)
         if not task.exit_code or job.count() > 1:  # an exit code speaks for itself

@@ -1,7 +1,7 @@
 """What a job command asks the queue, and what it gets back. Sizes are MiB, and times are seconds."""
 
-from collections.abc import Callable, Iterator
-from typing import NamedTuple
+from collections.abc import Iterator
+from typing import NamedTuple, Protocol
 
 WAITING, RUNNING, HELD, SUCCEEDED, FAILED, CANCELLED = "waiting", "running", "held", "succeeded", "failed", "cancelled"
 STATES = (SUCCEEDED, FAILED, HELD, CANCELLED, RUNNING, WAITING)
@@ -57,7 +57,7 @@ class Submit(NamedTuple):
 
 
 class Feed(NamedTuple):
-    """Pass the asker's stdin to a job."""
+    """Pass the data that follows to a job's stdin."""
 
     job: str
 
@@ -141,6 +141,11 @@ class Failure(NamedTuple):
     retry: str | None  # the option that a retry needs, if any. None if it cannot be retried
 
 
+class Requested(NamedTuple):
+    folder: str
+    words: list[str]  # the options, less --env and the items, and then the command
+
+
 class Usage(NamedTuple):
     """In hours. Memory is in GiB-hours."""
 
@@ -181,5 +186,9 @@ class Note(NamedTuple):
 
 
 Question = Submit | Feed | Read | Wait | Cancel | Retry | ListTasks | ListJobs | ListUsage | ListUsers
-Answer = Task | Job | Failure | Usage | UserTasks | Queued | Output | Restarted | Note
-Ask = Callable[[Question], Iterator[Answer]]
+Answer = Task | Job | Failure | Requested | Usage | UserTasks | Queued | Output | Restarted | Note
+
+
+class Ask(Protocol):
+    def __call__(self, question: Question, data: Iterator[bytes] | None = None) -> Iterator[Answer]:
+        """Only a Feed has data."""

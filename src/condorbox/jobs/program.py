@@ -20,6 +20,10 @@ JOB_COMMANDS = {
     name: f"condorbox.jobs.{_MODULES.get(name, 'watching')}:{name}"
     for name in ("run", "submit", "jobs", "output", "wait", "cancel", "retry", "usage")
 }
+# What to type for Slurm's commands and options.
+FOR_SLURMS = {"srun": "run", "sbatch": "submit", "squeue": "jobs", "sacct": "jobs", "scancel": "cancel"}
+FOR_SLURMS |= {"-c": "--cpus", "--cpus-per-task": "--cpus", "-N": "--nodes", "-t": "--time", "-J": "--job-name"}
+FOR_SLURMS |= {"--gres": "--gpus", "-a": "--array", "-o": "condorbox output", "--output": "condorbox output"}
 Decorator = Callable[[Any], Any]
 
 
@@ -44,16 +48,18 @@ class Program(click.Group):
         sections: Mapping[str, Mapping[str, str]],
         where: Sequence[Decorator],
         connect: Callable[..., Session],
+        hints: Mapping[str, str] | None = None,
         around: Callable[[], AbstractContextManager[None]] = nullcontext,
         **options: Any,
     ) -> None:
         """Under each title, `sections` has the commands by name, each as MODULE:NAME.
 
         Each job command also gets the options of `where`, which choose a queue. `connect` takes their values.
-        Every command runs inside `around`.
+        `hints` are for commands that this program lacks. Every command runs inside `around`.
         """
         super().__init__(context_settings=SETTINGS | {"obj": connect}, **options)
         self.sections, self.where, self.around = sections, where, around
+        self.hints = {name: f"Use: {ours}" for name, ours in FOR_SLURMS.items()} | dict(hints or {})
         self.places = {name: place for section in sections.values() for name, place in section.items()}
 
     def list_commands(self, ctx: click.Context) -> list[str]:
@@ -69,6 +75,11 @@ class Program(click.Group):
                 each_option(command)
         return command
 
+    def resolve_command(self, ctx: click.Context, args: list[str]) -> Any:
+        if args[0] in self.hints and not ctx.resilient_parsing:
+            ctx.fail(f"No such command {args[0]!r}. {self.hints[args[0]]}")
+        return super().resolve_command(ctx, args)
+
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         for title, names in self.sections.items():
             with formatter.section(title):
@@ -80,8 +91,11 @@ class Program(click.Group):
             with self.around():
                 return super().invoke(ctx)
         except click.UsageError as error:
+            name = error.option_name if isinstance(error, click.NoSuchOption) else None
+            if name in self.hints and ctx.invoked_subcommand in JOB_COMMANDS:
+                error = click.UsageError(f"No such option {name!r}. {self.hints[name]}.", error.ctx)
             if ctx.invoked_subcommand != "run":
-                raise
+                raise error from None
             _end(f"{error.format_message()} See: condorbox run --help", OWN_FAILURE)
         except Problem as problem:
             _end(str(problem), OWN_FAILURE if ctx.invoked_subcommand == "run" else 1)

@@ -1,5 +1,6 @@
 """The commands that start tasks: `run`, `submit` and `retry`."""
 
+import os
 import sys
 from collections.abc import Callable
 from typing import Any
@@ -8,6 +9,7 @@ import click
 
 from condorbox.jobs import flags, live, stdin, values
 from condorbox.jobs.flags import checked
+from condorbox.jobs.interrupts import Interrupts
 from condorbox.jobs.model import Needs, Output, Queued, Retry, Submit
 from condorbox.jobs.program import option
 from condorbox.jobs.session import Session
@@ -27,7 +29,7 @@ NEW_JOB = (
     click.option("--each", metavar="FILE", type=click.Path(), help="A task for each line. - is stdin."),
     checked("--array", "1-40", values.array, "A task for each number."),
     *NEEDS,
-    checked("--nodes", "N", parsing.whole_number(1, 1024), "One job across N nodes. It needs --mpi or --torch."),
+    checked("--nodes", "N", parsing.whole_number(1, 1024), "With --mpi or --torch: one job across N nodes."),
     click.option("--mpi", is_flag=True, help="Start an MPI rank on each CPU of each node."),
     click.option("--torch", is_flag=True, help="Start torchrun on each node."),
     checked("--job-name", "TEXT", values.job_name, "Its name in lists.  [default: the program's]"),
@@ -62,6 +64,10 @@ def _question(connect: Callable[[], Session], given: dict[str, Any]) -> tuple[Se
     if len(launchers) > 1 or (given["nodes"] and not launchers):
         raise Problem("a job across nodes needs one way to start its processes. Give --mpi or --torch")
     items = _items(given["each"], given["array"])
+    if not items and {"--each", "--array"} & {word.partition("=")[0] for word in command} and "{}" in "".join(command):
+        raise Problem("--each or --array came after the command, which would take it for its own. Put it before")
+    if launchers and os.path.basename(command[0]) in ("mpirun", "mpiexec", "srun", "torchrun"):
+        raise Problem(f"--{launchers[0]} starts the processes itself. Leave out {command[0]} and its options")
     if items and launchers:
         raise Problem(f"a job with --{launchers[0]} cannot have --each or --array. Submit one job for each item")
     session = connect()
@@ -72,6 +78,7 @@ def _question(connect: Callable[[], Session], given: dict[str, Any]) -> tuple[Se
 
 
 def _queue(session: Session, question: Submit | Retry) -> None:
+    Interrupts()  # the id is printed even so
     for answer in session.answers(question):
         if isinstance(answer, Output):
             live.write(answer)

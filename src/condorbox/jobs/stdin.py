@@ -5,6 +5,7 @@ import select
 import stat
 import sys
 from collections.abc import Iterator
+from itertools import chain
 
 CHUNK = 256 * 1024
 
@@ -30,3 +31,8 @@ def chunks() -> Iterator[bytes]:
     else:
         while select.select([0], [], [])[0] and (chunk := os.read(0, CHUNK)):
             yield chunk
+
+
+def framed() -> Iterator[bytes]:
+    """Each chunk after its length, and last an empty one, so that the job can tell the end from a lost connection."""
+    return (len(chunk).to_bytes(4) + chunk for chunk in chain(chunks(), [b""]))

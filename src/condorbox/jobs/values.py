@@ -87,6 +87,8 @@ def variable(text: str) -> tuple[str, str]:
 
 def array(text: str) -> list[str]:
     """Such as 1-40, 1,3,7-9 or 0-100:5. A first number like 001 sets the width."""
+    if "%" in text:
+        raise ValueError("has a %, but the pool decides how many run at once. Leave that part out")
     items: list[str] = []
     for part in text.replace(" ", "").split(","):
         found = re.fullmatch(r"([0-9]{1,18})(?:(?:-|\.\.)([0-9]{1,18})(?::([1-9][0-9]{0,17}))?)?", part)
@@ -110,7 +112,8 @@ def listed(file: IO[bytes], name: str) -> list[str]:
     items: list[str] = []
     for line in re.finditer(r"[^\r\n\ufeff][^\r\n]*", text):
         if re.search("[\udc80-\udcff]", item := line[0]):
-            raise Problem(f"{name} is not UTF-8 where it says {item[:60]}. Save it as UTF-8")
+            number = text.count("\n", 0, line.start()) + 1
+            raise Problem(f"{name} is not UTF-8 in line {number}. Save it as UTF-8")
         if len(item) > LONGEST_ITEM:
             raise Problem(f"{name} has a line of more than {LONGEST_ITEM} characters. Put one item on each line")
         items += [item] if item.strip() else []

@@ -1,18 +1,21 @@
 """Jobs, tasks and usage as lines for a person. Names, items and reasons are users' text, and are shown as text."""
 
+import shlex
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 
-from condorbox.jobs.model import ACTIVE, HELD, STATES, SUCCEEDED, TROUBLED, Failure, Job, Task, Usage
+from condorbox.jobs.model import ACTIVE, HELD, STATES, SUCCEEDED, TROUBLED, Failure, Job, Requested, Task, Usage
 from condorbox.rules.messages import plain
 
 WIDEST = 40  # of a column that is not the last
 NextCommand = Callable[[str], str]
 
 
-def size(mebibytes: int | None) -> str:
-    """As --memory takes it."""
-    return "-" if mebibytes is None else f"{mebibytes}M" if mebibytes < 1024 else f"{round(mebibytes / 1024, 1):g}G"
+def size(mebibytes: int | None, *, down: bool = False) -> str:
+    """As --memory takes it. It is rounded, or rounded down."""
+    if mebibytes is None or mebibytes < 1024:
+        return "-" if mebibytes is None else f"{mebibytes}M"
+    return f"{int(mebibytes / 102.4 + (0.001 if down else 0.5)) / 10:g}G"
 
 
 def duration(seconds: float) -> str:
@@ -37,6 +40,11 @@ def counts(job: Job) -> str:
 
 def headline(job: Job) -> str:
     return plain(f"Job {job.id}, {job.name}: {counts(job)}")
+
+
+def request(asked: Requested) -> str:
+    line = plain(f"In {asked.folder}: {shlex.join(asked.words)}")
+    return line if len(line) <= 300 else f"{line[:300]}..."
 
 
 def jobs(listed: Sequence[Job], *, with_users: bool) -> Iterator[str]:
@@ -71,11 +79,12 @@ def failures(job: Job, shown: Sequence[Failure], command: NextCommand) -> Iterat
     if shown:
         yield ""
         if (left := job.count(*TROUBLED) - len(shown)) > 0:
-            yield f"{left:,} more are listed by:    {command(f'jobs {job.id} --failed')}"
-        yield f"To read all that one wrote:  {command(f'output {shown[0].task.id} --stderr')}"
+            yield f"{left:,} more are listed by: {command(f'jobs {job.id} --failed')}"
+        if wrote := next((failure.task for failure in shown if failure.last_lines), None):
+            yield f"To read a task's whole stderr:  {command(f'output {wrote.id} --stderr')}"
         if retries := [failure.retry for failure in shown if failure.retry is not None]:
             options = {option.split()[0]: option for option in retries if option}
-            yield f"To run again what failed:    {command(' '.join(['retry', job.id, *options.values()]))}"
+            yield f"To run the failed tasks again:  {command(' '.join(['retry', job.id, *options.values()]))}"
 
 
 def advice(job: Job) -> Iterator[str]:

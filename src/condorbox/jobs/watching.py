@@ -24,6 +24,7 @@ from condorbox.jobs.model import (
     ListUsage,
     Output,
     Read,
+    Requested,
     Restarted,
     Task,
     Usage,
@@ -72,7 +73,14 @@ def _show_tasks(session: Session, job: str, *, failed: bool, as_json: bool) -> N
     (whole,) = _only(Job, answers)
     shown, rest = _fitted(tasks, lambda task: (task.state not in TROUBLED, task.state != "running"))
     table = ["", *views.tasks(shown), *rest] if shown else []
-    _print([views.headline(whole), *table, *_summary(session, whole, answers)])
+    _print(
+        [
+            views.headline(whole),
+            *map(views.request, _only(Requested, answers)),
+            *table,
+            *_summary(session, whole, answers),
+        ]
+    )
 
 
 @flags.command(
@@ -147,15 +155,17 @@ def wait(connect: Connect, job: str) -> None:
     sys.exit(int(whole.count(SUCCEEDED) < whole.count()))
 
 
-@flags.command(flags.job)
-def cancel(connect: Connect, job: str) -> None:
-    """End a job, or one task of it.
+@flags.command(flags.several_jobs)
+def cancel(connect: Connect, job: list[str]) -> None:
+    """End jobs, or single tasks of them.
 
     \b
     Example:
       condorbox cancel 12
     """
-    list(connect().answers(Cancel(job)))
+    session = connect()
+    for each in job:
+        list(session.answers(Cancel(each)))
 
 
 @flags.command(flags.since("30d"), flags.as_json)

@@ -13,6 +13,7 @@ from condorbox.pool.plan import POOL_LABEL, RELAY, ROLE_LABEL
 from condorbox.rules.layout import BIN, BUSYBOX, NODE
 from condorbox.rules.messages import Problem, warn
 
+DEFAULT_POOL = "condorbox"
 # With no terminal, a command runs under this shell, whose name lets END_SESSION find it. The shell prints nothing.
 LEAD_SESSION = 'trap : INT TERM HUP; exec 3>&2 2>/dev/null; (exec "$@" 2>&3 3>&-); exit $?'
 # Send signal $2 to all processes in the session with tag $1, which may still be starting. Kill those that are left
@@ -29,6 +30,10 @@ END_SESSION = r"""
     for _ in $(seq 100); do [ -e "/proc/$session" ] && sleep 0.1; done
     kill -KILL $(members) || true
 """
+
+
+def name_flag(pool: str) -> str:
+    return "" if pool == DEFAULT_POOL else f" --name {pool}"
 
 
 class Pool:

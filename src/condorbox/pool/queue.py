@@ -3,20 +3,19 @@
 from collections.abc import Iterator
 
 from condorbox.engine import explained
-from condorbox.jobs import stdin, wire
-from condorbox.jobs.model import Answer, Feed, Question, Retry, Submit
+from condorbox.jobs import wire
+from condorbox.jobs.model import Answer, Question, Retry, Submit
 from condorbox.pool.pool import Pool
 from condorbox.rules.layout import NODE
 from condorbox.rules.messages import PREFIX, Problem
 
 
-def ask(pool: Pool, user: str | None, question: Question) -> Iterator[Answer]:
+def ask(pool: Pool, user: str | None, question: Question, data: Iterator[bytes] | None = None) -> Iterator[Answer]:
     """The question goes through stdin, since it may hold secrets."""
     line = wire.encode(question)
     command = [NODE, "answer", wire.VERSION, str(len(line)), *filter(None, [user])]
-    more = stdin.chunks() if isinstance(question, Feed) else None
     with explained():
-        talk = pool.engine.talk(pool.submit_node, command, line, more)
+        talk = pool.engine.talk(pool.submit_node, command, line, data)
         if isinstance(question, Submit | Retry):
             pool.check_folders()  # while the command starts: it gets its question only below
         for answer in map(wire.decode, talk):

@@ -11,11 +11,11 @@ from rich.text import Text
 
 from condorbox import console
 from condorbox.engine import Machine
+from condorbox.pool.pool import name_flag
 from condorbox.reports.status import RESOURCES, Status
 from condorbox.rules.messages import plain
 
 BAR = 8
-SEE_FAILURES = "To see what failed: condorbox jobs --failed"
 COLOURS = {"running": "green", "idle": "yellow", "held": "red"}
 
 
@@ -65,7 +65,11 @@ def _jobs(status: Status) -> RenderableType:
         table.add_row(
             _text(user), *(_text(counts.get(s) or 0, colours[s] if counts.get(s) else "dim") for s in colours)
         )
-    return Group(table, _text(SEE_FAILURES)) if status["failed"] else table
+    return (
+        Group(table, _text(f"To see what failed: condorbox jobs --failed{name_flag(status['name'])}"))
+        if status["failed"]
+        else table
+    )
 
 
 def _parts(status: Status, *, bars: bool) -> Iterator[RenderableType]:

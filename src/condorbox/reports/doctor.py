@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from condorbox.pool.pool import Pool
+from condorbox.pool.pool import Pool, name_flag
 from condorbox.reports import status
 from condorbox.rules.layout import NODE
 
@@ -31,7 +31,9 @@ def examine(pool: Pool) -> Iterator[Report]:
         yield Report(node.name, not result.status, lines)
     for each in (each for each in status.beyond_the_queue(pool) if each.failed):
         count = f"{each.failed:,} of {each.user}'s tasks failed in the last day"
-        yield Report(pool.name, True, [f"{count}. They can see why with: condorbox jobs --failed"])
+        yield Report(
+            pool.name, True, [f"{count}. They can see why with: condorbox jobs --failed{name_flag(pool.name)}"]
+        )
 
 
 def explain(pool: Pool, job: str) -> Report:

@@ -75,6 +75,9 @@ def test_the_usual_spellings():
         ("--each missing.txt true", "No such file"),
         ("--nodes 2 true", "Give --mpi or --torch"),
         ("--mem 8G true", "No such option"),
+        ("-c 2 true", "Use: --cpus"),
+        ("echo {} --each list", "Put it before"),
+        ("--mpi mpirun a.out", "Leave out mpirun"),
         ("--cpus 2", "no command to run"),
         ("true", "cannot reach a Docker engine"),
     ],
@@ -97,6 +100,15 @@ def test_no_item_becomes_part_of_a_script(item):
     command = [word.replace("{}", item) for word in shell_scripts.protected(["sh", "-ec", script], [item])]
     printed = subprocess.check_output(command, env={"CONDORBOX_ITEM": item}).decode()
     assert printed.split("\0") == [item, f"a'{item}", f'b"{item}', item * 2, f'"{item}', f"#{item}", item]
+
+
+def test_only_a_shells_script_is_rewritten():
+    for words in (["bash", "-c", "--"], ["timeout", "5", "/bin/sh", "-Cc"], ["bash", "-eo", "pipefail", "-c"]):
+        assert shell_scripts.protected([*words, "ls {}", "{}"], ["a b"]) == [*words, 'ls "${CONDORBOX_ITEM}"', "{}"]
+    for words in (["bash", "align.sh", "-c", "conf/{}.yaml"], ["sh", "-c", "{}"], ["wc", "-c", "{}.txt"]):
+        assert shell_scripts.protected(words, ["a b"]) == words
+    with pytest.raises(Problem, match="cannot be quoted"):
+        shell_scripts.protected(["sh", "-c", "cat <<E\n{}\nE"], ["a b"])
 
 
 def test_a_job_gets_the_variables_that_make_sense_on_a_worker():
