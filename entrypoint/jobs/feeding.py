@@ -1,5 +1,6 @@
 """Pass stdin to a running job, over the connection of condor_ssh_to_job. task.py has the other end."""
 
+import os
 import subprocess
 import time
 from collections.abc import Iterable
@@ -22,9 +23,10 @@ RECEIVE = f"""{paths.LIBEXEC}/sh -c '
 def _send(job: str, data: Iterable[bytes]) -> bool:
     """Return whether the job could be reached. If the connection is lost after that, the job fails by itself."""
     command, pipe = [str(paths.LIBEXEC / "condor_ssh_to_job"), job, RECEIVE], subprocess.PIPE
+    variables = os.environ | {"TMP": str(paths.RUN / "tmp")}  # the base may have no /tmp that we can write
     with (
         suppress(BrokenPipeError),
-        subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=subprocess.DEVNULL) as ssh,
+        subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=subprocess.DEVNULL, env=variables) as ssh,
     ):
         assert ssh.stdin and ssh.stdout
         if READY not in ssh.stdout:

@@ -90,17 +90,15 @@ def test_a_short_spike_is_measured_and_a_job_that_asked_for_too_much_is_told(sit
 def test_jobs_from_condor_submit_and_dagman_are_listed_and_a_held_one_can_be_retried(site):
     desk, visitor = site.desk("bob"), Inside(site.local.submit, user="bob")
     desk.write("a.sub", b"executable = /bin/ls\narguments = /nothing\nerror = err\nqueue 2\n")
-    desk.write(
-        "b.sub",
-        b"batch_name = caf\xe9\nexecutable = /bin/echo\narguments = hello\noutput = $(Cluster).out\nhold = $(held:false)\nqueue\n",
-    )
+    latin1 = b"batch_name = caf\xe9\n"
+    desk.write("b.sub", latin1 + b"executable = /bin/pwd\noutput = $(Cluster).out\nhold = $(held:false)\nqueue\n")
     desk.write("flow.dag", "JOB greet b.sub\n")
     script = "condor_submit -terse a.sub; condor_submit -terse held=true b.sub; condor_submit_dag flow.dag"
     failing, held = re.findall(r"(?m)^(\d+)\.0", visitor.sh(script, desk.folder))
     assert "No such file or directory" in desk("wait", failing, status=1).stdout
     assert "was not made by condorbox" in desk("retry", failing, status=1).stderr
     desk("wait", desk("retry", held, "--memory", "200M").stdout.strip())
-    assert desk("output", held).stdout == "hello\n"
+    assert desk("output", held).stdout == f"{desk.folder}\n"
     desk("wait", int(held) + 1)
     listed = desk("jobs").stdout
     assert re.search(rf"(?m)^{failing} +ls .* 2 failed$", listed) and re.search(r"\S+ greet .* succeeded", listed)
