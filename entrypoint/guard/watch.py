@@ -21,6 +21,7 @@ from entrypoint.system.limits import MIB
 SHORTEST_PAUSE, LONGEST_PAUSE, IDLE_PAUSE = 0.01, 0.5, 2
 SURVEY_SECONDS, SURVEY_GROWTH = 2, 32 * MIB  # jobs are measured this often, and when the worker has grown this much
 GLANCE_SECONDS = 0.1  # how often to look for that growth, so as not to miss a spike
+GROWING_SECONDS = 2  # for this long after a job has grown, even a little growth is worth a survey
 AFTERMATH_SECONDS = 10  # a job that fails this soon after a shortage may have failed of it
 DYING_SECONDS = 3
 Families = dict[RunningJob, list[Process]]
@@ -41,7 +42,7 @@ class Guard:
         self.shortage_at = -float("inf")
         self.survey_at = self.rested_at = 0.0
         self.surveyed_memory = 0
-        self.growing_until = 0.0  # for a moment after a spurt, any growth is worth a survey
+        self.growing_until = 0.0
 
     def sweep(self) -> NoReturn:
         self.sweeper.run(self.execute, lambda: self.jobs)
@@ -126,8 +127,6 @@ class Guard:
             self._stop(verdict)
         else:
             self._measure(families, now)
-            if now.memory_held > self.surveyed_memory + SURVEY_GROWTH // 2:
-                self.growing_until = started + 3 * GLANCE_SECONDS
             cost = time.monotonic() - started
             self.rested_at, self.survey_at = started + 3 * cost, started + max(SURVEY_SECONDS, 30 * cost)
             self.surveyed_memory = now.memory_held
@@ -136,7 +135,10 @@ class Guard:
 
     def _measure(self, families: Families, now: Reading) -> None:
         for job, meter in self.meters.items():
+            before = meter.peak
             meter.measure(families[job], self._in_memory(job), now.safe_seconds())
+            if meter.peak > max(before + MIB, SURVEY_GROWTH // 2):
+                self.growing_until = time.monotonic() + GROWING_SECONDS
             if job not in self.leaving:
                 workaround_failed_starts.end_if_failed(meter)
         for job in self.meters:

@@ -126,6 +126,7 @@ def test_one_user_cannot_read_cancel_or_retry_anothers_job(site):
     assert ann("output", f"{job}.0").stdout == "hf_secret\n" and ann("retry", job).stdout == f"{job}\n"
 
 
+@pytest.mark.daily
 def test_the_largest_sweep_is_queued_a_part_at_a_time_and_can_be_cancelled(site):
     desk = site.desk()
     job = desk.submit("--array", "1-100000", "sh", "-c", GO)

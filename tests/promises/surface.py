@@ -12,7 +12,7 @@ from tests.support.shell import REPO
 def commands():
     """What each command of the host takes."""
     found = {}
-    for name, command in {"": cli.main, **cli.main.commands}.items():
+    for name, command in {"": cli.main, **{name: cli.main.get_command(None, name) for name in cli.main.places}}.items():
         for each in command.get_params(click.Context(command, **cli.main.context_settings)):
             facts = ["flag" if getattr(each, "is_flag", False) else "value"]
             facts += ["repeatable"] * (each.multiple or each.nargs == -1) + ["optional"] * (not each.required)
