@@ -79,9 +79,8 @@ def main() -> None:
     from condorbox.jobs.program import JOB_COMMANDS, Program
 
     user = click.option("--user", metavar="NAME", help="For root.  [default: the first user]")
-    Program({"Commands": JOB_COMMANDS}, [user], _connect, hints=ONLY_ON_THE_HOST, help="Run commands as jobs.")(
-        prog_name="condorbox"
-    )
+    program = Program({"Commands": JOB_COMMANDS}, [user], _connect, ONLY_ON_THE_HOST, help="Run commands as jobs.")
+    program(prog_name="condorbox")
 
 
 if __name__ == "__main__":

@@ -45,7 +45,7 @@ def _on_head(this: node.Node, master: Master, logs: Logs) -> Iterator[Task]:
 
 # The next two import what only their role needs, which saves the other nodes time and memory.
 def _on_submit(this: node.Node, master: Master, logs: Logs) -> Iterator[Task]:
-    from entrypoint.jobs import history_files
+    from entrypoint.jobs.listing import history_files
     from entrypoint.network import client_port
     from entrypoint.parallel import claims, workaround_lone_nodes
     from entrypoint.recovery import cycle

@@ -7,8 +7,10 @@ from condorbox.jobs import model
 from condorbox.jobs.model import Answer, Question
 from condorbox.rules.messages import Problem
 from entrypoint.condor import pool
-from entrypoint.jobs import finding, folder, following, ledger, submitting
-from entrypoint.jobs.history_files import INDEX
+from entrypoint.jobs import finding, folder, following, waiting
+from entrypoint.jobs.listing import ledger
+from entrypoint.jobs.listing.history_files import INDEX
+from entrypoint.jobs.starting import submitting
 
 
 def _answers(question: Question, data: Iterator[bytes] | None = None) -> Iterator[Answer]:
@@ -25,7 +27,7 @@ def _answers(question: Question, data: Iterator[bytes] | None = None) -> Iterato
         case model.Read(job, streams, follow):
             yield from following.Follower(job).follow(streams) if follow else following.read(job, streams)
         case model.Wait(job):
-            yield from following.wait(job)
+            yield from waiting.wait(job)
         case model.Cancel(job):
             yield from submitting.cancel(job)
         case model.Retry(job, needs):

@@ -9,8 +9,8 @@ from contextlib import suppress
 from condorbox.jobs.model import ACTIVE, RUNNING
 from condorbox.rules.messages import Problem
 from entrypoint.jobs import finding
-from entrypoint.jobs.following import Pace
 from entrypoint.jobs.task import FEEDER, STDIN
+from entrypoint.jobs.waiting import Pace
 from entrypoint.system import paths
 
 PATIENCE = 60  # seconds in which a running job has to answer

@@ -11,8 +11,9 @@ from condorbox.jobs.model import TROUBLED, WAITING, Answer, Failure, Job, Reques
 from condorbox.rules.messages import Problem
 from entrypoint.condor import groups, pool
 from entrypoint.doctor import jobs, workers
-from entrypoint.jobs import folder, ledger, records
-from entrypoint.jobs.records import Attempt
+from entrypoint.jobs import folder
+from entrypoint.jobs.listing import ledger, records
+from entrypoint.jobs.listing.records import Attempt
 
 MOST_FAILURES, LAST_LINES, LONGEST_LINE = 10, 5, 200
 

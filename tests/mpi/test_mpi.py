@@ -219,3 +219,4 @@ def test_run_with_mpi_needs_no_submit_file(site):
     done = desk("run", *options, "--", "/usr/bin/python3", "code.py", "a 'b'", before="export OMP_NUM_THREADS=3")
     assert done.stdout == """4 [["a 'b'"], "3", true]\n"""
     assert desk.sh("cat rank?.txt").split() == ["data"] * 4
+    assert desk("run", *options, "sh", "-c", "exit 3", status=None).returncode not in (0, 125)

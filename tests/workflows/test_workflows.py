@@ -57,6 +57,7 @@ def test_snakemake(site):
     assert {owner[:2] for owner in owners_and_modes(folder).values()} == {(UID, UID)}
     ran = site("shell", "condor_history", "-af", "Iwd", "ExitCode", "LastRemoteHost", folder=folder).stdout
     assert len(re.findall(f"{folder} 0 slot.*@worker-", ran)) == 4
+    assert site("jobs", folder=folder).stdout.count("succeeded") >= 4
 
 
 def test_htcondor_snake_submit(site):

@@ -7,7 +7,7 @@ from contextlib import closing
 
 import pytest
 
-from entrypoint.jobs import history, history_files
+from entrypoint.jobs.listing import history, history_files
 
 
 def record(process, more=""):

@@ -14,7 +14,7 @@ from condorbox.jobs import caller, values, wire
 from condorbox.jobs.model import Needs, Output, Submit
 from condorbox.jobs.program import JOB_COMMANDS
 from condorbox.rules.messages import Problem
-from entrypoint.jobs import shell_scripts
+from entrypoint.jobs.starting import shell_scripts
 from tests.support.shell import condorbox
 
 ITEM = st.text(st.characters(exclude_characters="\0\r\n\ufeff", exclude_categories=["Cs"]), min_size=1).filter(

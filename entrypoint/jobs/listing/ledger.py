@@ -8,10 +8,11 @@ from typing import Any
 from condorbox.jobs.model import CANCELLED, FAILED, HELD, RUNNING, STATES, WAITING, Job, Usage, UserTasks
 from condorbox.jobs.values import MOST_TASKS
 from entrypoint.condor import pool
-from entrypoint.jobs import folder, history, records
-from entrypoint.jobs.history import COLUMNS, SLOTS
-from entrypoint.jobs.history_files import INDEX
-from entrypoint.jobs.records import Attempt
+from entrypoint.jobs import folder
+from entrypoint.jobs.listing import history, records
+from entrypoint.jobs.listing.history import COLUMNS, SLOTS
+from entrypoint.jobs.listing.history_files import INDEX
+from entrypoint.jobs.listing.records import Attempt
 
 NOT_QUEUED = -1  # as an attempt's process
 # Each task's latest attempt. SQLite takes the other columns from the row that has the maximum.

@@ -13,7 +13,8 @@ from entrypoint.condor import groups, pool
 from entrypoint.condor.pool import Ad
 from entrypoint.doctor import idle, workers
 from entrypoint.doctor.workers import Worker
-from entrypoint.jobs import folder, sandbox
+from entrypoint.jobs import folder
+from entrypoint.jobs.starting import sandbox
 from entrypoint.settings.node import Node
 from entrypoint.system import paths
 

@@ -26,7 +26,7 @@ ATTRIBUTES = (
     *("PeakMemory", "ResidentSetSize_RAW", "RequestCpus", "RequestMemory", "MemoryProvisioned"),
     *("RequestGPUs", "GPUsAverageUsage", "TotalSubmitProcs", "JobMaterializeNextProcId", "JobMaterializePaused"),
     *("JobMaterializePauseReason", "JobMaterializeMaxIdle", "JobMaterializeLimit"),
-    *("Task", "TaskItem", "TaskFolder", "TaskSeconds", "TaskHasStdin", "RetryOf"),  # see description.py
+    *("Task", "TaskItem", "TaskFolder", "TaskSeconds", "TaskHasStdin", "RetryOf"),  # see starting/description.py
 )
 _LINE = re.compile(rf"\n({'|'.join(ATTRIBUTES)}) = (.*)", re.IGNORECASE)
 _SPELLING = {name.lower(): name for name in ATTRIBUTES}
@@ -67,7 +67,7 @@ class Attempt(NamedTuple):
     output: str
     error: str
     is_transferred: bool  # its output comes when it ends
-    folder: str | None  # which only our own jobs have: see folder.py
+    folder: str | None  # which only our own jobs have: see jobs/folder.py
     total: int  # tasks in our job
 
 
@@ -103,6 +103,8 @@ class Outcome(NamedTuple):
 
 
 def _exit(ad: Ad, seconds: float) -> Outcome:
+    if not ad.holds("ExitBySignal") and "ExitCode" not in ad.values:
+        return Outcome(FAILED, reason="HTCondor has no exit code for it")
     if not ad.holds("ExitBySignal"):
         if (code := ad.number("ExitCode")) == ad.number("JobSuccessExitCode"):
             return Outcome(SUCCEEDED, code)
@@ -118,7 +120,7 @@ def _exit(ad: Ad, seconds: float) -> Outcome:
 
 def _hold(ad: Ad, peak: int) -> Outcome:
     code, subcode, reason = ad.number("HoldReasonCode"), ad.number("HoldReasonSubCode"), ad.text("HoldReason")
-    if code == held.SPOOLING or (code == AT_SUBMIT and "TaskFolder" in ad.values):  # see kept_slot.py
+    if code == held.SPOOLING or (code == AT_SUBMIT and "TaskFolder" in ad.values):  # see starting/kept_slot.py
         return Outcome(WAITING)
     if code == 34 or (code, subcode) == (21, 102):
         asked = f"with {views.size(ad.number('RequestMemory'))} requested" if ad.number("RequestMemory") else ""

@@ -7,9 +7,10 @@ from typing import NamedTuple
 from urllib.parse import quote
 
 from condorbox.jobs.model import Submit
-from entrypoint.jobs import folder, kept_slot, shell_scripts
-from entrypoint.jobs.placement import Place
-from entrypoint.jobs.records import PROGRAM
+from entrypoint.jobs import folder
+from entrypoint.jobs.listing.records import PROGRAM
+from entrypoint.jobs.starting import kept_slot, shell_scripts
+from entrypoint.jobs.starting.placement import Place
 from entrypoint.system import paths
 
 MOST_WAITING = 500  # of one sweep in HTCondor's queue. It makes the others as these start

@@ -9,7 +9,7 @@ from contextlib import suppress
 
 from condorbox.jobs.model import Submit
 from entrypoint.condor import pool
-from entrypoint.jobs.records import AT_SUBMIT
+from entrypoint.jobs.listing.records import AT_SUBMIT
 from entrypoint.system import paths
 
 COMMANDS = {"keep_claim_idle": 1, "hold": "true", "periodic_release": f"HoldReasonCode == {AT_SUBMIT}"}

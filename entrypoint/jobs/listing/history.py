@@ -12,9 +12,9 @@ from contextlib import closing, suppress
 from pathlib import Path
 from typing import BinaryIO
 
-from entrypoint.jobs import records
-from entrypoint.jobs.history_files import INDEX, every_file
-from entrypoint.jobs.records import Attempt
+from entrypoint.jobs.listing import records
+from entrypoint.jobs.listing.history_files import INDEX, every_file
+from entrypoint.jobs.listing.records import Attempt
 
 CHUNK = 8 * 1024**2
 ALWAYS_KEPT = 3  # files, however old

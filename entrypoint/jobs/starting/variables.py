@@ -8,7 +8,7 @@ from pathlib import Path
 from condorbox.jobs.model import Environment, Note, Submit
 from condorbox.rules.messages import Problem
 from condorbox.rules.variables import ENVIRONMENTS, SEARCH_PATHS
-from entrypoint.jobs.placement import Place
+from entrypoint.jobs.starting.placement import Place
 from entrypoint.settings.node import Node
 from entrypoint.system import paths
 

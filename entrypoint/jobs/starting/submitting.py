@@ -21,8 +21,10 @@ from condorbox.jobs.model import (
 )
 from condorbox.rules.messages import Problem
 from entrypoint.condor import pool
-from entrypoint.jobs import description, finding, folder, kept_slot, ledger, placement, variables
-from entrypoint.jobs.records import Attempt
+from entrypoint.jobs import finding, folder
+from entrypoint.jobs.listing import ledger
+from entrypoint.jobs.listing.records import Attempt
+from entrypoint.jobs.starting import description, kept_slot, placement, variables
 from entrypoint.settings import node
 
 # What retry sets in a held job that is not ours, by the name of its option.

@@ -27,5 +27,7 @@ def watch(kept_seconds: int) -> NoReturn:
         time.sleep(PERIOD)
         with suppress(FileNotFoundError):
             if abs((size := sum(path.stat().st_size for path in every_file())) - indexed) > STEP:
-                subprocess.run([paths.LIBEXEC / "run-module", "entrypoint.jobs.history", str(kept_seconds)], check=True)
+                subprocess.run(
+                    [paths.LIBEXEC / "run-module", "entrypoint.jobs.listing.history", str(kept_seconds)], check=True
+                )
                 indexed = size

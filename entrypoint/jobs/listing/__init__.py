@@ -1,0 +1,1 @@
+"""Read the queue and the history as jobs and tasks."""
