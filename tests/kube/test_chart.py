@@ -33,7 +33,7 @@ def test_the_default_pool_loses_no_job(namespace):
     assert_helm_test_passes(namespace)
     submit, secret = Pod(namespace, "pool-submit-0"), password(namespace)
     assert f"exec -it {submit.name} -- /opt/htcondor/bin/condorbox-node shell" in notes
-    steps = "\n".join(re.findall(r"^  ((?:condor_|cat ).*)", notes, re.MULTILINE))
+    steps = "\n".join(re.findall(r"^  (condorbox run .*)", notes, re.MULTILINE))
     assert submit.as_user(steps).splitlines()[-1].startswith("pool-worker-default-")
     workers = component(namespace, "worker")
     for pod in (submit, *workers):
