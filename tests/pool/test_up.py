@@ -243,7 +243,9 @@ def test_status_and_logs(local, tmp_path):
     assert [node["role"] for node in status["nodes"]] == ["head", "submit", "worker"]
     assert status["slots"][0]["memory"] == {"total": 1024, "used": 512}
     rows = [" ".join(line.split()) for line in plain.splitlines()]
-    assert {f"{local.name}-worker-1 running slot1@worker-1 1/2 0.5/1.0 GiB -", "alice 1 2 0", "bob 0 0 1"} <= set(rows)
+    assert {f"{local.name}-worker-1 running slot1@worker-1 1/2 0.5/1.0 GiB -", "alice 1 2 0 0", "bob 0 0 1 0"} <= set(
+        rows
+    )
     assert "job 2.0 (and 1 more) fits no slot" in plain and "is held: [bold]\\x1b[2Jmine" in plain and plain.isascii()
     assert "\033" not in plain + (tmp_path / "watch").read_text()
     on_a_terminal = f"{Path(sys.executable).with_name('condorbox')} status --name {local.name}"
