@@ -209,7 +209,7 @@ def test_an_up_that_is_killed_while_it_makes_credentials_leaves_nothing_in_the_w
     def killed_up():
         older = {"PYTHONPATH": str(release.tree(commit) / "src")} if commit else {}
         base = release.base(commit) if commit else bases.image("musl")
-        command = [PROGRAM, "up", "--name", local.name, "--internal", "--base", base, "--listen", str(port)]
+        command = [*release.PROGRAM, "up", "--name", local.name, "--internal", "--base", base, "--listen", str(port)]
         events = ["docker", "events", "--format={{.Action}}", f"--filter=volume={local.name}-head-credentials"]
         with subprocess.Popen([*events, "--filter=event=mount"], stdout=subprocess.PIPE) as watcher:
             with subprocess.Popen(command, env=os.environ | older, stderr=subprocess.DEVNULL) as up:

@@ -8,6 +8,7 @@ from tests.support import bases, images
 from tests.support.shell import CACHE, REPO, docker, exclusive, pipe, run
 
 FIRST, LAST = "26a28c7", "82853f6"  # they define format 1 of the state folder, and of a pool's options
+PROGRAM = (sys.executable, "-c", "from condorbox.cli import main; main()")  # of the release that PYTHONPATH names
 
 
 def repository(commit=LAST):
@@ -28,7 +29,7 @@ def tree(commit=LAST):
 
 def condorbox(*arguments, commit=LAST, env=os.environ, **options):
     variables = {**env, "PYTHONPATH": str(tree(commit) / "src")}
-    return run(sys.executable, "-c", "from condorbox.cli import main; main()", *arguments, env=variables, **options)
+    return run(*PROGRAM, *arguments, env=variables, **options)
 
 
 @functools.cache
