@@ -23,6 +23,7 @@ from entrypoint.jobs import finding, folder
 from entrypoint.jobs.listing.records import Attempt
 from entrypoint.jobs.waiting import Pace, Reasons
 from entrypoint.system import paths
+from entrypoint.wrappers.workaround_repeated_tail import mended
 
 CHUNK = 256 * 1024
 
@@ -54,7 +55,7 @@ class Stream:
         """condor_tail asks the starter, and gives the worker no way into this node. Each one begins at the start."""
         if not self.tail and time.monotonic() > self.tail_at:
             options = ["-maxbytes", str(2**62), *["-follow"] * follow, *["-stderr"] * (self.name == STDERR)]
-            command = [str(paths.LIBEXEC / "condor_tail"), *options, finding.condor_id(task)]
+            command = [str(paths.LIBEXEC / "condor_tail"), *mended([*options, finding.condor_id(task)])]
             self.tail = subprocess.Popen(
                 command, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL
             )

@@ -32,6 +32,8 @@ ROUTINE = re.compile(
     r"|exited but not yet been reaped|Failed to send graceful kill"  # parallel/workaround_spinning_starters.py
     r"|sec aggregating on "  # for each of the autoscaler's rounds
     r"|job_transforms for "  # for every job, however many are submitted
+    r"|TransferQueueManager (stats|upload|download)"  # every second, for hours after a transfer
+    r"|Keep calm and |Carrying on according to guidance"  # for every job: see config.d/60-speed.conf
 )
 # Bookkeeping, not events.
 SILENT = ("ProcLog", "XferStatsLog", "MatchLog")

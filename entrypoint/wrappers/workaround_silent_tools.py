@@ -14,7 +14,7 @@ from collections.abc import Sequence
 from condorbox.rules.messages import Problem, say
 from entrypoint.condor.phrases import Phrase
 from entrypoint.system import paths, processes
-from entrypoint.wrappers import workaround_outside_tail
+from entrypoint.wrappers import workaround_outside_tail, workaround_repeated_tail
 from entrypoint.wrappers.workaround_outside_tail import IDLE, RUNNING, JobFiles
 
 SECONDS = 10
@@ -63,7 +63,8 @@ def run(tool: str, *words: str) -> None:
             return
         options = words if tool == "condor_tail" else words[:place]
         _check(job, words[place], waits=any(re.match("--?a", word) for word in options))
-    processes.become([str(paths.LIBEXEC / tool), *words], processes.original_environment())
+    arguments = workaround_repeated_tail.mended(words) if tool == "condor_tail" else words
+    processes.become([str(paths.LIBEXEC / tool), *arguments], processes.original_environment())
 
 
 if __name__ == "__main__":

@@ -1,5 +1,6 @@
 """The job commands where workers cannot see the caller's files: in mini, and on a joined machine."""
 
+import json
 import os
 import re
 
@@ -58,6 +59,15 @@ def test_output_is_live_with_no_way_from_the_worker_to_the_submit_nodes_files(si
     site.sh("rm /tmp/go")
 
 
+def test_output_that_comes_bit_by_bit_is_passed_on_once(site):
+    script = "for n in 1 2 3 4; do echo out $n; echo err $n >&2; until [ -e /tmp/$n ]; do sleep 0.1; done; done"
+    with Inside(site).start("run", "sh", "-c", script, text=True) as process:
+        for n in range(1, 5):
+            assert (process.stdout.readline(), process.stderr.readline()) == (f"out {n}\n", f"err {n}\n")
+            site.sh(f"touch /tmp/{n}")
+        assert (process.wait(), process.stdout.read(), process.stderr.read()) == (0, "", "")
+
+
 def test_a_job_that_reaches_its_time_limit_gives_back_its_output(site):
     done = Inside(site)("run", "--time", "2s", "sh", "-c", f"echo begun; {GO}", status=125)
     assert done.stdout == "begun\n" and "time limit of 2s. To run it again: condorbox retry" in done.stderr
@@ -67,6 +77,25 @@ def test_a_job_has_its_own_gpu_whatever_the_caller_sees(site):
     look, before = ("sh", "-c", "echo $CUDA_VISIBLE_DEVICES"), "export CUDA_VISIBLE_DEVICES=0,1"
     assert Inside(site)("run", "--gpus", "1", *look, before=before).stdout[:12] in ("GPU-a0a0a0a0", "GPU-a1a1a1a1")
     assert Inside(site)("run", *look, before=before).stdout == "10000\n"
+
+
+@pytest.mark.daily
+def test_usage_counts_the_gpu_of_a_workers_first_job(pool):
+    libraries = [gpus.driver(pool.folder, part=part) for part in ("libcuda", "libnvidia-ml")]
+    node = pool.start("mini", options=[f"--volume={each}:/usr/lib/{each.name}:ro" for each in libraries])
+    desk = Inside(node.wait_until_ready())
+    job = desk.submit("--gpus=1", "sh", "-c", UNTIL_GO)
+    wait_for(
+        "a figure",
+        lambda: (
+            node.sh("cat /var/lib/htcondor/execute/*/htcondor/.update.ad | grep -c GPUsAverage", check=False)
+            not in ("", "0")
+        ),
+    )
+    node.sh("touch /tmp/go")
+    desk("wait", job)
+    (usage,) = json.loads(desk("usage", "--json").stdout)
+    assert 0.2 < usage["gpu_used"] / usage["gpu_requested"] < 0.6
 
 
 def test_root_runs_a_job_as_the_first_user_and_gives_it_none_of_the_nodes_secrets(site):

@@ -109,6 +109,13 @@ def test_a_killed_daemon_returns_but_a_killed_master_ends_the_container(pool):
     assert pool[other].exit_code() == 1
 
 
+def test_a_reconfig_does_not_kill_a_schedd_that_is_starting(pool):
+    queue, libexec = "/var/lib/htcondor/spool/job_queue.log", "/opt/htcondor/libexec"
+    start = f"mkdir -p $(dirname {queue}); mkfifo {queue}; {libexec}/start-schedd -version &"
+    script = f"{start} exec 3>{queue}; kill -HUP $!; exec 3>&-; wait $!"  # the script waits for the queue's end
+    assert "$CondorVersion" in pool.once("-c", script, options=["--entrypoint=sh"], role="submit").stdout
+
+
 @pytest.mark.outages
 def test_a_dag_outlives_a_killed_schedd(pool):
     submit = pool.up(1)["submit"]

@@ -44,6 +44,13 @@ def test_a_job_that_comes_just_after_another_has_started_is_not_missed(site):
     first.remove()
 
 
+def test_a_sandbox_job_is_told_to_carry_on_and_still_gets_its_common_files(site):
+    description = 'executable = /bin/cat\narguments = common\nMY.CommonInputFiles = "common"'
+    job = site["submit"].submit(description, {"common": "for all"})
+    assert job.output() == "for all"
+    assert "Keep calm" in site["submit"].sh("cat $(condor_config_val SHADOW_LOG)")
+
+
 def test_a_job_of_several_nodes_has_no_lease(site):
     def lease(description):
         job = site["submit"].script("true", f"hold = true\nuniverse = parallel\n{description}")

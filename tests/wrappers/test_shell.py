@@ -106,6 +106,16 @@ def test_an_interactive_job_lasts_as_long_as_its_shell(site):
 
 
 @pytest.mark.daily
+def test_a_job_in_a_sandbox_is_followed_and_no_line_comes_twice(site):
+    body = "for n in 1 2 3 4; do echo $n; until [ -e /tmp/read-$n ]; do sleep 0.1; done; done"
+    with running(site["submit"], body) as job, terminal(site["submit"], "condor_tail", "-f", job.id) as talk:
+        for n in "1234":
+            shown = talk("", n).string
+            site["worker1"].sh(f"touch /tmp/read-{n}")
+    assert shown.split() == list("1234")
+
+
+@pytest.mark.daily
 def test_a_job_in_a_shared_folder_is_entered_and_followed_there(site):
     alice = Visitor(site["submit"], "alice", 1500, site.shared, "/data")
     job = alice.script(f"{FACTS}; until [ -e go ]; do sleep 0.2; done; echo last").wait_for_start()

@@ -24,7 +24,8 @@ ATTRIBUTES = (
     *("NumJobStarts", "JobCurrentStartDate", "NumShadowStarts"),
     *("RemoteWallClockTime", "RemoteUserCpu", "RemoteSysCpu"),
     *("PeakMemory", "ResidentSetSize_RAW", "RequestCpus", "RequestMemory", "MemoryProvisioned"),
-    *("RequestGPUs", "GPUsAverageUsage", "TotalSubmitProcs", "JobMaterializeNextProcId", "JobMaterializePaused"),
+    *("RequestGPUs", "GPUsAverageUsage", "DeviceGPUsAverageUsage"),
+    *("TotalSubmitProcs", "JobMaterializeNextProcId", "JobMaterializePaused"),
     *("JobMaterializePauseReason", "JobMaterializeMaxIdle", "JobMaterializeLimit"),
     *("Task", "TaskItem", "TaskFolder", "TaskSeconds", "TaskHasStdin", "RetryOf"),  # see starting/description.py
 )
@@ -195,7 +196,7 @@ def attempt(ad: Ad, *, has_left: bool) -> Attempt:
         starts=starts,
         seconds=seconds,
         cpu_seconds=round(ad.real("RemoteUserCpu") + ad.real("RemoteSysCpu"), 2),
-        gpu_seconds=ad.real("GPUsAverageUsage") * seconds,
+        gpu_seconds=ad.real("GPUsAverageUsage", ad.real("DeviceGPUsAverageUsage")) * seconds,
         peak_memory=peak or None,
         cpus=ad.number("RequestCpus", 1),
         gpus=ad.number("RequestGPUs"),
