@@ -196,12 +196,12 @@ class Soak:
     def assert_no_honest_job_was_harmed(self):
         assert not (left := self.queue_of("alice")), left
         log = (self.work / "log").read_text()
-        harmed = re.findall(r".*Job was held.*\n.*|.*\n.*(?:Abnormal termination|return value [1-9]).*", log)
-        assert not harmed, harmed
         outputs = {path.name: path.read_text().strip() for path in (self.work / "out").iterdir()}
         assert "twice" not in outputs, f"{outputs['twice']}\n{events_of(outputs['twice'].split(), log)}"
         wrong = {name: outputs.get(name) for name in self.expected if outputs.get(name) != name}
         assert not wrong, f"{wrong}\n{events_of(wrong, log)}"
+        harmed = re.findall(r".*Job was held.*\n.*|.*\n.*(?:Abnormal termination|return value [1-9]).*", log)
+        assert not harmed, harmed
         reasons = self.queue_of("eve")
         causes = [len([line for line in reasons if word in line]) for word in ("memory", "disk", "processes")]
         assert causes == [self.hostile // 3] * 3, reasons
