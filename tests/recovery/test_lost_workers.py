@@ -55,6 +55,23 @@ def test_a_worker_that_is_gone_is_not_waited_for_and_one_that_is_cut_off_is(pool
     assert cut_off.each("JobStatus", "NumShadowStarts") == [f"{RUNNING} 1"]
 
 
+def test_a_worker_is_not_taken_for_another_that_has_its_ip_address(pool):
+    submit = pool.up(2, env={"NUM_CPUS": "1"})["submit"]
+    removed, cut_off = (submit.script(UNTIL_GO).wait_for_start() for _ in range(2))
+    (gone,), (away,) = removed.hosts(), cut_off.hosts()
+    address = pool[away].address
+    docker("network", "disconnect", pool.network, pool[away].container)
+    assert pool.start("worker", "heir", env={"DRAIN_SECONDS": "0"}).address == address
+    stopped = submit.script(UNTIL_GO).wait_for_start()
+    assert pool["heir"].stop() == 0
+    stopped.wait_for_status(IDLE)
+    # Once the submit node has acted on this later announcement, it has read the heir's too.
+    pool.remove(gone)
+    pool["head"].run(NODE, "gone", gone, check=True)
+    removed.wait_for_status(IDLE)
+    assert cut_off.each("JobStatus", "NumShadowStarts") == [f"{RUNNING} 1"]
+
+
 def test_a_worker_that_is_cut_off_ends_each_job_by_its_lease(pool):
     submit, worker = pool.up(1)["submit"], pool["worker1"]
     for lease in (30, 480):
