@@ -11,8 +11,7 @@ from collections.abc import Sequence
 
 
 def mended(words: Sequence[str]) -> list[str]:
-    """condor_tail's arguments, changed if they ask to follow stdout alone."""
-    names_a_file = any(word[:1] != "-" and not word.replace(".", "").isdigit() for word in words)
-    if names_a_file or {"-stderr", "-no-stdout"} & set(words) or not {"-f", "-follow"} & set(words):
+    """condor_tail's arguments, changed if they ask to follow stdout."""
+    if {"-stderr", "-no-stdout"} & set(words) or not {"-f", "-follow"} & set(words):
         return list(words)
     return [*words, "-no-stdout", "_condor_stdout"]

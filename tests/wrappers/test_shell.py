@@ -106,9 +106,11 @@ def test_an_interactive_job_lasts_as_long_as_its_shell(site):
 
 
 @pytest.mark.daily
-def test_a_job_in_a_sandbox_is_followed_and_no_line_comes_twice(site):
+@pytest.mark.parametrize("more", [[], ["-pool", "head"]])
+def test_a_job_in_a_sandbox_is_followed_and_no_line_comes_twice(site, more):
+    site["worker1"].sh("rm -f /tmp/read-*")
     body = "for n in 1 2 3 4; do echo $n; until [ -e /tmp/read-$n ]; do sleep 0.1; done; done"
-    with running(site["submit"], body) as job, terminal(site["submit"], "condor_tail", "-f", job.id) as talk:
+    with running(site["submit"], body) as job, terminal(site["submit"], "condor_tail", "-f", job.id, *more) as talk:
         for n in "1234":
             shown = talk("", n).string
             site["worker1"].sh(f"touch /tmp/read-{n}")
