@@ -51,3 +51,7 @@ def run(job: str | None = None) -> int:
     lines = [(finding, True) for finding in findings(this)] if job is None else _explain(this, job)
     print("\n".join(plain(f"Problem: {line}" if bad else line) for line, bad in lines) or "No problems found.")
     return int(any(bad for _, bad in lines))
+
+
+if __name__ == "__main__":  # for network/head_link.py. Other findings, such as a held job, keep no node from joining
+    print(plain(_own_fault(node.load()) or ""))

@@ -70,10 +70,10 @@ def _rejoin(head: Address, master: Master, *, starting: bool) -> tuple[set[str],
             break
         starting = False
         if time.monotonic() > explain_at:
-            doctor = [str(paths.NODE), "doctor"]
+            doctor = [paths.LIBEXEC / "run-module", "entrypoint.commands.doctor"]
             finding = subprocess.run(doctor, capture_output=True, text=True).stdout.partition("\n")[0]
-            if finding.startswith("Problem: ") and finding != explained:
-                say(f"cannot join the pool: {finding.removeprefix('Problem: ')}")
+            if finding and finding != explained:
+                say(f"cannot join the pool: {finding}")
             explained, explain_at = finding, time.monotonic() + 4 * EXPLAIN_AFTER_SECONDS
         # A head that answers but refuses us will do so again, so wait longer.
         time.sleep(pause * 10 if reachable else pause)
