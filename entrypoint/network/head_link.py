@@ -70,7 +70,7 @@ def _rejoin(head: Address, master: Master, *, starting: bool) -> tuple[set[str],
             break
         starting = False
         if time.monotonic() > explain_at:
-            doctor = [paths.LIBEXEC / "run-module", "entrypoint.commands.doctor"]
+            doctor = [str(paths.LIBEXEC / "run-module"), "entrypoint.commands.doctor"]
             finding = subprocess.run(doctor, capture_output=True, text=True).stdout.partition("\n")[0]
             if finding and finding != explained:
                 say(f"cannot join the pool: {finding}")

@@ -109,6 +109,19 @@ def test_a_killed_daemon_returns_but_a_killed_master_ends_the_container(pool):
     assert pool[other].exit_code() == 1
 
 
+@pytest.mark.outages
+def test_a_job_is_found_again_though_the_schedd_stored_no_renewal_of_its_lease(pool):
+    submit = pool.up(1)["submit"]
+    job = submit.script(UNTIL_GO, "job_lease_duration = 30").wait_for_start()
+    stored = "awk '$3 == \"LastJobLeaseRenewal\" {at = $4} END {print at}' /var/lib/htcondor/spool/job_queue.log"
+    put_off = f"kill -HUP $(pidof condor_schedd); echo $(($(date +%s) - $({stored})))"
+    wait_for("the stored renewal to be a lease old", lambda: int(submit.sh(put_off)) > 30, pause=2)
+    submit.sh("kill -9 $(pidof condor_schedd)")
+    wait_for("its next event", lambda: "reconnected" in job.read("log") or len(job.hosts()) > 1)
+    pool["worker1"].sh("touch /tmp/go")
+    assert job.output() == "worker1" and job.hosts() == ["worker1"]
+
+
 def test_a_reconfig_does_not_kill_a_schedd_that_is_starting(pool):
     queue, libexec = "/var/lib/htcondor/spool/job_queue.log", "/opt/htcondor/libexec"
     start = f"mkdir -p $(dirname {queue}); mkfifo {queue}; {libexec}/start-schedd -version &"

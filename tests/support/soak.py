@@ -94,7 +94,9 @@ class Soak:
         self.pool.start("worker", f"worker{self.workers}", env={"NUM_CPUS": "6"}, options=[*WORKER, self.share])
 
     def any_worker(self):
-        return self.pool[self.random.choice([name for name in self.pool.nodes if name.startswith("worker")])]
+        worker = self.pool[self.random.choice([name for name in self.pool.nodes if name.startswith("worker")])]
+        print(f"  {worker.name}, at {worker.address}")
+        return worker
 
     def pause(self):
         time.sleep(self.random.uniform(1, 6))  # the length of an outage, or of the calm between two
@@ -135,7 +137,9 @@ class Soak:
             self.any_worker().name: ["startd", "starter"],
         }
         name = self.random.choice(list(daemons))
-        self.pool[name].sh(f"kill -9 $(pidof condor_{self.random.choice(daemons[name])})", check=False)
+        daemon = self.random.choice(daemons[name])
+        print(f"  the {daemon} of {name}")
+        self.pool[name].sh(f"kill -9 $(pidof condor_{daemon})", check=False)
 
     def fill_the_queues_volume(self):
         fill(self.pool["submit"])
