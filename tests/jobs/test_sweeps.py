@@ -139,14 +139,16 @@ def test_the_largest_sweep_is_queued_a_part_at_a_time_and_can_be_cancelled(site)
 
 
 @pytest.mark.daily
+@pytest.mark.timeout(1800)
 def test_a_sweep_that_is_queued_in_parts_runs_whole_and_is_retried_in_parts(site):
+    """Beside four other tests, two cores run only about two tasks a second."""
     desk = site.desk()
     job = desk.submit("--array", "1-620", "sh", "-c", "echo {}; [ -e mended ] || [ {} -le 100 ]")
-    assert "100 succeeded, 520 failed" in desk("wait", job, status=1).stdout
+    assert "100 succeeded, 520 failed" in desk("wait", job, status=1, timeout=900).stdout
     desk.write("mended", "")
     desk("retry", job)
     assert desk.jobs()[job]["tasks"]["failed"] == 0
-    assert desk("output", job, "--follow").stdout.split() == [str(number) for number in range(1, 621)]
+    assert desk("output", job, "--follow", timeout=900).stdout.split() == [str(number) for number in range(1, 621)]
     wait_for("the index", lambda: site.local.submit.sh("ls /var/lib/htcondor/*.sqlite", check=False))
     assert "620 succeeded" in desk("wait", job).stdout
 

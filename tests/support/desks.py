@@ -27,10 +27,10 @@ class Desk:
     def options(self):
         return {}
 
-    def __call__(self, *words, status=0, before=":", text=True, **options):
+    def __call__(self, *words, status=0, before=":", text=True, timeout=300, **options):
         options |= {} if {"input", "stdin"} & set(options) else {"stdin": subprocess.DEVNULL}
         line = self.words(*map(str, words), before=before)
-        done = subprocess.run(line, capture_output=True, text=text, timeout=300, **self.options() | options)
+        done = subprocess.run(line, capture_output=True, text=text, timeout=timeout, **self.options() | options)
         assert status in (None, done.returncode), f"{words} exited {done.returncode}:\n{done.stdout}\n{done.stderr}"
         return done
 
