@@ -11,7 +11,7 @@ from condorbox.rules.parsing import Address
 from entrypoint.condor.phrases import Phrase
 from entrypoint.network import broker_relay, head_link, own_address
 from entrypoint.recovery import deleted_pods, silent_nodes
-from entrypoint.scheduling import pace
+from entrypoint.scheduling import limits_file, pace
 from entrypoint.scheduling import workaround_late_timers as timers
 from entrypoint.settings import node
 from entrypoint.stopping import drain
@@ -25,6 +25,9 @@ from entrypoint.users import job_variables, owners, user_list
 
 def _on_any_node(this: node.Node, master: Master, logs: Logs) -> Iterator[Task]:
     yield "copying the logs", logs.follow
+    if this.limits_file:
+        follow = partial(limits_file.follow, Path(this.limits_file), master.reconfigure, is_head=this.role == "head")
+        yield "following the limits", follow
     if this.broker:
         relay = broker_relay.Relay(this.broker if this.head else Address("127.0.0.1", this.port), this.port)
         yield "relaying to the broker", relay.serve
@@ -49,13 +52,13 @@ def _on_submit(this: node.Node, master: Master, logs: Logs) -> Iterator[Task]:
     from entrypoint.network import client_port
     from entrypoint.parallel import claims, workaround_lone_nodes
     from entrypoint.recovery import cycle
-    from entrypoint.scheduling import new_jobs
+    from entrypoint.scheduling import new_jobs, turns
 
     yield "waking the schedd", partial(timers.wake, *timers.SCHEDD)
     yield "announcing new jobs", partial(new_jobs.announce, this.head or Address("127.0.0.1", this.port))
     yield "pacing the schedd", partial(pace.COUNTING.adjust, master.reconfigure)
     yield "recovering jobs", cycle.Cycle(this, logs, master.reconfigure).run
-    yield "reserving for parallel jobs", partial(claims.reserve, logs.alarm(Phrase.PARALLEL_JOB_WAITS))
+    yield "keeping turns", partial(turns.watch, logs.alarm(Phrase.PARALLEL_JOB_WAITS))
     yield "releasing parallel claims", partial(claims.release, logs.alarm(Phrase.PARALLEL_JOB_ENDED))
     logs.listen(Phrase.SHADOW_STARTED, lambda _: logs.hurry(), having="PARALLEL")
     yield "counting nodes", partial(workaround_lone_nodes.watch, logs.lines(Phrase.NODE_COUNT))
@@ -78,6 +81,9 @@ def _on_worker(this: node.Node, master: Master, logs: Logs) -> Iterator[Task]:
     guard = watch.Guard(Path(this.execute), list(map(Path, this.shared_dirs)), has_users=this.serves("submit"))
     yield "guarding the jobs", guard.run
     yield "clearing up after jobs", guard.sweep
+    if guard.machine:
+        yield "sharing the machine", guard.machine.follow
+        yield "waiting to retire", drain.stop_when_retired
     yield "waking the startd", partial(timers.wake_after, logs.alarm(Phrase.NEW_STATE), *timers.STARTD)
     stuck = partial(workaround_stuck_starters.watch, lambda: guard.jobs, guard.sweeper.slots)
     yield "watching our address", stuck

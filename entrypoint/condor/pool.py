@@ -53,6 +53,12 @@ def submit_masters() -> list[Ad]:
     return list(htcondor2.Collector().query(htcondor2.AdType.Master, "SubmitName =!= undefined"))
 
 
+def priorities() -> dict[str, float]:
+    """By user: what they have had lately, divided by their weight. The lowest goes first. A newcomer is missing."""
+    ads = htcondor2.Collector().query(htcondor2.AdType.Accounting, "IsAccountingGroup =!= true", ["Name", "Priority"])
+    return {ad["Name"].partition("@")[0]: ad["Priority"] for ad in ads if "Priority" in ad}
+
+
 def advertise(ads: list[Ad]) -> None:
     htcondor2.Collector().advertise(ads, "UPDATE_AD_GENERIC")
 
@@ -171,6 +177,7 @@ def emptied(all_slots: Iterable[Ad]) -> list[Ad]:
         slot["TotalSlotMemory"] = number(slot, "MemoryShare") or number(slot, "TotalSlotMemory")
         for resource in {*RESOURCES, *text(slot, "MachineResources").split()} - {"Swap"}:
             slot[resource] = number(slot, f"TotalSlot{resource}")
+        slot["GPUs"] = number(slot, "SharedMachineGPUs") or slot["GPUs"]  # with those that another worker has taken
         cards = [name for name in slot if name.startswith("GPUs_") and isinstance(slot[name], classad2.ClassAd)]
         # A draining or stopping slot says that it takes nothing, and leaves out the parts of its usual answer.
         slot["Requirements"] = expression(
@@ -179,6 +186,10 @@ def emptied(all_slots: Iterable[Ad]) -> list[Ad]:
         slot["Imagined"] = True  # so that it fits a parallel job that is deferred: see config.d/55-parallel.conf
         slot["AvailableGPUs"] = expression(f"{{{', '.join(cards)}}}")
     return whole
+
+
+def busy(all_slots: Iterable[Ad]) -> list[Ad]:
+    return [slot for slot in all_slots if not slot.get("PartitionableSlot") and slot["Activity"] != "Idle"]
 
 
 def fits(job: Ad, slot: Ad) -> bool:

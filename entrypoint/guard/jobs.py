@@ -37,6 +37,9 @@ class RunningJob:
     worker_memory: int
     disk: int
     lease: int  # in seconds, or 0 if it has none
+    cpus: int = 1
+    gpus: tuple[str, ...] = ()
+    machine: tuple[int, ...] = ()  # the CPUs, the MiB and the number of the workers that share one, if any do
 
 
 def text(path: Path, longest: int) -> str:
@@ -67,6 +70,11 @@ def _describe(starter: int, scratch: Path) -> RunningJob:
         worker_memory=int(slot.get("MemoryShare", slot["TotalMemory"])) * MIB,
         disk=int(slot["Disk"]) * 1024,
         lease=int(lease) if (lease := job.get("JobLeaseDuration", "")).isdigit() else 0,
+        cpus=int(float(slot["Cpus"])),
+        gpus=tuple(re.findall(r"[^, ]+", slot.get("AssignedGPUs", ""))),
+        machine=tuple(
+            int(slot[name]) for name in ("SharedMachineCpus", "SharedMachineMemory", "WorkersHere") if name in slot
+        ),
     )
 
 

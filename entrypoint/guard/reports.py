@@ -13,10 +13,26 @@ from entrypoint.system import paths
 REPEAT_SECONDS = 5  # for a startd that has started again
 
 
+class Pipe:
+    """To libexec/guard-reports."""
+
+    def __init__(self, name: str) -> None:
+        self.outgoing, self.sent, self.sent_at = hook.fifo(name, 0o640), "", 0.0
+        os.fchown(self.outgoing, -1, os.stat(paths.DAEMONS).st_gid if os.geteuid() == 0 else -1)
+
+    def is_due(self) -> bool:
+        return time.monotonic() > self.sent_at + REPEAT_SECONDS
+
+    def send(self, ad: str, *, to_the_head: bool = True) -> None:
+        """Unless it goes to the head at once, it does with the startd's next update."""
+        with suppress(BlockingIOError):  # the startd is away
+            os.write(self.outgoing, f"{ad}-{' update:true' * to_the_head}\n".encode())
+            self.sent, self.sent_at = ad, time.monotonic()
+
+
 class Reports:
     def __init__(self) -> None:
-        self.outgoing, self.sent, self.sent_at = hook.fifo("startd-reports", 0o640), "", 0.0
-        os.fchown(self.outgoing, -1, os.stat(paths.DAEMONS).st_gid if os.geteuid() == 0 else -1)
+        self.pipe = Pipe("startd-reports")
 
     def send(self, verdicts: Mapping[Verdict, int], problem: str | None) -> None:
         """Each verdict comes with its time, so that it is not taken for the next job's in that slot."""
@@ -24,8 +40,6 @@ class Reports:
         ad = (
             f"JobVerdicts = [{'; '.join(entries)}]\nWorkerTrouble = {json.dumps(problem) if problem else 'undefined'}\n"
         )
-        news = ad != self.sent and bool(self.sent or verdicts or problem)
-        if news or ((verdicts or problem) and time.monotonic() > self.sent_at + REPEAT_SECONDS):
-            with suppress(BlockingIOError):  # the startd is away
-                os.write(self.outgoing, f"{ad}- update:true\n".encode())
-                self.sent, self.sent_at = ad, time.monotonic()
+        news = ad != self.pipe.sent and bool(self.pipe.sent or verdicts or problem)
+        if news or ((verdicts or problem) and self.pipe.is_due()):
+            self.pipe.send(ad)

@@ -6,8 +6,20 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NoReturn
 
+from condorbox.rules import layout
 from condorbox.rules.messages import say
-from entrypoint.guard import hook, jobs, kills, leftovers, procfs, reports, usage, verdicts, workaround_failed_starts
+from entrypoint.guard import (
+    hook,
+    jobs,
+    kills,
+    leftovers,
+    machine,
+    procfs,
+    reports,
+    usage,
+    verdicts,
+    workaround_failed_starts,
+)
 from entrypoint.guard.gate import Gate
 from entrypoint.guard.gauges import Gauges, Reading
 from entrypoint.guard.jobs import RunningJob
@@ -24,6 +36,7 @@ GLANCE_SECONDS = 0.1  # how often to look for that growth, so as not to miss a s
 GROWING_SECONDS = 2  # for this long after a job has grown, even a little growth is worth a survey
 AFTERMATH_SECONDS = 10  # a job that fails this soon after a shortage may have failed of it
 DYING_SECONDS = 3
+CLOSED = Path(layout.CLOSED)
 Families = dict[RunningJob, list[Process]]
 
 
@@ -31,6 +44,7 @@ class Guard:
     def __init__(self, execute: Path, shared: Collection[Path], *, has_users: bool) -> None:
         self.execute, self.gauges = execute, Gauges(execute)
         self.calls, self.reports, self.sweeper = hook.Calls(), reports.Reports(), Sweeper(shared, has_users=has_users)
+        self.machine = machine.Machine() if machine.HERE.exists() else None
         self.jobs: list[RunningJob] = []
         self.held: dict[RunningJob, int] = {}  # the memory that each had at the last survey, or at most had
         self.meters: dict[RunningJob, Meter] = {}
@@ -94,6 +108,8 @@ class Guard:
         self.jobs = found
         if ended:
             self.leaving -= ended
+            if self.machine:
+                self.machine.release(ended)
             for job in ended.intersection(self.gates):
                 self.gates.pop(job).remove()
             for job in ended.intersection(self.meters):
@@ -219,11 +235,24 @@ class Guard:
             self._tell(job, is_last=True)
         if call.is_starting:
             if job and job not in self.meters:
+                if self._turns_away(job):
+                    hook.release(call)  # or it would outlive its starter
+                    return
                 self.meters[job] = Meter(job)
             self.sweeper.calls.put(call)
         elif not job or job in self.gates or (not self._is_stopped(job) and self._has_ended_by_itself(job, call)):
             self.leaving |= {job} if job else set()
             hook.release(call)
+
+    def _turns_away(self, job: RunningJob) -> bool:
+        """The startd may have taken a job just before it heard that it should not."""
+        if CLOSED.exists():
+            self._run_again(job, "since this worker takes no more")
+        elif self.machine and job.machine and not self.machine.admits(job):
+            self._run_again(job, "since a job on another worker of this machine has just taken its room")
+        else:
+            return False
+        return True
 
     def _is_stopped(self, job: RunningJob) -> bool:
         return any(verdict.job == job for verdict in self.passed)

@@ -1,7 +1,6 @@
-"""Get slots for a parallel job that waits, and give them back when none does. config.d/55-parallel.conf says how."""
+"""Give back the slots of parallel jobs when none waits. config.d/55-parallel.conf says how."""
 
 import signal
-import subprocess
 import threading
 import time
 from typing import NoReturn
@@ -11,15 +10,7 @@ from entrypoint.system import paths, processes
 
 WAITING = "JobUniverse == 11 && JobStatus == 1"
 FILE = paths.RUN / "release-claims.conf"
-RESERVATION = paths.RUN / "reservation.conf"
 SECONDS = 2  # for a claim to count as unused, and be released
-
-
-def reserve(job_waits: threading.Event) -> NoReturn:
-    while True:
-        job_waits.wait()
-        subprocess.run([paths.LIBEXEC / "run-module", "entrypoint.parallel.reservation"], check=True)
-        job_waits.clear()
 
 
 def release_unused() -> None:

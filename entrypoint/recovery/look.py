@@ -25,7 +25,10 @@ WATCHED = "(member(JobStatus, {2, 6, 7}) && JobUniverse != 7) || (JobStatus == 4
 COLUMNS = (
     *("ClusterId", "ProcId", "JobUniverse", "JobStatus"),
     *("RemoteHosts ?: RemoteHost", "PublicClaimIds ?: PublicClaimId", "LastRemoteHost", "LastPublicClaimId"),
-    *("WorkersLost", 'OwnLimits ?: (isString(ConcurrencyLimits) ? strcat(ConcurrencyLimits, ",") : "")'),
+    *(
+        "WorkersLost",
+        'OwnLimits ?: (isString(ConcurrencyLimits) && isUndefined(PoolLimits) ? strcat(ConcurrencyLimits, ",") : "")',
+    ),
     *("Unfinished", "time() > LastJobLeaseRenewal + JobLeaseDuration"),
 )
 LISTED = 'MyType == "DaemonMaster" || (MyType == "Machine" && SlotType != "Dynamic")'

@@ -58,6 +58,9 @@ class Settings:
     users_file: Path | None = setting("SUBMIT_USER_FILE", parsing.absolute_path, roles=("submit",))
     """On a submit node that starts as root: a file with that list. It wins, and [a change to
     it](operations.md#add-or-remove-a-user) needs no restart."""
+    limits_file: Path | None = setting("LIMITS_FILE", parsing.absolute_path, roles=("head", "submit"))
+    """On the head and the submit nodes: one file with [the pool's limits](lab.md#limits). A change to it needs no
+    restart."""
     shared_dirs: tuple[Path, ...] | None = setting(
         "SHARED_DIRS",
         parsing.folders,

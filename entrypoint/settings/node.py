@@ -40,6 +40,7 @@ class Node:
     users: list[str]
     departed: list[str]  # users that it once had
     variables: dict[str, str]  # its settings as they were given, if its users may change
+    limits_file: str | None
     submit_name: str
     drain_seconds: int
     history_seconds: int

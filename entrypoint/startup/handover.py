@@ -41,6 +41,7 @@ def to_supervisor(
         users=[user.name for user in people.users] if settings.serves("submit") else [],
         departed=departed,
         variables={name: container[name] for name in declarations.ALL if name in container and settings.users_file},
+        limits_file=str(settings.limits_file) if settings.limits_file else None,
         submit_name=settings.submit_name,
         drain_seconds=settings.drain_seconds,
         history_seconds=settings.history_seconds,

@@ -1,10 +1,14 @@
 """Stop a node. A worker first takes no new jobs, and gives its running ones time to finish."""
 
+import os
 import signal
+import threading
 import time
 from contextlib import AbstractContextManager, nullcontext, suppress
 from pathlib import Path
+from typing import NoReturn
 
+from condorbox.rules import layout
 from condorbox.rules.messages import say
 from entrypoint.condor import tools
 from entrypoint.settings import node
@@ -22,6 +26,16 @@ def stop_before(allocation_end: int, drain_seconds: int) -> None:
     signal.setitimer(
         signal.ITIMER_REAL, min(2**31, max(1, allocation_end - time.time() - drain_seconds - ALLOCATION_MARGIN))
     )
+
+
+def stop_when_retired() -> NoReturn:
+    """`condorbox up` closes a worker that it has replaced, and leaves it to finish its jobs."""
+    while True:
+        time.sleep(1)
+        if os.path.exists(layout.RETIRED) and not any(processes.find("condor_starter")):
+            say("this worker has been replaced, and its last job has ended")
+            os.kill(os.getpid(), signal.SIGTERM)
+            threading.Event().wait()
 
 
 def stop(this: node.Node, master: Master, request: int) -> None:

@@ -15,7 +15,7 @@ REASON = (
     f"The job keeps taking its worker down: {HELD} went down while it ran, the last {HELD - SUSPECTED} with no other "
     "such job on them. It may need more memory or disk than it requests. Fix that, then condor_release"
 )
-ALONE = 'strcat(OwnLimits, "suspect.on_", replaceall("[^0-9A-Za-z]", TARGET.Machine, "_"))'
+ALONE = 'strcat(OwnLimits, "suspect.on_", replaceall("[^0-9A-Za-z]", TARGET.Machine, "_"), ",", PoolLimits ?: "")'
 
 
 def suspects(view: View) -> set[str]:

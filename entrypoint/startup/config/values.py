@@ -9,9 +9,10 @@ from condorbox.rules import images, parsing
 from condorbox.rules.messages import Problem
 from entrypoint.condor import tools
 from entrypoint.profiles import official
+from entrypoint.scheduling import limits_file
 from entrypoint.security import clients
 from entrypoint.security.credentials import METHODS
-from entrypoint.settings import environment, quoting, setting
+from entrypoint.settings import environment, quoting, setting, user_limits
 from entrypoint.settings.declarations import Settings
 from entrypoint.startup.accounts import Accounts
 from entrypoint.startup.config import user_files
@@ -48,6 +49,8 @@ def write(settings: Settings, people: Accounts, homes_id: str | None) -> None:
         }
     )
     name_users(people, ())
+    if settings.limits_file:
+        limits_file.configure(user_limits.read(settings.limits_file))
     if settings.role == "submit":
         clients.apply_revocations()
     if settings.ccb and settings.role == "head":

@@ -14,10 +14,16 @@ STATE = "/var/lib/htcondor"
 HOMES = f"{STATE}/home"
 # A submit node mounts its state volume here too, to reach the old homes that a mount on HOMES hides.
 STATE_VOLUME = f"{STATE}-volume"
+LIMITS_IN_FORCE = f"{STATE}/run/limits.json"  # a copy of LIMITS_FILE, once the daemons have it
+# With this file, which a start removes, a worker starts no job. With the next too, it stops when its last has ended.
+CLOSED, RETIRED = f"{STATE}/run/config.d/closed.conf", f"{STATE}/run/retired"
+# A volume on which the workers of one `condorbox up` tell each other what their jobs have.
+MACHINE = f"{STATE}-machine"
+WORKERS_HERE = "etc/condor/workers-here.conf"  # see config.d/51-one-machine.conf
 
 # A node writes to these, or reads secrets and config from them, so no shared folder may overlap one.
 RESERVED = (
-    *(RUNTIME, STATE, STATE_VOLUME, INJECTED, "/run/secrets", "/root/secrets", "/root/config"),
+    *(RUNTIME, STATE, STATE_VOLUME, MACHINE, INJECTED, "/run/secrets", "/root/secrets", "/root/config"),
     *("/etc", "/usr/local/bin", "/proc", "/sys", "/dev/pts"),
 )
 

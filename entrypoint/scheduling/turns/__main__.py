@@ -1,0 +1,50 @@
+"""While jobs wait: look at the queue and the pool, and write the rules that config.d/62-turns.conf reads."""
+
+import signal
+import time
+from collections.abc import Collection, Iterable
+
+from entrypoint.condor import caps, pool
+from entrypoint.scheduling.turns import batch_jobs, line, room
+from entrypoint.scheduling.turns.parallel_jobs import ParallelJobs
+from entrypoint.settings import user_limits
+from entrypoint.system import files, paths, processes
+
+FILE = paths.RUN / "turns.conf"
+PERIOD = 1.5
+
+
+def _apply(waiting: Collection[str], rules: Iterable[str]) -> None:
+    macros = {"WAITING": ",".join(sorted(waiting)), "UNRESERVED": " && ".join(filter(None, rules))}
+    text = "".join(f"CONDORBOX_{name} = {value}\n" for name, value in macros.items() if value)
+    if text != (FILE.read_text() if FILE.exists() else ""):
+        files.replace_text(FILE, text)
+        processes.send(signal.SIGHUP, "condor_schedd")
+
+
+def main() -> None:
+    parallel, turns, kept = ParallelJobs(), list[line.Turn](), dict[room.Place, room.Amounts]()
+    try:
+        while True:
+            started, workers, limits = time.monotonic(), room.Workers(pool.slots()), user_limits.current()
+            if not (jobs := line.waiting(workers)):
+                return
+            turns = line.turns(jobs, workers, limits, pool.priorities(), turns)
+            parallel_jobs = [job for job in jobs if job.is_parallel]
+            rule = room.spared(parallel.look(parallel_jobs, turns, workers, limits))
+            if not rule:
+                found, rule = batch_jobs.reservation(turns, workers, limits, kept)
+                kept = dict(found)
+            waiting = {turn.job.user for turn in turns if turn.may_start}
+            is_alone = len(waiting | set(map(caps.user_of, workers.busy))) < 2  # which needs no reconfig
+            _apply(() if is_alone else waiting, [rule, *batch_jobs.within_caps(turns, limits)])
+            pause = max(PERIOD, 15 * (time.monotonic() - started))
+            parallel.defer_the_rest(parallel_jobs)
+            time.sleep(pause)
+    except pool.Unavailable:
+        time.sleep(PERIOD)  # the head or the schedd is away. We are called again while jobs wait
+    finally:
+        _apply((), ())
+
+
+main()
