@@ -79,9 +79,9 @@ def clusters(constraint: str, attributes: Iterable[str]) -> list[Ad]:
     return list(htcondor2.Schedd().query(only, ["ClusterId", *attributes], opts=htcondor2.QueryOpt.IncludeClusterAd))
 
 
-def as_text(constraint: str, attributes: Iterable[str]) -> Iterator[str]:
+def as_text(constraint: str, attributes: Iterable[str], limit: int = -1) -> Iterator[str]:
     """This node's jobs, and the ads that the jobs of one submit share, as the history would have them."""
-    ads = htcondor2.Schedd().query(constraint, list(attributes), opts=htcondor2.QueryOpt.IncludeClusterAd)
+    ads = htcondor2.Schedd().query(constraint, list(attributes), limit=limit, opts=htcondor2.QueryOpt.IncludeClusterAd)
     for ad in ads:
         try:
             yield ad.printOld()

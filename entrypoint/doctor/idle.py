@@ -11,7 +11,7 @@ from entrypoint.doctor.workers import Worker, why_closed
 
 # What this reads of a job, beside what the job's requirements and the workers' refer to.
 ATTRIBUTES = (
-    *("Requirements", "MinHosts", "Scheduler", "SharedDir", "SharedOwner", *groups.IMAGE_ATTRIBUTES),
+    *("Owner", "Requirements", "MinHosts", "Scheduler", "SharedDir", "SharedOwner", *groups.IMAGE_ATTRIBUTES),
     *(f"Request{resource}" for resource in pool.RESOURCES),
 )
 # For the clauses that condor_submit adds.
@@ -96,14 +96,17 @@ def _no_image(job: Ad, workers: Sequence[Worker]) -> str | None:
     if not (name := groups.named_image(job)) or any(groups.has_image(worker.slot, job) for worker in workers):
         return None
     have = ", ".join(sorted({pool.text(worker.slot, "OS_Image") or "an unnamed one" for worker in workers}))
-    return f"asks for the image {name}, but the workers have: {have}. Name one of those, or add a worker on that image"
+    fix = "add a worker on that image"
+    if up := pool.knob("CONDORBOX_POOL_NAME"):
+        fix = f"on the pool's machine run: condorbox image add {name.removeprefix('docker://')} --name {up}"
+    return f"asks for the image {name}, but the workers have: {have}. Name one of those, or {fix}"
 
 
 def _unshared(job: Ad, workers: Sequence[Worker]) -> str | None:
     folder, owner = job.get("SharedDir"), job.get("SharedOwner")
     sharing = [worker.slot for worker in workers if folder in worker.slot.get("SharedDirs", "").split(",")]
     if folder and not sharing:
-        return f"is from {folder}, which no worker shares. Use condorbox up --share, or mount it and set SHARED_DIRS"
+        return f"is from {folder}, which no worker shares. Use condorbox share add, or mount it and set SHARED_DIRS"
     if folder and not any(owner in slot.get("SharedOwners", "").split(",") for slot in sharing):
         return (
             f"runs as {owner}, but no worker that shares {folder} has that account. Give them the submit node's "

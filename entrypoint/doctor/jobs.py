@@ -9,7 +9,7 @@ from functools import cached_property
 
 from entrypoint.condor import groups, pool
 from entrypoint.condor.pool import Ad
-from entrypoint.doctor import held, idle
+from entrypoint.doctor import held, idle, turn
 from entrypoint.doctor.workers import Worker, to_come
 
 MOST_LINES = 20
@@ -33,13 +33,17 @@ class Queue:
         chosen = {"ClusterId": cluster} | ({"ProcId": process} if process else {})
         constraint = " && ".join(f"{name} == {int(number)}" for name, number in chosen.items())
         kinds = self._kinds(constraint, [*chosen, *self._matched_on(), *held.ATTRIBUTES, "DeferralTime"])
-        judged = [(kind, self._state(kind), self._trouble(kind)) for kind in kinds]
-        yield from ((line, True) for line in _summary((kind, trouble) for kind, _, trouble in judged if trouble))
-        yield from ((line, False) for line in _summary((kind, state) for kind, state, bad in judged if not bad))
+        judged = [(kind, self._trouble(kind)) for kind in kinds]
+        yield from ((line, True) for line in _summary((kind, trouble) for kind, trouble in judged if trouble))
+        yield from ((line, False) for line in _summary((kind, self._state(kind)) for kind, bad in judged if not bad))
 
     @cached_property
     def _sizes(self) -> set[tuple[int, ...]]:
         return {worker.size for worker in self.workers}
+
+    @cached_property
+    def _turns(self) -> turn.Turns:
+        return turn.Turns(self.schedd, self.workers)
 
     def _matched_on(self) -> set[str]:
         slots = [*(worker.slot for worker in self.workers), *(offer.slot for offer in self.offers)]
@@ -53,6 +57,8 @@ class Queue:
             return None if job.get("HoldReasonCode") == held.SPOOLING else held.why(job)
         if job["JobStatus"] != pool.IDLE or job["JobUniverse"] not in FOR_A_WORKER:
             return None
+        if over := turn.over_the_cap(job):
+            return over
         coming = list(to_come(self.offers, job))
         if not (sizes := self._sizes | {worker.size for worker in coming}):
             return None
@@ -68,7 +74,7 @@ class Queue:
             return f"waits for its deferral_time, which is in {wait} s"
         if job["JobUniverse"] not in FOR_A_WORKER:
             return "waits its turn on the submit node"
-        return "fits a worker, and waits its turn behind other jobs" if self.workers else "waits for a first worker"
+        return self._turns.behind(job) if self.workers else "waits for a first worker"
 
 
 def _summary(judged: Iterable[tuple[Ad, str]]) -> Iterator[str]:

@@ -29,9 +29,9 @@ def _leaving(slot: Ad) -> str:
 
 
 def read() -> list[Worker]:
-    """One for each slot that is not part of another."""
+    """One for each slot that is not part of another. A worker that `up` has replaced is left out."""
     workers = []
-    for slot in pool.slots('SlotType =!= "Dynamic"'):
+    for slot in pool.slots('SlotType =!= "Dynamic" && Closed =!= true'):
         (empty,) = pool.emptied([slot])
         trouble = pool.text(slot, "WorkerTrouble")
         if trouble and slot.get("START") is False:

@@ -34,8 +34,9 @@ def _answers(question: Question, data: Iterator[bytes] | None = None) -> Iterato
             yield from submitting.retry(job, needs)
         case model.ListTasks(job):
             yield from finding.describe(job)
-        case model.ListJobs(since, all_users):
-            yield from ledger.jobs(None if all_users else folder.user(), since)
+        case model.ListJobs(since, all_users, with_reasons):
+            yield from (listed := ledger.jobs(None if all_users else folder.user(), since))
+            yield from finding.reasons(listed) if with_reasons else ()
         case model.ListUsage(since):
             yield from ledger.usage(since)
         case model.ListUsers(since):

@@ -7,7 +7,7 @@ from contextlib import suppress
 from functools import cache
 
 from condorbox.jobs import views
-from condorbox.jobs.model import TROUBLED, WAITING, Answer, Failure, Job, Requested, Task
+from condorbox.jobs.model import TROUBLED, WAITING, Answer, Failure, Job, Requested, Task, Waiting
 from condorbox.rules.messages import Problem
 from entrypoint.condor import groups, pool
 from entrypoint.doctor import jobs, workers
@@ -15,7 +15,7 @@ from entrypoint.jobs import folder
 from entrypoint.jobs.listing import ledger, records
 from entrypoint.jobs.listing.records import Attempt
 
-MOST_FAILURES, LAST_LINES, LONGEST_LINE = 10, 5, 200
+MOST_REASONS, MOST_FAILURES, LAST_LINES, LONGEST_LINE = 3, 10, 5, 200
 
 
 def find(job: str) -> tuple[Job, list[Attempt]]:
@@ -46,6 +46,13 @@ def why_it_waits(attempt: Attempt) -> str:
             return f"it {line.split(' ', 2)[2]}"
         return "it waits its turn behind the other tasks of its sweep"
     return "the head does not answer, so no job can start"
+
+
+def reasons(listed: Sequence[Job]) -> Iterator[Waiting]:
+    """For the first few of the caller's own jobs that have a task waiting."""
+    for job in [each for each in listed if each.count(WAITING) and each.user == folder.user()][:MOST_REASONS]:
+        for task in ledger.first_waiting(int(job.id)):
+            yield Waiting(job.id, why_it_waits(task))
 
 
 def _last_lines(path: str) -> list[str]:

@@ -4,19 +4,18 @@ import json
 from pathlib import Path
 
 from condorbox.jobs import values
-from condorbox.rules import layout, limits, parsing
-from condorbox.rules.limits import Limits, UserLimit
+from condorbox.rules import layout, parsing
+from condorbox.rules.limits import PARSERS, Limits, UserLimit
 from condorbox.rules.messages import Problem
 
 IN_FORCE = Path(layout.LIMITS_IN_FORCE)
-PARSERS = {"cpus": limits.cap, "gpus": limits.cap, "weight": limits.weight}
 EXAMPLE = '{"maxTime": "12h", "users": {"alice": {"cpus": 4, "gpus": 1, "weight": 2}}}'
 
 
 def _user(file: Path, name: str, given: dict[str, object]) -> UserLimit:
     parsing.named(f"a user in {file}", name, parsing.account)
     named = {key: str(value) for key, value in given.items() if value is not None}
-    return UserLimit(**{k: parsing.named(f"{name}'s {k} in {file}", v, PARSERS[k]) for k, v in named.items()})  # type: ignore[arg-type]
+    return UserLimit(**{k: parsing.named(f"{name}'s {k} in {file}", v, PARSERS[k]) for k, v in named.items()})
 
 
 def read(file: Path) -> Limits:

@@ -119,6 +119,14 @@ def is_active(job: int) -> bool:
     return pool.has_job(f"{_with_its_retries(job)} && member(JobStatus, {{1, 2}}) && TerminationPending =!= true")
 
 
+def first_waiting(job: int) -> list[Attempt]:
+    """At most one."""
+    ads = pool.as_text(
+        f"{_with_its_retries(job)} && JobStatus == {pool.IDLE} && ProcId >= 0", records.ATTRIBUTES, limit=1
+    )
+    return [records.attempt(records.Ad(ad), has_left=False) for ad in ads]
+
+
 def _resolved(table: sqlite3.Connection, number: int) -> dict[str, Any] | None:
     """The job that has HTCondor's cluster of this number, and its owner, whose retries alone count."""
     by_number = "SELECT job, user FROM attempts WHERE cluster = ? ORDER BY queued DESC LIMIT 1"

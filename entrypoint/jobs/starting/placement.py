@@ -11,10 +11,11 @@ from condorbox.jobs.model import Submit
 from condorbox.rules.messages import Problem
 from entrypoint.condor import groups, pool
 from entrypoint.condor.pool import Ad
-from entrypoint.doctor import idle, workers
+from entrypoint.doctor import idle, turn, workers
 from entrypoint.doctor.workers import Worker
 from entrypoint.jobs import folder
 from entrypoint.jobs.starting import sandbox
+from entrypoint.settings import user_limits
 from entrypoint.settings.node import Node
 from entrypoint.system import paths
 
@@ -106,9 +107,17 @@ def _anywhere(here: Path, this: Node) -> Place:
     return place._replace(inputs=sandbox.inputs(here), seen=())
 
 
+def _check_limits(job: Ad, asked: Submit) -> None:
+    if over := turn.over_the_cap(job):
+        raise Problem(f"this job {over}")
+    if (longest := user_limits.current().max_time) and (asked.needs.time or 0) > longest:
+        raise Problem(f"--time is more than the pool's longest run time, {views.duration(longest)}. Ask for less")
+
+
 def choose(asked: Submit, this: Node) -> Place:
     """A job stays with the homes, unless that would keep it from a worker that it can be sent to."""
     here, job = Path(asked.caller.folder), _imagined(asked, this)
+    _check_limits(job, asked)
     known = _workers(job)
     if misfit := _misfit(job, asked, known) if known else None:
         if not this.listen_port:

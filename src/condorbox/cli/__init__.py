@@ -16,6 +16,7 @@ COMMANDS = {
     "To look after a pool": _here(
         up="pool:start", down="pool:down", doctor="daily:diagnose", logs="daily:show_logs", demo="pool:run_demo"
     ),
+    "To share it with a lab": _here(user="lab:user", share="lab:share", image="lab:image"),
     "To let in laptops and other machines": _here(
         client="access:client", revoke="access:revoke", invite="access:invite", join="pool:join"
     ),

@@ -19,7 +19,7 @@ from condorbox.rules.messages import PREFIX
 @flags.user
 @click.option("--lifetime", metavar="TIME", default="30d", show_default=True, help="Such as 12h, and at most 365d.")
 @flags.address
-def client(folder: Path, name: str, user: str | None, lifetime: str, address: str | None) -> None:
+def client(folder: Path, name: str | None, user: str | None, lifetime: str, address: str | None) -> None:
     """Write a config and a user's token to DIR, with which PyPI's htcondor submits from outside."""
     pool = Pool(Engine(), name)
     where, user = access.address(pool, address), user_of(pool, user)
@@ -33,7 +33,7 @@ def client(folder: Path, name: str, user: str | None, lifetime: str, address: st
 @click.command()
 @click.argument("user")
 @flags.name
-def revoke(user: str, name: str) -> None:
+def revoke(user: str, name: str | None) -> None:
     """Refuse all the tokens that USER has had so far. Their jobs stay."""
     pool = Pool(Engine(), name)
     click.echo(access.tell(pool, pool.submit_node, "revoke", user).removeprefix(PREFIX), nl=False)
@@ -43,7 +43,7 @@ def revoke(user: str, name: str) -> None:
 @flags.folder
 @flags.name
 @flags.address
-def invite(folder: Path, name: str, address: str | None) -> None:
+def invite(folder: Path, name: str | None, address: str | None) -> None:
     """Write to DIR all that another machine needs to add workers, and no more."""
     pool = Pool(Engine(), name)
     where = access.address(pool, address)

@@ -19,7 +19,7 @@ from condorbox.rules.messages import plain
 @flags.name
 @click.option("--json", "as_json", is_flag=True, help="Print it as one line of JSON.")
 @click.option("--watch", is_flag=True, help="Keep it up to date until interrupted.")
-def show_status(name: str, as_json: bool, watch: bool) -> None:
+def show_status(name: str | None, as_json: bool, watch: bool) -> None:
     """Show what the workers are doing, each user's jobs, and why any cannot start."""
     pool = Pool(Engine(), name)
     if watch:
@@ -33,7 +33,7 @@ def show_status(name: str, as_json: bool, watch: bool) -> None:
 @flags.name
 @flags.user
 @click.argument("words", metavar="[COMMAND]...", nargs=-1)
-def shell(name: str, user: str | None, words: tuple[str, ...]) -> None:
+def shell(name: str | None, user: str | None, words: tuple[str, ...]) -> None:
     """Open a shell, or run COMMAND, on the submit node. It starts in this folder if that is shared."""
     pool = Pool(Engine(), name)
     chosen, terminal = pool.options(), sys.stdin.isatty() and sys.stdout.isatty()
@@ -50,7 +50,7 @@ def shell(name: str, user: str | None, words: tuple[str, ...]) -> None:
 @flags.name
 @click.argument("node", required=False)
 @click.option("--follow", "-f", is_flag=True, help="Go on until interrupted.")
-def show_logs(name: str, node: str | None, follow: bool) -> None:
+def show_logs(name: str | None, node: str | None, follow: bool) -> None:
     """Show the logs of all nodes, or of NODE: head, submit, worker or worker-1."""
     with suppress(KeyboardInterrupt):
         for line in logs.lines(Pool(Engine(), name), node, follow=follow):
@@ -60,7 +60,7 @@ def show_logs(name: str, node: str | None, follow: bool) -> None:
 @click.command("doctor")
 @flags.name
 @click.argument("job", required=False)
-def diagnose(name: str, job: str | None) -> None:
+def diagnose(name: str | None, job: str | None) -> None:
     """Find what is wrong with a pool, or why one JOB waits, and say how to fix it."""
     pool, healthy = Pool(Engine(), name), True
     for report in doctor.examine(pool) if job is None else [doctor.explain(pool, job)]:

@@ -21,14 +21,23 @@ version = click.version_option(
 base_image, runtime_image = partial(names.image, "--base"), partial(names.image, "--runtime")
 base = option("--base", "IMAGE", base_image, "Any local or pullable Linux image.  [default: a small Debian]")
 runtime = option("--runtime", "IMAGE", runtime_image, "Take the runtime from an init image built earlier.")
-debian = click.option(
+_debian = partial(
+    click.option,
     "--debian-from",
     type=click.Choice(["auto", "registry", "mirror"], case_sensitive=False),
     default="auto",
     envvar="CONDORBOX_DEBIAN_FROM",
     help="Pull Debian, or bootstrap it from this host's mirror.  [default: the first that works]",
 )
-name = option("--name", "POOL", names.pool, default=DEFAULT_POOL, show_default=True)
+debian, hidden_debian = _debian(), _debian(hidden=True)
+name = option(
+    "--name",
+    "POOL",
+    names.pool,
+    f"[default: $CONDORBOX_POOL, the only pool, or {DEFAULT_POOL}]",
+    envvar="CONDORBOX_POOL",
+)
+yes = click.option("--yes", "-y", is_flag=True, help="Do not ask.")
 folder = click.argument("folder", metavar="DIR", type=click.Path(path_type=Path))
 user = click.option("--user", metavar="NAME", help="[default: your own account]")
 address = click.option(
@@ -63,8 +72,6 @@ def user_of(pool: Pool, user: str | None) -> str:
     if own := user or caller.among(chosen.user):
         return own
     if caller.uid() and chosen.user_names() != ["user1"]:
-        everyone = " ".join(f"--user {each}" for each in (*chosen.user, caller.identity(chosen.share)))
-        raise Problem(
-            f"you have no account in pool {pool.name}. To add one: condorbox up{name_flag(pool.name)} {everyone}"
-        )
+        command = f"condorbox user add {caller.identity(chosen.share)}{name_flag(pool.name)}"
+        raise Problem(f"you have no account in pool {pool.name}. To add one: {command}")
     return chosen.user_names()[0]

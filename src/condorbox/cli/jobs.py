@@ -1,7 +1,6 @@
 """How the job commands reach a pool on this machine. condorbox/jobs has the commands themselves."""
 
 import os
-import shlex
 from functools import partial
 from pathlib import Path
 
@@ -10,9 +9,9 @@ from condorbox.engine import Engine, explained
 from condorbox.jobs.caller import capture, current_folder, for_another
 from condorbox.jobs.model import Caller
 from condorbox.jobs.session import Session
-from condorbox.pool import caller, queue
+from condorbox.pool import caller, resuming
 from condorbox.pool.options import Options
-from condorbox.pool.pool import DEFAULT_POOL, Pool, name_flag
+from condorbox.pool.pool import Pool, name_flag
 from condorbox.rules.messages import Problem
 
 
@@ -27,17 +26,17 @@ def _inside(chosen: Options, path: str) -> str | None:
 def _caller(pool: Pool, is_own_account: bool, program: str) -> Caller:
     chosen, here = pool.options(), Path(current_folder())
     if not (folder := chosen.inside(here)):
-        shares = " ".join(f"--share {shlex.quote(str(each))}" for each in (*chosen.share, here))
-        raise Problem(f"the pool cannot see {here}. To share it: condorbox up{name_flag(pool.name)} {shares}")
+        raise Problem(f"the pool cannot see {here}. To share it: condorbox share add .{name_flag(pool.name)}")
     found = capture(folder, program, os.environ, partial(_inside, chosen), {})
     return found if is_own_account else for_another(found)
 
 
 def connect(name: str | None, user: str | None) -> Session:
     with explained():
-        pool = Pool(Engine(), name or DEFAULT_POOL)
+        pool = Pool(Engine(), name)
+        resuming.await_submit_node(pool)
         pool.nodes()  # it says so if none is up
         account = user_of(pool, user)
         is_own = user is None or user == caller.among(pool.options().user)
     flags = name_flag(pool.name) + (f" --user {user}" if user else "")
-    return Session(partial(queue.ask, pool, account), partial(_caller, pool, is_own), flags)
+    return Session(partial(resuming.ask, pool, account), partial(_caller, pool, is_own), flags)

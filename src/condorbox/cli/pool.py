@@ -1,21 +1,22 @@
 """The commands that start, change and stop a pool."""
 
 import sys
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 import click
 
-from condorbox.cli import flags
+from condorbox.cli import changing, flags
 from condorbox.console import note
 from condorbox.engine import Engine
 from condorbox.images import build
 from condorbox.jobs.program import option
-from condorbox.pool import demo, invitation, options, up
+from condorbox.pool import demo, invitation, options, plan, up
 from condorbox.pool.plan import POOL_IMAGES
-from condorbox.pool.pool import Pool, name_flag
-from condorbox.pool.rollout import Rollout
+from condorbox.pool.pool import DEFAULT_POOL, Pool, is_draining, name_flag
+from condorbox.pool.rollout import Manner, Rollout
 from condorbox.reports import dashboard, deletion, status
 from condorbox.rules.messages import Problem, plain
 
@@ -27,7 +28,9 @@ def _named(given: dict[str, Any]) -> dict[str, Any]:
 
 
 def _show_totals(pool: Pool) -> None:
-    hosts = set(map(pool.hostname, pool.nodes()))
+    changing.show_draining(pool)
+    seats = plan.worker_seats(pool.options())  # workers on other images share what those on the base have
+    hosts = {pool.hostname(node) for node in pool.nodes() if not is_draining(node) and not seats.get(pool.seat(node))}
     own = [slot for slot in status.slots(pool) or () if slot["worker"] in hosts]
     click.echo(dashboard.totals(own, pool.engine.machine))
 
@@ -39,13 +42,19 @@ def _show_totals(pool: Pool) -> None:
 @option("--metrics", "[ADDRESS:]PORT", options.endpoint, "Publish Prometheus metrics, by default on 127.0.0.1.")
 @option("--listen", "[ADDRESS:]PORT", listen, "Open the client port, by default on 127.0.0.1.")
 @click.option("--no-listen", is_flag=True, help="Close that port.")
+@option("--max-time", "TIME", options.max_time, "The longest that any job may run, such as 48h, or none.")
 @click.option("--new-secret", is_flag=True, help="Restart every node, and refuse all invitations and tokens so far.")
 @click.option("--internal/--no-internal", default=None, help="Cut the pool off from every other network.")
 @click.option("--reset", is_flag=True, help="Forget the options given before.")
-def start(name: str, reset: bool, debian_from: str, no_listen: bool, new_secret: bool, **given: Any) -> None:
+@changing.with_a_manner
+def start(name: str | None, manner: Manner, reset: bool, debian_from: str, **given: Any) -> None:
     """Start a pool on this machine's Docker or Podman, or change one. It keeps the options that you do not name."""
-    pool, named = Pool(Engine(), name), _named(given) | ({"listen": None} if no_listen else {})
-    chosen = up.run(pool, named, reset=reset, debian_from=debian_from, new_secret=new_secret)
+    pool, manner = Pool(Engine(), name), replace(manner, new_secret=given.pop("new_secret"))
+    lifted = {"listen": given.pop("no_listen"), "max_time": given["max_time"] == 0}
+    named = _named(given) | {flag: None for flag, is_lifted in lifted.items() if is_lifted}
+    chosen, name = up.run(pool, named, manner, reset=reset, debian_from=debian_from), pool.name
+    if manner.dry_run:
+        return
     _show_totals(pool)
     if chosen.share:
         click.echo(f"Shared with {', '.join(chosen.user_names())}: {', '.join(map(str, chosen.share))}")
@@ -61,27 +70,35 @@ def start(name: str, reset: bool, debian_from: str, no_listen: bool, new_secret:
 @flags.folder
 @option("--base", "IMAGE", flags.base_image, "[default: the pool's]")
 @flags.for_workers
-def join(folder: Path, name: str, debian_from: str, **given: Any) -> None:
+@changing.with_a_manner
+def join(folder: Path, name: str | None, manner: Manner, debian_from: str, **given: Any) -> None:
     """Start workers on this machine for the pool whose invitation is in DIR, or change them."""
     invited = invitation.read(folder)
     pool = Pool(Engine(), name)
-    up.join(pool, invited, _named(given), debian_from=debian_from)
-    _show_totals(pool)
-    click.echo(f"They have joined the pool at {invited.address}. To leave it: condorbox down{name_flag(name)}")
+    if not name and not pool.options().joined:
+        pool = Pool(pool.engine, DEFAULT_POOL)
+    up.join(pool, invited, _named(given), manner, debian_from=debian_from)
+    if not manner.dry_run:
+        _show_totals(pool)
+        click.echo(f"They have joined the pool at {invited.address}. To leave it: condorbox down{name_flag(pool.name)}")
 
 
 @click.command()
 @flags.name
 @click.option("--delete", "--volumes", "-v", is_flag=True, help="Also delete the job queue, the homes and the options.")
-@click.option("--yes", "-y", is_flag=True, help="Do not ask before deleting.")
-def down(name: str, delete: bool, yes: bool) -> None:
+@flags.yes
+def down(name: str | None, delete: bool, yes: bool) -> None:
     """Stop a pool, or leave one. Its queue, homes and options stay for the next `up`, as do shared folders."""
     pool = Pool(Engine(), name)
-    joined = pool.options().joined
-    if delete and not yes and sys.stdin.isatty() and (doomed := deletion.losses(pool)):
+    if delete and not name and pool.name != DEFAULT_POOL:
+        raise Problem(f"--delete needs the pool's name. To delete {pool.name}, add --name {pool.name}")
+    name, joined, asks = pool.name, pool.options().joined, not yes and sys.stdin.isatty()
+    if asks and delete and (doomed := deletion.losses(pool)):
         note("\n  ".join([f"This deletes pool {name} for good, with:", *map(plain, doomed)]))
-        if not click.confirm("Delete it?", err=True):
-            raise Problem(f"nothing was changed. To stop the pool and keep all that: condorbox down{name_flag(name)}")
+        keep = f". To stop the pool and keep all that: condorbox down{name_flag(name)}"
+        changing.confirm("Delete it?", yes=False, otherwise=keep)
+    elif asks and (running := deletion.running_jobs(pool)):
+        changing.confirm(f"This interrupts {running}, which will start over. Go on?", yes=False)
     if not Rollout(pool).down(delete=delete):
         click.echo(f"No pool named {name} is up.")
     elif joined:

@@ -192,6 +192,12 @@ class Containers(Connection):
         self._api.stop(name, patience)
         self._api.remove_container(name, v=not keep_volumes)
 
+    def rename(self, container: str, name: str) -> None:
+        self._api.rename(container, name)
+
+    def never_restart(self, container: str) -> None:
+        self._api.update_container(container, restart_policy=cast(Any, {"Name": "no"}))
+
     def networks(self, label: str) -> list[str]:
         return [network["Name"] for network in self._api.networks(filters={"label": label})]
 

@@ -10,6 +10,7 @@ from condorbox.images.templates import render
 
 ROLES = ("init", "head", "submit", "worker-gpu", "mini")
 DEBIAN = f"debian:{VERSIONS['suite']}-slim"
+BASE_NAME_LABEL, BASE_ID_LABEL = "org.opencontainers.image.base.name", "org.condorbox.base-id"
 HTCONDOR_LABEL = "org.condorbox.htcondor"
 LIBRARY = "root/opt/htcondor/lib/python3/dist-packages"
 
@@ -68,14 +69,14 @@ def role(
         base=base,
         base_name=base_name,
         own=own,
-        labels=_labels(name, htcondor, base_name, base_digest),
+        labels=_labels(name, htcondor, base_name, base_digest, base),
     )
     files = tree(IMAGES / "rootfs", "rootfs") | tree(IMAGES / name / "rootfs", "own") | dict(own.files if own else {})
     # A new volume takes the mode of the folder that it covers, and so suits any uid.
     return Recipe(dockerfile, files, ("rootfs/var/lib/htcondor",), own.links if own else {})
 
 
-def _labels(name: str, htcondor: str, base_name: str, base_digest: str) -> Mapping[str, str]:
+def _labels(name: str, htcondor: str, base_name: str, base_digest: str, base_id: str) -> Mapping[str, str]:
     # Those that we have no value for are emptied, or the base's would pass for ours.
     unknown = ("authors", "created", "documentation", "ref.name", "revision", "source", "url")
     oci = dict.fromkeys(unknown, "") | {
@@ -86,4 +87,5 @@ def _labels(name: str, htcondor: str, base_name: str, base_digest: str) -> Mappi
         "base.name": base_name,
         "base.digest": base_digest,
     }
-    return {f"org.opencontainers.image.{key}": oci[key] for key in sorted(oci)} | {HTCONDOR_LABEL: htcondor}
+    ours = {HTCONDOR_LABEL: htcondor, BASE_ID_LABEL: base_id}
+    return {f"org.opencontainers.image.{key}": oci[key] for key in sorted(oci)} | ours

@@ -88,6 +88,7 @@ class ListTasks(NamedTuple):
 class ListJobs(NamedTuple):
     since: float
     all_users: bool
+    with_reasons: bool = False  # for the first of the user's jobs that wait
 
 
 class ListUsage(NamedTuple):
@@ -165,6 +166,11 @@ class UserTasks(NamedTuple):
     failed: int
 
 
+class Waiting(NamedTuple):
+    job: str
+    why: str
+
+
 class Queued(NamedTuple):
     job: str
 
@@ -186,7 +192,7 @@ class Note(NamedTuple):
 
 
 Question = Submit | Feed | Read | Wait | Cancel | Retry | ListTasks | ListJobs | ListUsage | ListUsers
-Answer = Task | Job | Failure | Requested | Usage | UserTasks | Queued | Output | Restarted | Note
+Answer = Task | Job | Failure | Requested | Usage | UserTasks | Waiting | Queued | Output | Restarted | Note
 
 
 class Ask(Protocol):

@@ -29,9 +29,10 @@ from condorbox.jobs.model import (
     Task,
     Usage,
     Wait,
+    Waiting,
 )
 from condorbox.jobs.session import Session
-from condorbox.rules.messages import say
+from condorbox.rules.messages import plain, say
 
 SCREENFUL = 30  # rows, beyond which a terminal gets only the most telling
 LOG_SECONDS = 10  # between two lines of progress that go to a file
@@ -102,14 +103,18 @@ def jobs(connect: Connect, job: str | None, all_users: bool, failed: bool, since
     if job:
         _show_tasks(session, job, failed=failed, as_json=as_json)
         return
-    listed = _only(Job, session.answers(ListJobs(since, all_users)))
+    answers = list(session.answers(ListJobs(since, all_users, with_reasons=not (as_json or failed))))
+    listed, reasons = (
+        _only(Job, answers),
+        [f"Job {each.job} waits: {plain(each.why)}" for each in _only(Waiting, answers)],
+    )
     troubled = [each for each in listed if each.count(*TROUBLED)]
     if as_json:
         _print_json(troubled if failed else listed)
     elif listed := troubled if failed else listed:
         shown, rest = _fitted(listed, lambda each: (not each.count(*ACTIVE), -int(each.id)))
         hints = ["", f"To see what went wrong: {session.command(f'jobs {troubled[-1].id}')}"] if troubled else []
-        _print([*views.jobs(shown, with_users=all_users), *rest, *hints])
+        _print([*views.jobs(shown, with_users=all_users), *rest, *[""] * bool(reasons), *reasons, *hints])
     else:
         click.echo(f"No {'failed ' * failed}jobs since {time.strftime('%b %d %H:%M', time.localtime(since))}")
 

@@ -10,7 +10,7 @@ from condorbox.engine import Engine
 from condorbox.pool import plan
 from condorbox.pool.options import Options
 from condorbox.pool.pool import Pool
-from condorbox.pool.rollout import Rollout
+from condorbox.pool.rollout import Manner, Rollout
 from condorbox.rules.layout import BUSYBOX, RUNTIME
 from condorbox.rules.messages import Problem
 
@@ -30,7 +30,7 @@ COMMANDS = (
 def run(engine: Engine, images: Mapping[str, str]) -> None:
     pool = Pool(engine, f"condorbox-demo-{os.getpid()}")
     try:
-        Rollout(pool).become(plan.containers(pool.name, images, OPTIONS), Options(), OPTIONS)
+        Rollout(pool).become(plan.containers(pool.name, images, OPTIONS), Options(), OPTIONS, Manner())
         for command, expected in COMMANDS:
             click.echo(f"\n$ {command}")
             done = pool.as_user(

@@ -10,10 +10,13 @@ from condorbox.rules.messages import Problem
 
 
 @contextmanager
-def held(pool: str) -> Iterator[None]:
-    """The lock is on an empty folder, which any user can open. A lock file would belong to the first caller."""
+def held(pool: str) -> Iterator[bool]:
+    """Yield whether another command had it first.
+
+    The lock is on an empty folder, which any user can open. A lock file would belong to the first caller.
+    """
     if sys.platform == "win32":
-        yield
+        yield False
         return
     import fcntl
 
@@ -26,11 +29,13 @@ def held(pool: str) -> Iterator[None]:
     except OSError as error:
         raise Problem(f"cannot lock {path}: {error.strerror}. Remove it") from None
     try:
+        has_waited = False
         try:
             fcntl.flock(folder, fcntl.LOCK_EX | fcntl.LOCK_NB)
         except BlockingIOError:
             note(f"Another command is changing pool {pool}. Waiting for it ...")
             fcntl.flock(folder, fcntl.LOCK_EX)
-        yield
+            has_waited = True
+        yield has_waited
     finally:
         os.close(folder)

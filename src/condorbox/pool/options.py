@@ -10,11 +10,12 @@ from pathlib import Path, PurePosixPath
 from typing import Any
 
 from condorbox.engine.containers import Bind
-from condorbox.jobs import values
-from condorbox.rules import layout, parsing
+from condorbox.jobs import values, views
+from condorbox.rules import images, layout, parsing
+from condorbox.rules.limits import UserLimit
 from condorbox.rules.messages import Problem
 
-FORMAT = 2  # of what `dump` writes. Format 1 had the variables' values and the config's text in it
+FORMAT = 3  # of what `dump` writes. Format 1 had secrets in its label, and format 2 had no images or limits
 LARGEST_CONFIG = 256 * 1024
 LEAST_CPUS, LEAST_MEMORY = 0.1, 192
 # Variables that `up` sets, and the flag for each.
@@ -23,6 +24,8 @@ SET_BY = {
     "SHARED_DIRS": "--share",
     "SHARED_HOMES": "--share",
     "SUBMIT_USER": "--user",
+    "SUBMIT_USER_FILE": "--user",
+    "LIMITS_FILE": "--max-time, or `user limit`",
     "METRICS_PORT": "--metrics",
     "POOL_LISTEN_PORT": "--listen",
 }
@@ -68,7 +71,7 @@ class Joined:
 
 @dataclass(frozen=True)
 class Options:
-    """Each field but the last two has its flag's name."""
+    """A field has the name of its flag or command, but for the last two."""
 
     base: str | None = None
     runtime: str | None = None
@@ -83,6 +86,9 @@ class Options:
     config: tuple[ConfigFile, ...] = ()
     metrics: str | None = None
     listen: str | None = None
+    max_time: int | None = None  # seconds
+    image: tuple[str, ...] = ()  # beside the base
+    limit: Mapping[str, UserLimit] = field(default_factory=dict)  # by user
     joined: Joined | None = None
     has_listened: bool = False  # so that others may hold tokens
 
@@ -94,6 +100,7 @@ class Options:
     def shown(self) -> dict[str, Any]:
         """With no variable's value and no file's text."""
         plain = vars(self) | {"joined": self.joined and self.joined.address}
+        plain["limit"] = {name: vars(limit) for name, limit in self.limit.items()}
         del plain["has_listened"]
         return {name: list(map(str, value)) if isinstance(value, tuple) else value for name, value in plain.items()}
 
@@ -102,6 +109,13 @@ class Options:
 
     def user_names(self) -> list[str]:
         return [user.partition(":")[0] for user in self.user] or ["user1"]
+
+    def images(self) -> list[str]:
+        """Those that jobs may name, the base first."""
+        return [*filter(None, [self.variable("OS_IMAGE") or self.base]), *self.more_images()]
+
+    def more_images(self) -> list[str]:
+        return [name for name in self.image if not images.are_the_same(name, self.base or "")]
 
     def inside(self, folder: Path) -> str | None:
         """Where the nodes see this folder of the host, if they do."""
@@ -117,7 +131,8 @@ def load(text: str) -> Options:
     kinds = {"share": Share, "env": Variable, "config": ConfigFile}
     found = {each.name: stored[each.name] for each in fields(Options) if each.name in stored}
     found |= {name: tuple(kind(**entry) for entry in found[name]) for name, kind in kinds.items()}
-    found["user"] = tuple(found["user"])
+    found |= {name: tuple(found.get(name, ())) for name in ("user", "image")}
+    found["limit"] = {name: UserLimit(**limit) for name, limit in found.get("limit", {}).items()}
     found["joined"] = Joined(**found["joined"]) if found.get("joined") else None
     found.setdefault("has_listened", bool(found.get("listen")))
     return Options(**found)
@@ -135,12 +150,18 @@ def changes(old: Options, new: Options) -> Iterator[str]:
             return "yes" if value else "no"
         if not value:
             return "the default" if name == "base" else "none"
+        if name == "max_time":
+            return views.duration(value)
         return ", ".join(value) if isinstance(value, list) else f"{value}{' MiB' * (name == 'memory')}"
 
     for name, value in new.shown().items():
-        if getattr(old, name) != getattr(new, name) and name != "joined":
+        if getattr(old, name) != getattr(new, name) and name not in ("joined", "limit"):
             before, after = spelt(name, old.shown()[name]), spelt(name, value)
-            yield f"--{name}: {before} -> {after}" if before != after else f"--{name}: new content for {after}"
+            flag = "the images" if name == "image" else f"--{name.replace('_', '-')}"
+            yield f"{flag}: {before} -> {after}" if before != after else f"{flag}: new content for {after}"
+    for name in sorted({*old.limit, *new.limit}):
+        if old.limit.get(name) != new.limit.get(name):
+            yield f"the limits of {name}: {old.limit.get(name, 'none')} -> {new.limit.get(name, 'none')}"
 
 
 def share(text: str) -> Share:
@@ -174,6 +195,11 @@ def cpus(text: str) -> float:
 
 def memory(text: str) -> int:
     return parsing.named("--memory", text.strip(), parsing.mebibytes(LEAST_MEMORY))
+
+
+def max_time(text: str) -> int:
+    """0 stands for none."""
+    return 0 if text.strip().lower() == "none" else parsing.named("--max-time", text.strip(), values.duration)
 
 
 def variable(text: str) -> Variable:

@@ -3,7 +3,8 @@
 import hashlib
 import json
 import re
-from collections.abc import Mapping
+import string
+from collections.abc import Iterator, Mapping
 from dataclasses import astuple, dataclass, field, replace
 from pathlib import PurePath
 from typing import Any
@@ -11,7 +12,9 @@ from typing import Any
 from condorbox.engine.archives import archive
 from condorbox.pool.options import Joined, Options, Share
 from condorbox.rules import parsing
-from condorbox.rules.layout import HOMES, NODE, STATE, STATE_VOLUME
+from condorbox.rules.images import parse
+from condorbox.rules.layout import HOMES, MACHINE, NODE, STATE, STATE_VOLUME, WORKERS_HERE
+from condorbox.rules.limits import Limits
 
 IMAGE_OF = {"head": "head", "submit": "submit", "worker": "worker-gpu"}
 POOL_IMAGES = tuple(IMAGE_OF.values())
@@ -20,9 +23,13 @@ RELAY = "relay"
 METRICS_PORT, LISTEN_PORT = 9118, 9620
 # `up` tells the head when a worker is gone, so a lease can be long. Jobs then outlast a long outage of the submit node.
 OWN_WORKERS_LEASE = "7200"
+USERS, LIMITS, IMAGES = "etc/condorbox/users", "etc/condorbox/limits.json", "etc/condor/pool-images.conf"
+JOB_IDS = range(50001, parsing.TRACKING_GIDS.start)  # from which a worker takes the ids of its slots' accounts
 # Not under /run/secrets, which Podman on Red Hat's systems covers with its own.
 INVITATION = "condorbox-invitation"
 POOL_LABEL, ROLE_LABEL = "org.condorbox.pool", "org.condorbox.role"
+# What a container is for, such as worker-1. Its host name differs if its predecessor was still running.
+SEAT_LABEL = "org.condorbox.seat"
 PLAN_LABEL, OPTIONS_LABEL = "org.condorbox.plan", "org.condorbox.options"
 HELPER_LABEL = "org.condorbox.helper"  # marks a container that a command removes again, unless the command is killed
 
@@ -37,9 +44,12 @@ class Plan:
     settings: Mapping[str, Any] = field(default_factory=dict)  # in the words of Docker's SDK
     volumes: Mapping[str, str] = field(default_factory=dict)  # by path: each one's name, after the pool's
     is_invited: bool = False
+    base: str | None = None
+    live_files: Mapping[str, str] = field(default_factory=dict)  # which a running node follows
 
     def archive(self) -> bytes | None:
-        return archive({path: text.encode() for path, text in self.files.items()}) if self.files else None
+        files = {path: text.encode() for path, text in {**self.files, **self.live_files}.items()}
+        return archive(files) if files else None
 
     def digest(self, image_id: str) -> str:
         """A container whose digest differs has to be replaced. It becomes a label, so no variable's value is in it."""
@@ -58,17 +68,36 @@ def config_paths(options: Options) -> list[str]:
     return [f"etc/condor/config.d/up-{number:03}-{stem}.conf" for number, stem in enumerate(stems, 1)]
 
 
-def memory_sharing(options: Options) -> dict[str, bytes]:
-    """A file for each worker, which config.d/50-worker.conf explains. It changes with no restart."""
-    divides = options.workers > 1 and not options.memory and options.variable("MEMORY") is None
-    return {"etc/condor/workers-here.conf": f"CONDORBOX_WORKERS_HERE = {options.workers if divides else ''}\n".encode()}
+def image_key(base: str) -> str:
+    """In a mapping of the images by role, the key of the workers' image on one more base."""
+    return f"{IMAGE_OF['worker']} on {base}"
+
+
+def _live_files(pool: str, role: str, options: Options) -> dict[str, str]:
+    if role == "worker":
+        divides = options.workers > 1 and not options.memory and options.variable("MEMORY") is None
+        machine = re.sub(r"\W", "_", f"of_{options.joined.machine if options.joined else pool}")
+        here = {"WORKERS_HERE": options.workers, "DIVIDES_MEMORY": divides, "MACHINE": machine}
+        return {WORKERS_HERE: "".join(f"CONDORBOX_{name} = {value}\n" for name, value in here.items())}
+    files = {LIMITS: Limits(options.max_time, options.limit).dump()}
+    if role == "submit":
+        files[USERS] = ",".join(options.user) or "user1"
+        known = (image.spellings() for name in options.images() if (image := parse(name)))
+        files[IMAGES] = f'CONDORBOX_POOL_NAME = {pool}\nCONDORBOX_POOL_IMAGES = "{"|".join(known) or "(?!)"}"\n'
+    return files
+
+
+def _clashes_with_a_slot(user: str) -> bool:
+    return any(number in JOB_IDS for number in parsing.user(user).ids or ())
 
 
 def _node(pool: str, role: str, images: Mapping[str, str], options: Options) -> Plan:
     variables = {each.name: each.value for each in options.env} | {"CONDOR_HOST": f"{pool}-head"}
     if proxies := [each.name for each in options.env if each.name.lower().endswith("_proxy")]:
         variables.setdefault("PUBLIC_VARIABLES", ",".join(proxies))
-    volumes = {} if role == "worker" else {STATE: role}
+    volumes = {MACHINE: "machine"} if role == "worker" else {STATE: role}
+    if role != "worker":
+        variables["LIMITS_FILE"] = f"/{LIMITS}"
     if role != "head" and not options.joined:
         variables["SHARED_HOMES"], volumes[HOMES] = "yes", "homes"
     if role == "submit":
@@ -84,7 +113,10 @@ def _node(pool: str, role: str, images: Mapping[str, str], options: Options) -> 
     shares = () if role == "head" else options.share
     if shares:
         variables["SHARED_DIRS"] = ",".join(share.target for share in shares)
-    if options.user and (role == "submit" or shares):
+    if role == "submit":
+        variables["SUBMIT_USER_FILE"] = f"/{USERS}"
+    # A worker otherwise hears of the users as they come, and by then its slots have their ids.
+    if role == "worker" and any(map(_clashes_with_a_slot, options.user)):
         variables["SUBMIT_USER"] = ",".join(options.user)
     if role == "head" and options.metrics:
         variables["METRICS_PORT"] = str(METRICS_PORT)
@@ -100,7 +132,27 @@ def _node(pool: str, role: str, images: Mapping[str, str], options: Options) -> 
         settings["mem_limit"] = f"{options.memory}m"
     # Copied, not mounted, so that neither a file's mode nor its loss can stop a node.
     files = {path: f"{file.text}\n" for path, file in zip(config_paths(options), options.config, strict=True)}
-    return Plan(role, images[IMAGE_OF[role]], shares, files, gpus, settings, volumes)
+    live = _live_files(pool, role, options)
+    return Plan(role, images[IMAGE_OF[role]], shares, files, gpus, settings, volumes, False, options.base, live)
+
+
+def worker_seats(options: Options) -> dict[str, str | None]:
+    """Each with its image, or None for the base."""
+    ends: dict[str, str | None] = {f"-{options.joined.machine}" if options.joined else "": None}
+    for name in options.more_images():
+        end = re.sub("[^a-z0-9]+", "-", f"-{name.lower().rpartition('/')[2]}"[:30]).rstrip("-")
+        ends[end if end not in ends else f"{end}-{hashlib.sha256(name.encode()).hexdigest()[:6]}"] = name
+    return {f"worker-{n + 1}{end}": name for end, name in ends.items() for n in range(options.workers)}
+
+
+def host_names(seat: str) -> Iterator[str]:
+    """Those that a seat's container may have, such as worker-1, worker-1b and worker-1c."""
+    return (re.sub(r"^worker-\d+", rf"\g<0>{letter}", seat) for letter in ("", *string.ascii_lowercase[1:]))
+
+
+def _on_image(worker: Plan, base: str, images: Mapping[str, str]) -> Plan:
+    settings = {**worker.settings, "environment": {**worker.variables, "IMAGE_JOBS_ONLY": "yes", "OS_IMAGE": base}}
+    return replace(worker, image=images[image_key(base)], settings=settings, base=base)
 
 
 def _published(port: int, endpoint: str) -> dict[str, Any]:
@@ -113,9 +165,10 @@ def _relay(image: str, node: str, port: int, endpoint: str) -> Plan:
 
 
 def containers(pool: str, images: Mapping[str, str], options: Options) -> dict[str, Plan]:
-    """By host name, in the order in which they start."""
+    """By seat, in the order in which they start."""
     head, submit, worker = (_node(pool, role, images, options) for role in IMAGE_OF)
-    plans = {"head": head, "submit": submit} | {f"worker-{n + 1}": worker for n in range(options.workers)}
+    plans = {"head": head, "submit": submit}
+    plans |= {seat: _on_image(worker, base, images) if base else worker for seat, base in worker_seats(options).items()}
     if options.metrics and options.internal:
         plans[RELAY] = _relay(head.image, f"{pool}-head", METRICS_PORT, options.metrics)
     if options.listen and options.internal:
@@ -129,4 +182,4 @@ def guests(images: Mapping[str, str], options: Options, joined: Joined, token: s
     invited = {"CONDOR_HOST": joined.address, "POOL_INVITATION_DIR": f"/{INVITATION}"}
     settings = {**worker.settings, "environment": worker.settings["environment"] | invited}
     worker = replace(worker, files={**worker.files, f"{INVITATION}/token": token}, settings=settings, is_invited=True)
-    return {f"worker-{n + 1}-{joined.machine}": worker for n in range(options.workers)}
+    return dict.fromkeys(worker_seats(options), worker)

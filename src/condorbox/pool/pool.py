@@ -9,11 +9,12 @@ from pathlib import Path
 from condorbox.engine import Container, Engine, Result
 from condorbox.pool import mounts, saved_options
 from condorbox.pool.options import Options
-from condorbox.pool.plan import POOL_LABEL, RELAY, ROLE_LABEL
+from condorbox.pool.plan import POOL_LABEL, RELAY, ROLE_LABEL, SEAT_LABEL
 from condorbox.rules.layout import BIN, BUSYBOX, NODE
 from condorbox.rules.messages import Problem, warn
 
 DEFAULT_POOL = "condorbox"
+DRAINING = "_draining"  # ends a container's name. No host name has an underscore
 # With no terminal, a command runs under this shell, whose name lets END_SESSION find it. The shell prints nothing.
 LEAD_SESSION = 'trap : INT TERM HUP; exec 3>&2 2>/dev/null; (exec "$@" 2>&3 3>&-); exit $?'
 # Send signal $2 to all processes in the session with tag $1, which may still be starting. Kill those that are left
@@ -36,22 +37,48 @@ def name_flag(pool: str) -> str:
     return "" if pool == DEFAULT_POOL else f" --name {pool}"
 
 
+def is_draining(node: Container) -> bool:
+    """Whether it is a worker that has been replaced, and has been left to finish its jobs."""
+    return node.name.endswith(DRAINING)
+
+
+def _running_pools(engine: Engine) -> set[str]:
+    return {node.labels[POOL_LABEL] for node in engine.containers(POOL_LABEL)}
+
+
+def _default_name(engine: Engine) -> str:
+    """That of the only pool that is up, or else of the only one that there is, unless a pool has the usual name."""
+    running = _running_pools(engine)
+    every = running | {labels[POOL_LABEL] for labels in engine.volume_labels(POOL_LABEL).values()}
+    return name.pop() if DEFAULT_POOL not in every and len(name := running or every) == 1 else DEFAULT_POOL
+
+
 class Pool:
-    def __init__(self, engine: Engine, name: str) -> None:
-        self.engine, self.name = engine, name
-        self.label = f"{POOL_LABEL}={name}"
+    def __init__(self, engine: Engine, name: str | None) -> None:
+        self.engine, self.name = engine, name or _default_name(engine)
+        self.label = f"{POOL_LABEL}={self.name}"
 
     def nodes(self) -> list[Container]:
-        if not (found := [node for node in self.engine.containers(self.label) if node.labels[ROLE_LABEL] != RELAY]):
-            raise Problem(f"no pool named {self.name} is up. Start one with: condorbox up --name {self.name}")
+        """Less the workers that have drained. No container can remove itself, so those stay until the next change."""
+        found = [node for node in self.engine.containers(self.label) if node.labels[ROLE_LABEL] != RELAY]
+        if not (found := [node for node in found if node.state == "running" or not is_draining(node)]):
+            others = ", ".join(sorted(_running_pools(self.engine) - {self.name}))
+            choose = f". Or choose one that is, with --name or CONDORBOX_POOL: {others}" * bool(others)
+            raise Problem(f"no pool named {self.name} is up. Start one with: condorbox up --name {self.name}{choose}")
         return found
 
     def options(self) -> Options:
         return saved_options.load(self.engine, self.name) or Options()
 
+    def existing_options(self) -> Options:
+        if not (found := saved_options.load(self.engine, self.name)):
+            raise Problem(f"there is no pool named {self.name}. Start one with: condorbox up --name {self.name}")
+        return found
+
     def outdated_folders(self) -> dict[Path, str]:
         """The shared folders that jobs do not see as they are now, each with a sentence that says so."""
-        shares, sharing = self.options().share, (node for node in self.nodes() if node.labels[ROLE_LABEL] != "head")
+        shares = self.options().share
+        sharing = (node for node in self.nodes() if node.labels[ROLE_LABEL] != "head" and not is_draining(node))
         with ThreadPoolExecutor(8) as threads:
             seen = threads.map(lambda node: list(mounts.outdated(self.engine, node, shares)), sharing)
         found = {folder for folders in seen for folder in folders}
@@ -68,7 +95,10 @@ class Pool:
             warn(problem)
 
     def hostname(self, node: Container) -> str:
-        return node.name.removeprefix(f"{self.name}-")
+        return node.name.removeprefix(f"{self.name}-").removesuffix(DRAINING)
+
+    def seat(self, node: Container) -> str:
+        return node.labels.get(SEAT_LABEL) or self.hostname(node)
 
     @property
     def submit_node(self) -> str:

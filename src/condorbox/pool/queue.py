@@ -10,6 +10,10 @@ from condorbox.rules.layout import NODE
 from condorbox.rules.messages import PREFIX, Problem
 
 
+class Lost(Problem):
+    """The submit node went away before it had answered."""
+
+
 def ask(pool: Pool, user: str | None, question: Question, data: Iterator[bytes] | None = None) -> Iterator[Answer]:
     """The question goes through stdin, since it may hold secrets."""
     line = wire.encode(question)
@@ -28,4 +32,4 @@ def ask(pool: Pool, user: str | None, question: Question, data: Iterator[bytes] 
     if "cannot run 'answer'" in talk.errors:
         raise Problem(f"pool {pool.name} is from a release with no job commands. Run: condorbox up --name {pool.name}")
     last_words = talk.errors.strip().rpartition("\n")[2].removeprefix(PREFIX)
-    raise Problem(f"lost the submit node of {pool.name}{f': {last_words}' * bool(last_words)}")
+    raise Lost(f"lost the submit node of {pool.name}{f': {last_words}' * bool(last_words)}")

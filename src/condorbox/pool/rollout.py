@@ -1,19 +1,30 @@
-"""Change a pool's containers, in an order that strands no job."""
+"""Change a pool's containers, in an order that spares its jobs."""
 
 import hashlib
 import time
-from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 
 from condorbox.console import note, step
 from condorbox.engine import Container
 from condorbox.engine.archives import archive
-from condorbox.pool import lock, mounts, plan, saved_options
+from condorbox.pool import harm, live_files, lock, mounts, plan, retiring, saved_options
+from condorbox.pool.difference import Difference
 from condorbox.pool.options import Options
-from condorbox.pool.plan import HELPER_LABEL, IMAGE_OF, OPTIONS_LABEL, PLAN_LABEL, POOL_LABEL, RELAY, ROLE_LABEL, Plan
+from condorbox.pool.plan import (
+    HELPER_LABEL,
+    IMAGE_OF,
+    OPTIONS_LABEL,
+    PLAN_LABEL,
+    POOL_LABEL,
+    RELAY,
+    ROLE_LABEL,
+    SEAT_LABEL,
+    Plan,
+)
 from condorbox.pool.pool import Pool
-from condorbox.rules.layout import BUSYBOX, HOMES, NODE, STATE
+from condorbox.rules.layout import BUSYBOX, HOMES, NODE
 from condorbox.rules.messages import PREFIX, Problem, Progress, quietly
 from condorbox.rules.private import new_password
 
@@ -21,59 +32,109 @@ START_SECONDS = 120  # for its daemons
 PREPARING_SECONDS = 6 * 3600  # before those, in which a node may move homes, or close a large base's files
 VACATE_SECONDS = 15
 LONGEST_DRAIN = 540  # for a pool that sets DRAIN_SECONDS
-# With this file, which a start removes, a worker takes no new job.
-CLOSED = f"{STATE}/run/config.d/closed.conf"
 # For a throw-away container. Not under /run/secrets, which Podman on Red Hat's systems covers with its own.
 PASSWORD = "condorbox-secret/poolpasswd"
 # An empty volume of this name says that the roles' credentials may not be from one password.
 UNFINISHED = "unfinished-credentials"
 
 
+@dataclass(frozen=True)
+class Manner:
+    new_secret: bool = False
+    now: bool = False  # interrupt the jobs that are in the way
+    dry_run: bool = False
+    is_narrow: bool = False  # the command changes one thing, and mends nothing else
+    confirm: Callable[[], None] = lambda: None  # before jobs are interrupted. It may raise Problem
+
+
 class Rollout:
     def __init__(self, pool: Pool) -> None:
         self.pool, self.engine, self.name, self.label = pool, pool.engine, pool.name, pool.label
 
-    def become(self, plans: Mapping[str, Plan], before: Options, chosen: Options, *, new_secret: bool = False) -> None:
+    def become(self, plans: Mapping[str, Plan], before: Options, chosen: Options, manner: Manner) -> None:
         """Replace just the containers that differ from these. The caller holds the lock, and has whole options."""
         self._clear_helpers()
-        ids = {each.image: image.id for each in plans.values() if (image := self.engine.image(each.image))}
-        digests = {hostname: each.digest(ids[each.image]) for hostname, each in plans.items()}
         new_network = self.engine.is_internal(self.label) is not chosen.internal
-        found = {self.pool.hostname(node): node for node in self.engine.containers(self.label)}
-        kept = {} if new_network or new_secret else plans
-        going = [
-            name for name, node in found.items() if not (name in kept and self._serves(node, kept[name], digests[name]))
-        ]
-        coming = [name for name in plans if name in going or name not in found]
-        if coming and (chosen.share or chosen.user or chosen.env or chosen.config or chosen.gpus or chosen.joined):
-            self._rehearse({plans[name].role: plans[name] for name in coming if plans[name].role != RELAY})
-        self._announce(going, coming, found)
+        # No old node could reach a new one, or prove itself to it.
+        is_all_new = (
+            new_network or manner.new_secret or before.variable("POOL_DOMAIN") != chosen.variable("POOL_DOMAIN")
+        )
+        change = Difference(self.pool, plans, keeps_any=not is_all_new, checks_folders=not manner.is_narrow)
+        if chosen.share or chosen.user or chosen.env or chosen.config or chosen.gpus or chosen.joined or chosen.image:
+            self._rehearse(
+                plans[seat]
+                for seat in plans
+                if seat in change.coming or (seat == "submit" and before.user != chosen.user)
+            )
+        for move in change.moves():
+            note(move)
+        may_drain = not (is_all_new or manner.now)
+        draining = [node for node in change.running_workers_that_go() if may_drain and retiring.can_drain(node)]
+        stopped = [node for node in change.running_workers_that_go() if node not in draining]
+        cuts_off_guests = bool(before.listen) and (is_all_new or before.listen != chosen.listen)
+        self._permit(harm.interrupted(self.pool, change, stopped, cuts_off_guests=cuts_off_guests), manner)
+        if manner.dry_run:
+            for node in (node for node in draining if retiring.job_count(self.pool, node)):
+                note(f"{self.pool.hostname(node)} would finish its jobs before it goes")
+            return
 
-        with step(f"Starting pool {self.name}") as progress:
-            gone = self._gone(found, going)
-            keeps_secret = chosen.joined or (not new_secret and self._has_handed_out_tokens(before, chosen))
+        with step(f"{'Changing' if change.found else 'Starting'} pool {self.name}") as progress:
+            lost = change.lost_workers()
+            keeps_secret = chosen.joined or (not manner.new_secret and self._has_handed_out_tokens(before, chosen))
             saved_options.save(self.engine, self.name, chosen)
-            self._remove([found[name] for name in going], before, progress)
+            draining = self._retire(draining)
+            going = [node for node in change.going if node not in draining]
+            self._remove(going, before, progress)
             if new_network:
                 for network in self.engine.networks(self.label):
                     self.engine.remove_network(network)
                 self.engine.create_network(self.name, {POOL_LABEL: self.name}, internal=chosen.internal)
-            staying = [name for name, node in found.items() if name not in going and node.labels[ROLE_LABEL] != RELAY]
-            for name in staying:
-                if plans[name].role == "worker":
-                    self._share_memory(found[name].name, chosen)
-            if not staying and not keeps_secret:
+            if not (change.keeps_a_node() or draining or keeps_secret):
                 self._issue_credentials(plans["head"])
-            for name in plans:
-                if name == "submit" and gone:  # the head is there, and no new worker has one of these names yet
-                    self._wait_until_ready(f"{self.name}-head", progress)
-                    self.engine.execute(f"{self.name}-head", [NODE, "gone", *gone])
-                if name in coming:
-                    progress(f"starting {name}")
-                    self._start(name, plans[name], chosen, digests[name])
-            for node in self.pool.nodes():
-                progress(f"waiting for {node.name}")
-                self._wait_until_ready(node.name, progress)
+            gone = lost | {self.pool.hostname(node) for node in going if node.labels[ROLE_LABEL] == "worker"}
+            self._start_the_rest(change, chosen, sorted(gone), set(map(self.pool.hostname, draining)), progress)
+
+    def _permit(self, interrupted: Sequence[str], manner: Manner) -> None:
+        if interrupted and not (manner.now or manner.new_secret):
+            raise Problem(
+                f"nothing was changed, since that would interrupt {'; '.join(interrupted)}. "
+                "Try again later, or add --now to have such jobs start over"
+            )
+        for each in interrupted:
+            note(f"Interrupting {each}")
+        if interrupted and not manner.dry_run:
+            manner.confirm()
+
+    def _retire(self, workers: Sequence[Container]) -> list[Container]:
+        """Return those that have jobs to finish."""
+        for node in workers:
+            retiring.close(self.pool, node)
+        busy = [node for node in workers if retiring.job_count(self.pool, node)]
+        for node in busy:
+            retiring.retire(self.pool, node)
+        return busy
+
+    def _start_the_rest(
+        self, change: Difference, chosen: Options, gone: Sequence[str], taken: Collection[str], progress: Progress
+    ) -> None:
+        """`gone` are the host names of the workers that no job should wait for, and `taken` those that still drain."""
+        names = {seat: node.name for seat, node in change.staying.items()}
+        for seat, each in change.plans.items():
+            if seat == "submit" and gone:  # the head is there, and no new worker has one of these names yet
+                self._wait_until_ready(f"{self.name}-head", progress)
+                self.engine.execute(f"{self.name}-head", [NODE, "gone", *gone])
+            if seat in names:
+                live_files.update(self.pool, names[seat], each)
+            elif hostname := next((name for name in plan.host_names(seat) if name not in taken), None):
+                progress(f"starting {hostname}")
+                names[seat] = self._start(seat, hostname, each, chosen, change.digests[seat])
+            else:
+                raise Problem(f"too many of the predecessors of {seat} still have jobs. Try again later, or add --now")
+        for seat, each in change.plans.items():
+            if each.role != RELAY:
+                progress(f"waiting for {names[seat]}")
+                self._wait_until_ready(names[seat], progress)
+                live_files.wait_until_taken(self.pool, names[seat], each)
 
     def down(self, *, delete: bool) -> bool:
         """Stop the pool, and say whether there was anything to remove."""
@@ -110,39 +171,9 @@ class Rollout:
         whole = UNFINISHED not in volumes and all(f"{role}-credentials" in volumes for role in IMAGE_OF)
         return before.has_listened and whole and before.variable("POOL_DOMAIN") == chosen.variable("POOL_DOMAIN")
 
-    def _serves(self, node: Container, wanted: Plan, digest: str) -> bool:
-        if node.state != "running" or node.labels.get(PLAN_LABEL) != digest:
-            return False
-        if not wanted.variables.items() <= self.engine.variables(node.name).items():
-            return False
-        for folder in mounts.outdated(self.engine, node, wanted.shares):
-            note(f"{self.pool.hostname(node)} does not see what {folder} holds now")
-            return False
-        # A command that was interrupted may have closed it.
-        is_worker = node.labels[ROLE_LABEL] == "worker"
-        return not (is_worker and self.engine.execute(node.name, [BUSYBOX, "test", "-e", CLOSED]).status == 0)
-
-    def _share_memory(self, worker: str, chosen: Options) -> None:
-        for path, content in plan.memory_sharing(chosen).items():
-            if self.engine.read(worker, f"/{path}") != content.decode():
-                self.engine.write(worker, archive({path: content}))
-                self.engine.execute(worker, [BUSYBOX, "killall", "-HUP", "condor_startd"])
-
-    def _announce(self, going: Sequence[str], coming: Sequence[str], found: Mapping[str, Container]) -> None:
-        moves = {
-            "Replacing": [name for name in going if name in coming],
-            "Removing": [name for name in going if name not in coming],
-            "Adding": [name for name in coming if name not in going and found],
-        }
-        for doing, names in moves.items():
-            if names:
-                note(f"{doing} {', '.join(names)}")
-        if any(found[name].labels[ROLE_LABEL] == "worker" for name in going):
-            note("Jobs that do not end while their worker drains are requeued, and run again")
-
-    def _rehearse(self, plans: Mapping[str, Plan]) -> None:
-        """Have each role go through a start, so that a wrong option neither stops a node nor is remembered."""
-        for role, each in plans.items():
+    def _rehearse(self, plans: Iterable[Plan]) -> None:
+        """Have each kind of node go through a start, so that a wrong option neither stops one nor is remembered."""
+        for (role, _), each in {(each.role, each.base): each for each in plans if each.role != RELAY}.items():
             files = replace(each, files={**each.files, PASSWORD: new_password()}).archive()
             settings = {name: value for name, value in each.settings.items() if name != "ports"}
             settings["environment"] = settings["environment"] | {"POOL_PASSWORD_FILE": f"/{PASSWORD}"}
@@ -156,10 +187,9 @@ class Rollout:
 
     def _remove(self, nodes: Sequence[Container], had: Options, progress: Progress, *, delete: bool = False) -> None:
         """Workers go first, to requeue their jobs. All are closed beforehand, so that none takes those jobs."""
-        close = [BUSYBOX, "sh", "-c", f"echo START = false >{CLOSED} && {BUSYBOX} killall -HUP condor_startd"]
         workers = [node for node in nodes if node.labels[ROLE_LABEL] == "worker" and node.state == "running"]
         for node in workers:
-            self.engine.execute(node.name, close)
+            retiring.close(self.pool, node)
         if workers:
             self._vacate_parallel_jobs(list(map(self.pool.hostname, workers)))
         patience = LONGEST_DRAIN if had.variable("DRAIN_SECONDS") else None
@@ -180,11 +210,6 @@ class Rollout:
                 return  # a worker of theirs does not answer
             self.pool.ask("condor_vacate_job", *jobs)  # a parallel job's shadow ignores -fast
             time.sleep(1)
-
-    def _gone(self, found: Mapping[str, Container], going: Sequence[str]) -> list[str]:
-        """The workers that are to be removed, and those that someone else has removed. No job should wait for them."""
-        had = {f"worker-{n + 1}" for n in range(self.pool.options().workers)} if found else set()
-        return sorted({name for name in going if found[name].labels[ROLE_LABEL] == "worker"} | had.difference(found))
 
     def _volume(self, suffix: str) -> str:
         name = f"{self.name}-{suffix}"
@@ -214,14 +239,13 @@ class Rollout:
         credentials = f"{self.name}-{each.role}-credentials:/run/secrets/condor:ro"
         return volumes if each.role == RELAY or each.is_invited else [*volumes, credentials]
 
-    def _start(self, hostname: str, each: Plan, chosen: Options, digest: str) -> None:
-        files = {path: text.encode() for path, text in each.files.items()}
-        files |= plan.memory_sharing(chosen) if each.role == "worker" else {}
-        labels = {PLAN_LABEL: digest, OPTIONS_LABEL: chosen.dump()}
+    def _start(self, seat: str, hostname: str, each: Plan, chosen: Options, digest: str) -> str:
+        """Return the container's name."""
+        labels = {PLAN_LABEL: digest, OPTIONS_LABEL: chosen.dump(), SEAT_LABEL: seat}
         self.engine.start(
             each.image,
-            archive(files) if files else None,
-            f"{self.name}-{hostname}",
+            each.archive(),
+            name := f"{self.name}-{hostname}",
             gpus=each.gpus,
             shares=mounts.read_only_throughout(self.engine, each.shares),
             second_network="bridge" if each.role == RELAY else None,
@@ -232,6 +256,7 @@ class Rollout:
             restart_policy={"Name": "unless-stopped"},
             **each.settings,
         )
+        return name
 
     def _wait_until_ready(self, name: str, progress: Progress) -> None:
         began = prepared = time.monotonic()

@@ -8,6 +8,7 @@ import time
 from dataclasses import replace
 
 from condorbox.engine import CACHE, Container, Engine
+from condorbox.images.recipes import BASE_NAME_LABEL
 from condorbox.pool import options, plan
 from condorbox.pool.options import Options
 from condorbox.pool.plan import HELPER_LABEL, OPTIONS_LABEL, POOL_LABEL, ROLE_LABEL
@@ -34,7 +35,7 @@ def load(engine: Engine, pool: str) -> Options | None:
         return replace(options.load(nodes[-1].labels[OPTIONS_LABEL]), workers=size)
     # The first release saved no options, so they are read from its containers.
     image = engine.image(nodes[-1].image)
-    base = image.labels.get("org.opencontainers.image.base.name") if image else None
+    base = image.labels.get(BASE_NAME_LABEL) if image else None
     return Options(
         base=base if base and not base.startswith(CACHE) else None,
         workers=size,

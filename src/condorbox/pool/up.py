@@ -1,24 +1,34 @@
-"""`condorbox up` and `join`: from the options named, and those remembered, to a running pool."""
+"""`up`, `join` and the commands that change one thing: from the options named and remembered to a running pool."""
 
 import errno
 import os
 import secrets
 import socket
-from collections.abc import Mapping
+import stat
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from typing import Any
 
 from condorbox.console import note
 from condorbox.engine import Machine
 from condorbox.images import build
-from condorbox.pool import caller, lock, options, plan, saved_options
+from condorbox.images.recipes import BASE_NAME_LABEL
+from condorbox.pool import caller, harm, lock, options, plan, saved_options
 from condorbox.pool.invitation import Invitation
 from condorbox.pool.options import Joined, Options
-from condorbox.pool.plan import IMAGE_OF, POOL_IMAGES
-from condorbox.pool.pool import Pool
-from condorbox.pool.rollout import Rollout
+from condorbox.pool.plan import IMAGE_OF, POOL_IMAGES, ROLE_LABEL, SEAT_LABEL
+from condorbox.pool.pool import Pool, is_draining
+from condorbox.pool.rollout import Manner, Rollout
 from condorbox.rules import parsing
 from condorbox.rules.messages import Problem
+
+
+def _is_gone(folder: str) -> bool:
+    """Another user's may be closed to the caller."""
+    try:
+        return not stat.S_ISDIR(os.stat(folder).st_mode)
+    except OSError as error:
+        return not isinstance(error, PermissionError)
 
 
 def choose(before: Options | None, named: Mapping[str, Any], *, reset: bool) -> Options:
@@ -27,8 +37,8 @@ def choose(before: Options | None, named: Mapping[str, Any], *, reset: bool) -> 
     has_listened = bool(chosen.listen or (before and before.has_listened))
     chosen = replace(chosen, share=tuple(share.as_it_is_now() for share in chosen.share), has_listened=has_listened)
     for share in chosen.share:
-        if not os.path.isdir(share.source):
-            raise Problem(f"the pool shares {share.source}, which is gone. Bring it back, or use --share or --reset")
+        if _is_gone(share.source):
+            raise Problem(f"the pool shares {share.source}, which is gone. Bring it back, or use `share remove`")
         if [each.target for each in chosen.share].count(share.target) > 1:
             raise Problem(f"--share names {share.target} twice. Give each folder a path of its own: DIR:TARGET")
     if chosen.share and not chosen.user and not chosen.joined and (me := caller.account(chosen.share)):
@@ -39,7 +49,8 @@ def choose(before: Options | None, named: Mapping[str, Any], *, reset: bool) -> 
         chosen = replace(chosen, user=tuple(map(caller.with_ids, chosen.user)))
     if chosen.gpus and chosen.workers != 1:
         raise Problem("with --gpus, several workers would hand out the same GPUs. Add --workers 1, or --no-gpus")
-    return chosen
+    parsing.named("--user", ",".join(chosen.user) or "user1", parsing.users)
+    return replace(chosen, limit={name: chosen.limit[name] for name in chosen.user_names() if name in chosen.limit})
 
 
 def _check_against_this_machine(before: Options, chosen: Options, machine: Machine) -> None:
@@ -63,45 +74,78 @@ def _check_against_this_machine(before: Options, chosen: Options, machine: Machi
                 raise Problem(f"--listen {host} is not an address of this machine. Try 0.0.0.0:{port}") from None
 
 
-def _check_users_who_go(pool: Pool, before: Options, chosen: Options) -> None:
-    going = set(before.user_names()) - set(chosen.user_names())
-    if going and (busy := sorted(going.intersection(pool.ask("condor_q", "-allusers", "-af", "Owner") or ()))):
-        raise Problem(
-            f"{busy[0]} would lose their account, and has jobs in the queue. Let them end, remove them, or keep "
-            "the account with --user"
-        )
+def _images_in_use(pool: Pool, chosen: Options) -> dict[str, str]:
+    """By id, since their names may lead to newer ones by now."""
+    seats, found = plan.worker_seats(chosen), {}
+    for node in (node for node in pool.engine.containers(pool.label) if not is_draining(node)):
+        image, role, base = pool.engine.image(node.image), node.labels[ROLE_LABEL], seats.get(pool.seat(node))
+        is_on_its_base = image and (base or chosen.base) in (None, image.labels.get(BASE_NAME_LABEL))
+        if is_on_its_base and pool.seat(node) in ("head", "submit", *seats):
+            found[plan.image_key(base) if base else IMAGE_OF[role]] = node.image
+    return found
 
 
-def _images(pool: Pool, before: Options | None, chosen: Options, debian_from: str) -> dict[str, str]:
-    """Check all that needs no image, and then build the images."""
+def _images(pool: Pool, chosen: Options, debian_from: str, kept: Mapping[str, str]) -> dict[str, str]:
+    """Build those that are not kept."""
+    request, images = build.Request(chosen.base, runtime=chosen.runtime, debian_from=debian_from), dict(kept)
+    worker = IMAGE_OF["worker"]
+    if roles := [role for role in ([worker] if chosen.joined else POOL_IMAGES) if role not in kept]:
+        images |= build.build(pool.engine, replace(request, roles=roles))
+    for base in (base for base in chosen.more_images() if plan.image_key(base) not in kept):
+        images[plan.image_key(base)] = build.build(pool.engine, replace(request, base=base, roles=[worker]))[worker]
+    if chosen.runtime:  # older nodes would clear the shared homes, and promise what other workers have
+        build.require_policy(pool.engine, chosen.runtime, "51-one-machine.conf")
+    return images
+
+
+def _check(pool: Pool, before: Options | None, chosen: Options, manner: Manner) -> None:
+    """All that needs no image."""
     _check_against_this_machine(before or Options(), chosen, pool.engine.machine)
     if chosen.share and pool.engine.is_rootless and not pool.engine.is_podman:
         raise Problem("rootless Docker shows your files as root's, so --share cannot work. Use rootless Podman")
     if before:
-        _check_users_who_go(pool, before, chosen)
+        if not before.joined:
+            harm.refuse_stranding(pool, before, chosen, is_outright=manner.is_narrow)
         for change in options.changes(before, chosen):
             note(f"Changing {change}")
-    roles = (IMAGE_OF["worker"],) if chosen.joined else POOL_IMAGES
-    images = build.build(
-        pool.engine, build.Request(chosen.base, roles, runtime=chosen.runtime, debian_from=debian_from)
-    )
-    if chosen.runtime:  # a node that does not know of shared homes would take them for its own, and clear them
-        build.require_policy(pool.engine, chosen.runtime, "44-homes.conf")
-    return images
 
 
-def run(pool: Pool, named: Mapping[str, Any], *, reset: bool, debian_from: str, new_secret: bool = False) -> Options:
+def _own_options(pool: Pool) -> Options | None:
+    before = saved_options.load_whole(pool.engine, pool.name)
+    if before and before.joined:
+        raise Problem(f"{pool.name} names workers that joined {before.joined.address}. Use join, or another --name")
+    return before
+
+
+def run(pool: Pool, named: Mapping[str, Any], manner: Manner, *, reset: bool, debian_from: str) -> Options:
     with lock.held(pool.name):
-        before = saved_options.load_whole(pool.engine, pool.name)
-        if before and before.joined:
-            raise Problem(f"{pool.name} names workers that joined {before.joined.address}. Use join, or another --name")
-        chosen = choose(before, named, reset=reset)
-        plans = plan.containers(pool.name, _images(pool, before, chosen, debian_from), chosen)
-        Rollout(pool).become(plans, before or Options(), chosen, new_secret=new_secret)
+        chosen = choose(before := _own_options(pool), named, reset=reset)
+        _check(pool, before, chosen, manner)
+        plans = plan.containers(pool.name, _images(pool, chosen, debian_from, {}), chosen)
+        Rollout(pool).become(plans, before or Options(), chosen, manner)
     return chosen
 
 
-def join(pool: Pool, invitation: Invitation, named: Mapping[str, Any], *, debian_from: str) -> Options:
+def change(pool: Pool, edit: Callable[[Options], Mapping[str, Any]], manner: Manner, *, debian_from: str) -> Options:
+    """Change the options that `edit` returns. The nodes keep their images, and a pool that is down stays down."""
+    with lock.held(pool.name):
+        before = _own_options(pool) or pool.existing_options()
+        if any(SEAT_LABEL not in node.labels for node in pool.engine.containers(pool.label)):
+            raise Problem(f"pool {pool.name} is from an earlier release. First run: condorbox up --name {pool.name}")
+        chosen, manner = choose(before, edit(before), reset=False), replace(manner, is_narrow=True)
+        _check(pool, before, chosen, manner)
+        if pool.engine.containers(pool.label):
+            images = _images(pool, chosen, debian_from, _images_in_use(pool, chosen))
+            Rollout(pool).become(plan.containers(pool.name, images, chosen), before, chosen, manner)
+        elif not manner.dry_run:
+            if set(chosen.image) - set(before.image):
+                _images(pool, chosen, debian_from, {})  # so that a wrong name is not remembered
+            saved_options.save(pool.engine, pool.name, chosen)
+            note(f"Pool {pool.name} is down, so this takes effect with the next `up`")
+    return chosen
+
+
+def join(pool: Pool, invitation: Invitation, named: Mapping[str, Any], manner: Manner, *, debian_from: str) -> Options:
     with lock.held(pool.name):
         before = saved_options.load_whole(pool.engine, pool.name)
         if before and not before.joined:
@@ -112,6 +156,7 @@ def join(pool: Pool, invitation: Invitation, named: Mapping[str, Any], *, debian
         own_base = before.base if before and earlier and before.base != earlier.base else None
         defaults = {"base": own_base or invitation.base, "joined": joined}
         chosen = choose(before or Options(), defaults | dict(named), reset=False)
-        plans = plan.guests(_images(pool, before, chosen, debian_from), chosen, joined, invitation.token)
-        Rollout(pool).become(plans, before or Options(), chosen)
+        _check(pool, before, chosen, manner)
+        plans = plan.guests(_images(pool, chosen, debian_from, {}), chosen, joined, invitation.token)
+        Rollout(pool).become(plans, before or Options(), chosen, manner)
     return chosen

@@ -11,11 +11,14 @@ from rich.text import Text
 
 from condorbox import console
 from condorbox.engine import Machine
+from condorbox.jobs import views
 from condorbox.pool.pool import name_flag
 from condorbox.reports.status import RESOURCES, Status
+from condorbox.rules.limits import UserLimit
 from condorbox.rules.messages import plain
 
 BAR = 8
+NODE_COLOURS = {"running": "green", "listed": "green", "draining": "yellow"}
 COLOURS = {"running": "green", "idle": "yellow", "held": "red"}
 
 
@@ -42,7 +45,7 @@ def _nodes(status: Status, *, bars: bool) -> RenderableType:
     table = console.grid(*(("NODE", "STATE") if bars else ("CONTAINER", "STATE", "SLOT")), "CPUS", "MEMORY", "GPUS")
     outside = sorted({slot["worker"] for slot in status["slots"]} - {node["host"] for node in status["nodes"]})
     for node in (*status["nodes"], *({"name": "-", "host": host, "state": "listed"} for host in outside)):
-        state = _text(node["state"], "green" if node["state"] in ("running", "listed") else "red")
+        state = _text(node["state"], NODE_COLOURS.get(node["state"], "red"))
         first = [_text(node["host" if bars else "name"]), state]
         own = [slot for slot in status["slots"] if slot["worker"] == node["host"]]
         for slot in own:
@@ -72,13 +75,30 @@ def _jobs(status: Status) -> RenderableType:
     )
 
 
+def _about_workers(status: Status) -> Iterator[str]:
+    options, draining = status["options"], [node["host"] for node in status["nodes"] if node["state"] == "draining"]
+    if options["image"] or draining:
+        count = f"{options['workers']} of them have" if options["workers"] > 1 else "one of them has"
+        yield f"These workers share one machine. Together they run no more than {count} room for."
+    if draining:
+        yield "A draining worker takes no new job, and goes when its last has ended."
+    for image in status["rebuilt"]:
+        command = f"condorbox {'join DIR' if options['joined'] else 'up'}{name_flag(status['name'])}"
+        yield f"There is a newer {image} than its workers have. For new jobs to get it: {command}"
+
+
 def _parts(status: Status, *, bars: bool) -> Iterator[RenderableType]:
     options = status["options"]
     yield _text(f"Pool {status['name']} on {options['base'] or 'the default base'}", "bold")
     yield from (_text(f"Shares {share}") for share in options["share"])
     if options["listen"]:
         yield _text(f"Listens at {options['listen']}")
-    yield from ("", _nodes(status, bars=bars), "")
+    if options["image"]:
+        yield _text(f"Also offers {', '.join(options['image'])}")
+    if options["max_time"]:
+        yield _text(f"A job may run for {views.duration(options['max_time'])}")
+    yield from (_text(f"Limits for {user}: {UserLimit(**limit)}") for user, limit in options["limit"].items())
+    yield from ("", _nodes(status, bars=bars), *map(_text, _about_workers(status)), "")
     yield _text(f"Jobs are in the queue at {options['joined']}") if options["joined"] else _jobs(status)
     if status["problems"]:
         yield ""

@@ -1,4 +1,4 @@
-"""What `down --delete` would destroy, in words."""
+"""What `down` would interrupt, and `down --delete` destroy, in words."""
 
 from collections import Counter
 from contextlib import suppress
@@ -13,6 +13,11 @@ SIZES = f"""cd {HOMES} && for home in *; do
     files=$(find "$home" ! -type d ! -path "$home/.profile" ! -name '*condorbox*' | wc -l)
     echo "$files $(du -sh "$home")"
 done"""
+
+
+def running_jobs(pool: Pool) -> str:
+    owners = Counter(pool.ask("condor_q", "-allusers", "-constraint", "JobStatus == 2", "-af", "Owner"))
+    return " and ".join(f"{count} running job{'s' * (count > 1)} of {name}" for name, count in sorted(owners.items()))
 
 
 def losses(pool: Pool) -> list[str]:

@@ -6,11 +6,12 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
 
-from condorbox.engine import explained
+from condorbox.engine import Container, explained
 from condorbox.jobs.model import ListUsers, UserTasks
 from condorbox.pool import queue
 from condorbox.pool.plan import ROLE_LABEL
-from condorbox.pool.pool import Pool
+from condorbox.pool.pool import Pool, is_draining
+from condorbox.reports import changes
 from condorbox.rules.layout import NODE
 from condorbox.rules.messages import Problem
 
@@ -27,7 +28,7 @@ _COLUMNS = (
 
 def _guest(pool: Pool) -> str | None:
     """The node to ask on a machine that has joined a pool."""
-    by_state = sorted(pool.nodes(), key=lambda node: node.state != "running")
+    by_state = sorted(pool.nodes(), key=lambda node: (node.state != "running", is_draining(node)))
     return by_state[0].name if pool.options().joined else None
 
 
@@ -66,8 +67,8 @@ def read(pool: Pool) -> Status:
         pool.ask("condor_q", "-allusers", "-af:t", "Owner", "JobStatus"),
     )
     by_user, more = defaultdict[str, Counter[str | None]](Counter), [] if jobs_now is None else beyond_the_queue(pool)
-    for owner, state in (line.split("\t") for line in jobs_now or ()):
-        by_user[owner][STATES.get(state)] += 1
+    for owner, number in (line.split("\t") for line in jobs_now or ()):
+        by_user[owner][STATES.get(number)] += 1
     for each in (each for each in more if each.unqueued):
         by_user[each.user]["idle"] += each.unqueued
     jobs = _counted(sum(by_user.values(), Counter()))
@@ -77,10 +78,16 @@ def read(pool: Pool) -> Status:
         problems += [line.removeprefix("Problem: ") for line in said if line.startswith("Problem: ")]
     elif jobs_now is None and not problems:
         problems.append("the job queue does not answer. If the pool is not just starting, run: condorbox doctor")
+    closed = pool.ask("condor_status", "-constraint", "Closed", "-af", "Machine", node=_guest(pool)) or ()
+    problems += changes.unfinished(pool, closed)
+
+    def state(node: Container) -> str:
+        return "draining" if is_draining(node) else node.state
+
     return {
         "name": pool.name,
         "nodes": [
-            {"name": node.name, "host": pool.hostname(node), "role": node.labels[ROLE_LABEL], "state": node.state}
+            {"name": node.name, "host": pool.hostname(node), "role": node.labels[ROLE_LABEL], "state": state(node)}
             for node in nodes
         ],
         "slots": offered or [],
@@ -88,6 +95,7 @@ def read(pool: Pool) -> Status:
         "users": {user: _counted(by_user[user]) for user in sorted(by_user)},
         "failed": {each.user: each.failed for each in more if each.failed},
         "problems": [*problems, *pool.outdated_folders().values()],
+        "rebuilt": changes.rebuilt_images(pool),
         "options": pool.options().shown(),
     }
 

@@ -63,3 +63,7 @@ def parse(text: str) -> Image | None:
     """None if it is no image's name."""
     is_valid = len(text) <= LONGEST and re.fullmatch(f"(?:docker://)?{NAME}", text)
     return _split(text, version=":latest") if is_valid else None
+
+
+def are_the_same(one: str, other: str) -> bool:
+    return parse(one) == parse(other)

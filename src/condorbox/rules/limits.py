@@ -1,13 +1,13 @@
 """What an admin limits: each user's CPUs, GPUs and share, and how long a job may run."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from typing import Any
 
 from condorbox.rules import parsing
 
 LEAST_WEIGHT, MOST_WEIGHT = 0.01, 100
-cap = parsing.whole_number(0, 1_000_000)
 
 
 @dataclass(frozen=True)
@@ -46,10 +46,14 @@ def amount(count: int, resource: str) -> str:
     return f"{count} {resource[:3].upper()}{'s' * (count != 1)}"
 
 
-def weight(text: str) -> float:
+def _weight(text: str) -> float:
     try:
         if LEAST_WEIGHT <= (value := float(text)) <= MOST_WEIGHT:
             return value
     except ValueError:
         pass
     raise ValueError(f"is not a number from {LEAST_WEIGHT} to {MOST_WEIGHT}. Write 2 for twice the usual share")
+
+
+_cap = parsing.whole_number(0, 1_000_000)
+PARSERS: Mapping[str, Callable[[str], Any]] = {"cpus": _cap, "gpus": _cap, "weight": _weight}  # by UserLimit's field

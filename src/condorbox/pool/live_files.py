@@ -1,0 +1,45 @@
+"""Change the files that a running node follows, and wait until it has taken them."""
+
+import time
+from collections.abc import Callable
+
+from condorbox.engine.archives import archive
+from condorbox.pool import plan
+from condorbox.pool.plan import Plan
+from condorbox.pool.pool import Pool, name_flag
+from condorbox.rules import parsing
+from condorbox.rules.layout import BUSYBOX, LIMITS_IN_FORCE
+from condorbox.rules.messages import Problem
+
+SECONDS = 120
+# Each gets its name in one step, since the node may be reading it.
+RENAME = f'for file; do {BUSYBOX} mv "/$file.new" "/$file"; done; kill -HUP 1'
+
+
+def update(pool: Pool, node: str, wanted: Plan) -> None:
+    files = {path: text for path, text in wanted.live_files.items() if pool.engine.read(node, f"/{path}") != text}
+    if files:
+        pool.engine.write(node, archive({f"{path}.new": text.encode() for path, text in files.items()}))
+        pool.engine.execute(node, [BUSYBOX, "sh", "-c", RENAME, "sh", *files])
+
+
+def wait_until_taken(pool: Pool, node: str, wanted: Plan) -> None:
+    def has_the_limits() -> bool:
+        return pool.engine.execute(node, [BUSYBOX, "cat", LIMITS_IN_FORCE]).output == wanted.live_files[plan.LIMITS]
+
+    def has_the_users() -> bool:
+        """Workers hear of them from the queue's ad."""
+        listed = parsing.items("".join(pool.ask("condor_status", "-schedd", "-af", "SharedOwners") or ()))
+        return all(
+            any(f"{each}:".startswith(f"{user}:") for each in listed)
+            for user in map(parsing.user, wanted.live_files[plan.USERS].split(","))
+        )
+
+    checks: dict[str, Callable[[], bool]] = {plan.LIMITS: has_the_limits, plan.USERS: has_the_users}
+    deadline = time.monotonic() + SECONDS
+    for path in checks.keys() & wanted.live_files.keys():
+        while not checks[path]():
+            if time.monotonic() > deadline:
+                logs = f"condorbox logs {wanted.role}{name_flag(pool.name)}"
+                raise Problem(f"the {wanted.role} node has not taken the change after {SECONDS} s. For why: {logs}")
+            time.sleep(0.2)
