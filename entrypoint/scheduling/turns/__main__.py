@@ -30,6 +30,9 @@ def main() -> None:
             if not (jobs := line.waiting(workers)):
                 return
             turns = line.turns(jobs, workers, limits, pool.priorities(), turns)
+            failing = line.failing_users() if len(turns) > 1 else set()
+            sound = [turn for turn in turns if turn.job.user not in failing]
+            turns, failing = (sound, failing) if any(turn.may_start for turn in sound) else (turns, set())
             parallel_jobs = [job for job in jobs if job.is_parallel]
             rule = room.spared(parallel.look(parallel_jobs, turns, workers, limits))
             if not rule:
@@ -37,7 +40,8 @@ def main() -> None:
                 kept = dict(found)
             waiting = {turn.job.user for turn in turns if turn.may_start}
             is_alone = len(waiting | set(map(caps.user_of, workers.busy))) < 2  # which needs no reconfig
-            _apply(() if is_alone else waiting, [rule, *batch_jobs.within_caps(turns, limits)])
+            backing_off = (f"JOB.Owner != {pool.quoted(user)}" for user in sorted(failing))
+            _apply(() if is_alone else waiting, [rule, *backing_off, *batch_jobs.within_caps(turns, limits)])
             pause = max(PERIOD, 15 * (time.monotonic() - started))
             parallel.defer_the_rest(parallel_jobs)
             time.sleep(pause)

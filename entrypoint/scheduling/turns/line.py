@@ -1,7 +1,7 @@
 """Who waits for what, in the order of their turns."""
 
 import time
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
@@ -12,6 +12,7 @@ from entrypoint.parallel.claims import WAITING
 from entrypoint.scheduling.turns.room import Workers
 
 MOST_JOBS = 200  # parallel jobs in all, and kinds of batch job for each user
+FAILURES, BACK_OFF_SECONDS = 2, 30
 ATTRIBUTES = ("JobStatus", "JobUniverse", "Owner", "JobPrio", "Requirements", *(f"Request{r}" for r in pool.RESOURCES))
 
 
@@ -48,6 +49,16 @@ def waiting(workers: Workers) -> list[Job]:
         parts[ad["ClusterId"]].append(ad)
     jobs += [Job((cluster, 0), ads) for cluster, ads in parts.items()]
     return sorted(jobs, key=lambda job: (-pool.number(job.parts[0], "JobPrio"), job.id))
+
+
+def failing_users() -> set[str]:
+    """Those whose jobs are being held as they start. Such jobs use little, so their turn would never end."""
+    held = f"JobStatus == {pool.HELD} && HoldReasonCode != 1 && NumShadowStarts > 0 && RemoteWallClockTime < 10"
+    counts = Counter(
+        ad["Owner"]
+        for ad in pool.jobs(None, f"{held} && time() < EnteredCurrentStatus + {BACK_OFF_SECONDS}", MOST_JOBS)
+    )
+    return {user for user, count in counts.items() if count >= FAILURES}
 
 
 def _could_run(jobs: Sequence[Job], workers: Workers, limits: Limits) -> Iterator[Job]:
