@@ -21,7 +21,9 @@ class Local:
         self.name, self.submit = name, Container(f"{name}-submit", "submit")
 
     def __call__(self, command, *arguments, **options):
-        return condorbox(command, "--name", self.name, *arguments, **options)
+        words = 2 if command in ("user", "share", "image") else 1
+        line = (command, *arguments)
+        return condorbox(*line[:words], "--name", self.name, *line[words:], **options)
 
     def first_up(self, *arguments):
         return self("up", "--base", bases.image("musl"), "--internal", *arguments)
