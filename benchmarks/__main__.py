@@ -12,10 +12,12 @@ from benchmarks import (
     mini,
     scale,
     sharing,
+    turns,
 )
 
 IN_ROUNDS = {
     "commands": commands,
+    "turns": turns,
     "sharing": sharing,
     "footprint": footprint,
     "delivery": delivery,

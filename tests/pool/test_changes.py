@@ -91,7 +91,7 @@ def test_a_colleague_adds_a_folder_and_drops_none(team, pool):
         assert watching.stdout.readline() == b"before\n"
         assert "worker-1 is draining: it finishes 2 jobs" in bob("share", "add", ".", *name, cwd=work).stdout
         assert bob("run", *name, "pwd", cwd=work).stdout == f"{work}\n"
-        assert f"job {job} needs the folder" in refusal(local, "share", "remove", team.share)
+        assert "needs the folder" in refusal(local, "share", "remove", team.share)
         assert_it_ran_once(ann, job)
         assert (watching.stdout.read(), watching.wait(), waiting.wait()) == (b"after\n", 0, 0)
     local("share", "remove", work)

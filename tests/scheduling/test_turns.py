@@ -166,6 +166,7 @@ def test_the_longest_run_time_holds_new_starts_and_spares_running_jobs(desks):
     ann, _ = desks
     earlier = ann.submit("sh", "-c", GO)
     ann.wait_for(earlier, "running")
+    earlier_parallel = ann.local.submit.script("sleep 600", "universe = parallel\nmachine_count = 1").wait_for_start()
     before = ann.local.ids()
     ann.local("up", "--max-time", "5s")
     assert ann.local.ids() == before and "A job may run for 5s" in ann.local("status").stdout
@@ -175,6 +176,7 @@ def test_the_longest_run_time_holds_new_starts_and_spares_running_jobs(desks):
     assert "reached the pool's longest run time" in ann("run", "sleep", "600", status=125).stderr
     assert "longest run time" in from_a_file.hold_reason() and "longest run time" in parallel.hold_reason()
     assert ann("run", "echo", "short").stdout == "short\n" and count(ann, earlier, "running") == 1
+    assert earlier_parallel.each("JobStatus") == [RUNNING]
     ann.local("up", "--max-time", "none")
     assert ann("run", "sleep", "15") and from_a_file.each("JobStatus") == [HELD]
 

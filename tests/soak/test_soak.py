@@ -5,6 +5,8 @@ import time
 
 import pytest
 
+from tests.support.desks import lab
+from tests.support.lab_soak import LabSoak
 from tests.support.nodes import UNTIL_GO
 from tests.support.pools import Container
 from tests.support.shell import docker, wait_for
@@ -16,6 +18,16 @@ pytestmark = pytest.mark.timeout(4000)
 @pytest.mark.parametrize("seed", os.environ.get("SEEDS", "1").split(","))
 def test_no_honest_job_is_harmed(pool, seed):
     Soak(pool, seed).run(5000, rounds=10).assert_no_honest_job_was_harmed()
+
+
+@pytest.mark.parametrize("seed", os.environ.get("SEEDS", "1").split(","))
+def test_a_lab_of_three_is_changed_between_faults(pool, repository, seed):
+    with lab() as shared:
+        soak = LabSoak(shared, repository, pool, seed).run(rounds=4)
+        soak.assert_no_job_was_harmed()
+        waits = soak.longest_waits()
+    print(*(f"{user} waited at most {seconds} s with no job running" for user, seconds in waits.items()), sep="\n")
+    assert list(waits) == ["ann", "bob", "carl"]
 
 
 def test_a_job_outlives_a_submit_outage_of_five_minutes(pool):

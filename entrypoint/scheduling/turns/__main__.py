@@ -22,26 +22,29 @@ def _apply(waiting: Collection[str], rules: Iterable[str]) -> None:
         processes.send(signal.SIGHUP, "condor_schedd")
 
 
+def _without_the_failing(turns: list[line.Turn]) -> tuple[list[line.Turn], list[str]]:
+    """While others can use the slots, such users get none. The rules for that come second."""
+    failing = line.failing_users() if len(turns) > 1 else set()
+    if not any(turn.may_start for turn in turns if turn.job.user not in failing):
+        return turns, []
+    sound = [turn for turn in turns if turn.job.user not in failing]
+    return sound, [f"JOB.Owner != {pool.quoted(user)}" for user in sorted(failing)]
+
+
 def main() -> None:
-    parallel, turns, kept = ParallelJobs(), list[line.Turn](), dict[room.Place, room.Amounts]()
+    parallel, batch, turns = ParallelJobs(), batch_jobs.BatchJobs(), list[line.Turn]()
     try:
         while True:
             started, workers, limits = time.monotonic(), room.Workers(pool.slots()), user_limits.current()
             if not (jobs := line.waiting(workers)):
                 return
-            turns = line.turns(jobs, workers, limits, pool.priorities(), turns)
-            failing = line.failing_users() if len(turns) > 1 else set()
-            sound = [turn for turn in turns if turn.job.user not in failing]
-            turns, failing = (sound, failing) if any(turn.may_start for turn in sound) else (turns, set())
+            priorities = pool.priorities() if len({job.user for job in jobs}) > 1 else {}
+            turns, rules = _without_the_failing(line.turns(jobs, workers, limits, priorities, turns))
             parallel_jobs = [job for job in jobs if job.is_parallel]
-            rule = room.spared(parallel.look(parallel_jobs, turns, workers, limits))
-            if not rule:
-                found, rule = batch_jobs.reservation(turns, workers, limits, kept)
-                kept = dict(found)
+            rules += [parallel.reserve(parallel_jobs, turns, workers, limits) or batch.reserve(turns, workers, limits)]
             waiting = {turn.job.user for turn in turns if turn.may_start}
             is_alone = len(waiting | set(map(caps.user_of, workers.busy))) < 2  # which needs no reconfig
-            backing_off = (f"JOB.Owner != {pool.quoted(user)}" for user in sorted(failing))
-            _apply(() if is_alone else waiting, [rule, *backing_off, *batch_jobs.within_caps(turns, limits)])
+            _apply(() if is_alone else waiting, [*rules, *batch_jobs.within_caps(turns, limits)])
             pause = max(PERIOD, 15 * (time.monotonic() - started))
             parallel.defer_the_rest(parallel_jobs)
             time.sleep(pause)

@@ -16,7 +16,7 @@ class UserLimit:
 
     cpus: int | None = None
     gpus: int | None = None
-    weight: float = 1
+    weight: float = 1.0
 
     @property
     def caps(self) -> dict[str, int]:
