@@ -40,7 +40,7 @@ picture: .venv/dev
 bench: .venv/dev
 	$(BIN)/python -m benchmarks $(ARGS)
 
-# 5,000 jobs beside hostile ones and under random faults for each seed, and the outages that take minutes with the default settings.
+# Many jobs under random faults and changes, for each seed, and the outages that take minutes with the default settings.
 SEEDS ?= 1
 soak: .venv/dev
 	SEEDS=$(SEEDS) $(BIN)/pytest -n 5 -rP tests/soak $(ARGS)

@@ -37,7 +37,8 @@ class BatchJobs:
                 self.room = min(rooms, key=lambda each: (each.keys() != self.room.keys(), [taken[at] for at in each]))
                 self.stalls.note(job.id, has_room=workers.has_free(self.room))
                 ahead = ", ".join(sorted(pool.quoted(each.job.user) for each in turns[:position]))
-                return f"(member(JOB.Owner, {{{ahead}}}) || {room.meant_for(job.user, self.room)} || {room.spared(self.room)})"
+                ways = f"member(JOB.Owner, {{{ahead}}})", room.meant_for(job.user, self.room), room.spared(self.room)
+                return f"({' || '.join(ways)})"
         self.stalls.note(None, has_room=False)
         return ""
 
