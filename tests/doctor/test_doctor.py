@@ -19,7 +19,8 @@ def test_jobs_that_cannot_run(pool):
     busy = submit.script("sleep 300", "request_cpus = 2", queue="queue 2").wait_for_start()
     assert RUNNING in busy.each("JobStatus")
     assert [node.doctor() for node in pool.nodes.values()] == ["No problems found."] * 3
-    assert submit.doctor(f"{busy.id}.1") == f"job {busy.id}.1 fits a worker, and waits its turn behind other jobs"
+    behind = f"job {busy.id}.1 fits a worker, and waits its turn behind the running jobs of user1"
+    wait_for("the head to list the busy slot", lambda: submit.doctor(f"{busy.id}.1") == behind)
 
     def says(description, pattern):
         job = submit.script("true", description)
@@ -76,7 +77,7 @@ def test_each_cause_of_an_idle_job_beside_a_job_that_only_waits(pool):
         job.remove()
         return said.replace(f"job {job.id}.0 ", "")
 
-    turn = "fits a worker, and waits its turn behind other jobs"
+    turn = "fits a worker, and waits its turn behind the running jobs of user1"
     assert says("request_licences = 1") == says('+Team = "blue"\nrequest_cpus = 3') == turn
     assert "TARGET.licences >= requestlicences, which no worker meets".lower() in says("request_licences = 2").lower()
     assert says("deferral_time = time() + 9000").startswith("waits for its deferral_time")

@@ -185,7 +185,7 @@ def test_a_job_that_no_worker_fits_is_refused(site, arguments, cause):
 
 def test_a_folder_that_is_not_shared_is_refused_with_the_fix(site, tmp_path):
     said = Host(site.local, tmp_path)("run", "true", status=125).stderr
-    assert f"condorbox up --name {site.local.name} --share {site.share} --share {tmp_path}" in said
+    assert f"condorbox share add . --name {site.local.name}" in said
 
 
 def test_a_program_that_cannot_start_ends_as_in_a_shell(site):

@@ -17,7 +17,8 @@ HELD_JOB = "schedd.submit(htcondor2.Submit(executable='/bin/true', **{}), spool=
 
 @pytest.fixture(scope="module")
 def site():
-    with Pool("musl", {"SUBMIT_USER": "alice:1500,bob:1501,carol:1502,dave:1503", "SHARED_DIRS": "/data"}) as pool:
+    users = "alice:1500,bob:1501,carol:1502,dave:1503"
+    with Pool("musl", {"SUBMIT_USER": users, "SHARED_DIRS": "/data", "_CONDOR_GROUP_NAMES": "physics"}) as pool:
         pool.shares = [f"--volume={pool.owned_folder('data', 1500, 0o777)}:/data"]
         pool.laptop = Laptop(outsiders.open_pool(pool, shares=pool.shares), options=pool.shares)
         yield pool
@@ -86,7 +87,7 @@ def test_a_job_is_charged_to_the_tokens_user(site):
     assert charged(accounting_group="physics") == "physics.alice"
     assert charged(accounting_group="physics", accounting_group_user="bob") == "physics.alice"
     assert charged(accounting_group_user="bob") == charged(**{"MY.AccountingGroup": 'strcat("b", "ob")'}) == "alice"
-    assert charged(**{"MY.AccountingGroup": "Later"}) == "alice"
+    assert charged(**{"MY.AccountingGroup": "Later"}) == charged(accounting_group="unknown") == "alice"
     edit = f"print(schedd.edit('ClusterId == %d' % {HELD_JOB.format({})}, '%s', '\"bob\"'))"
     assert alice(edit.replace("%s", "Note")) == "1"
     assert alice(edit.replace("%s", "AccountingGroup")).startswith("refused")

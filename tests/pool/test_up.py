@@ -34,7 +34,7 @@ def test_up_changes_only_what_is_named(local, tmp_path):
     assert "Changing --workers: 2 -> 3\nAdding worker-3\n" in local("up", "--workers", "3").stderr
     assert before.items() < local.ids().items() and local.bases() == {bases.image("musl")}
     before = local.ids()
-    assert "ing " not in local("up").stderr.replace("Starting", "").replace("waiting", "") and local.ids() == before
+    assert "ing " not in local("up").stderr.replace("Updating", "").replace("waiting", "") and local.ids() == before
 
     said = local("up", "--workers", "1", "--cpus", "1", "--memory", "512M")
     assert "Replacing worker-1\nRemoving worker-2, worker-3\n" in said.stderr and "1 CPUs and 0.4 GiB" in said.stdout
@@ -65,7 +65,7 @@ def test_a_wrong_option_changes_nothing(local, tmp_path):
             ("--config", tmp_path / "bad.conf"): "cannot read its config: .*bad.conf",
             ("--env", "MEMORY=lots"): "MEMORY='lots' is not a size",
             ("--user", "user1", "--user", "bob:40000"): "need a uid each",
-            ("--user", "bob"): "user1 would lose their account, and has jobs",
+            ("--user", "bob"): "user1's job 1 needs the account user1",
             ("--share", tmp_path): "is root's, and no job runs as root",
             ("--cpus", "4000"): "more than this machine's",
             ("--metrics", taken.getsockname()[1]): "is in use",
@@ -92,18 +92,18 @@ def test_sharing_is_added_to_a_pool_in_use(local, pool):
     assert "which is gone" in local("up", check=False).stderr
 
 
-def test_a_new_base_hands_running_jobs_back(local):
+def test_a_new_base_with_now_requeues_running_jobs(local):
     image("head", "debian12")
     local.first_up("--workers", "2", "--env", "NUM_CPUS=3")
     batch = local.submit.script(f"[ -e /etc/debian_version ] || {FOR_EVER}; echo Debian", queue="queue 2")
     two_nodes = "universe = parallel\nmachine_count = 2\nrequest_cpus = 2\nrequest_memory = 64\noutput = out.$(Node)"
     batch.wait_for_start(2)
-    local("up", "--env", "NUM_CPUS=4")
+    local("up", "--env", "NUM_CPUS=4", "--now")
     batch.wait_for_start(4)
     parallel = local.submit.script(f"[ -e /etc/debian_version ] || {FOR_EVER}; echo Debian", two_nodes).wait_for_start(
         2
     )
-    local("up", "--base", bases.image("debian12"))
+    local("up", "--base", bases.image("debian12"), "--now")
     # Both are far shorter than a lease.
     assert (batch.output(timeout=60), parallel.output("out.0", timeout=60)) == ("Debian", "Debian")
     assert len(batch.hosts()) == 6  # none was started on a worker that was about to go
@@ -121,7 +121,7 @@ def test_an_mpi_job_that_loses_a_later_nodes_worker_to_up_runs_again(local):
     for worker in ("worker-1", "worker-2"):
         node = Container(f"{local.name}-{worker}", worker)
         wait_for("a rank", lambda node=node: node.sh("ls /tmp/ranked", check=False))
-    local("up", "--env", "NUM_CPUS=1", "--env", "STAGE=2")
+    local("up", "--env", "NUM_CPUS=1", "--env", "STAGE=2", "--now")
     assert job.output(timeout=90) == ""
 
 
@@ -220,7 +220,9 @@ def test_a_pool_of_the_first_release_is_taken_over_with_its_base_and_size(local)
     base = release.base(release.FIRST)
     release.condorbox("up", "--name", local.name, "--internal", "--workers", "3", "--base", base, commit=release.FIRST)
     job = local.submit.script(f"[ -e /opt/htcondor/libexec/start-starter ] || {FOR_EVER}; echo new").wait_for_start()
-    local("up")
+    assert "would interrupt 1 running job" in local("up", check=False).stderr
+    assert "is from an earlier release" in local("user", "add", "bob", check=False).stderr
+    local("up", "--now")
     status = local.status()
     assert (local.bases(), len(status["slots"]), status["options"]["internal"]) == ({base}, 3, True)
     assert job.output(timeout=60) == "new"

@@ -70,9 +70,9 @@ def test_nobody_is_given_anothers_account(local, pool):
     assert who() == "user1"
     local("up", "--user", "alice:1501", "--user", "carol")
     fix = who().partition("To add one: condorbox ")[2].split()
-    assert fix == ["up", "--name", local.name, "--user", "alice:1501", "--user", "carol", "--user", "bob:1502:1502"]
+    assert fix == ["user", "add", "bob:1502:1502", "--name", local.name]
     assert local("shell", "id", "-un").stdout == "alice\n"
-    local("up", *fix[3:])
+    local(*fix[:3])
     assert who() == "bob"
 
 

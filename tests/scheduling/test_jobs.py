@@ -39,7 +39,7 @@ def test_a_job_sees_the_workers_libc_and_python(site):
 def test_a_job_that_comes_just_after_another_has_started_is_not_missed(site):
     """It takes two submitters that the schedd knows: a new one wakes it, and the negotiator keeps asking the last."""
     site["submit"].script("true").wait()
-    first = site["submit"].script("sleep 300", "accounting_group = other").wait_for_start()
+    first = site["submit"].script("sleep 300", "nice_user = true").wait_for_start()
     assert site["submit"].script("echo second").output(timeout=60) == "second"  # HTCondor would look after 300 s
     first.remove()
 

@@ -78,7 +78,7 @@ class Rollout:
                 note(f"{self.pool.hostname(node)} would finish its jobs before it goes")
             return
 
-        with step(f"{'Changing' if change.found else 'Starting'} pool {self.name}") as progress:
+        with step(f"{'Updating' if change.found else 'Starting'} pool {self.name}") as progress:
             lost = change.lost_workers()
             keeps_secret = chosen.joined or (not manner.new_secret and self._has_handed_out_tokens(before, chosen))
             saved_options.save(self.engine, self.name, chosen)

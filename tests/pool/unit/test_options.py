@@ -7,6 +7,7 @@ import pytest
 from condorbox.pool import caller, options, plan, up
 from condorbox.pool.options import Options, Share
 from condorbox.rules import parsing
+from condorbox.rules.limits import UserLimit
 from condorbox.rules.messages import Problem
 
 IMAGES = {name: name for name in plan.IMAGE_OF.values()}
@@ -115,6 +116,7 @@ def test_an_option_reaches_only_the_nodes_that_it_concerns(work):
         return [host for host in new if new[host].digest("") != old[host].digest("")]
 
     assert changed(cpus=1) == changed(memory=512) == changed(gpus=True) == ["worker-1"]
-    assert (changed(user=("alice",)), changed(metrics="127.0.0.1:1")) == (["submit"], ["head"])
+    assert changed(user=("alice",)) == changed(max_time=60) == changed(limit={"user1": UserLimit(cpus=1)}) == []
+    assert (changed(user=("alice:50001",)), changed(metrics="127.0.0.1:1")) == (["worker-1"], ["head"])
     assert changed(share=(options.share("."),)) == ["submit", "worker-1"]
     assert changed(config=(options.ConfigFile("/a", "B = 1"),)) == ["head", "submit", "worker-1"]
