@@ -56,7 +56,7 @@ def submit_masters() -> list[Ad]:
 def priorities() -> dict[str, float]:
     """By user: what they have had lately, divided by their weight. The lowest goes first. A newcomer is missing."""
     ads = htcondor2.Negotiator().getPriorities()  # the collector has no ad for a user with only parallel jobs
-    return {ad["Name"].partition("@")[0]: ad["Priority"] for ad in ads}
+    return {ad["Name"].partition("@")[0]: ad["Priority"] for ad in ads if "Name" in ad}
 
 
 def advertise(ads: list[Ad]) -> None:

@@ -34,7 +34,8 @@ def test_the_second_worker_gets_only_what_is_left(worker):
 
 def test_a_slot_is_kept_for_a_moment_for_its_next_job(worker, monkeypatch):
     one, other = worker("one"), worker("other")
-    assert one.admits(first := job("a", cpus=4))
+    first = job("a", cpus=4)
+    assert one.admits(first)
     one.release([first])
     assert not other.admits(job("a")) and one.admits(first)
     one.release([first])
