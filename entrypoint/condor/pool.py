@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cache
 from typing import Any
 
+from entrypoint.condor import tools
 from entrypoint.system import paths
 
 os.environ["CONDOR_CONFIG"] = str(paths.ROOT_CONFIG)  # the bindings read it as they load
@@ -55,8 +56,12 @@ def submit_masters() -> list[Ad]:
 
 def priorities() -> dict[str, float]:
     """By user: what they have had lately, divided by their weight. The lowest goes first. A newcomer is missing."""
-    ads = htcondor2.Negotiator().getPriorities()  # the collector has no ad for a user with only parallel jobs
-    return {ad["Name"].partition("@")[0]: ad["Priority"] for ad in ads if "Name" in ad}
+    # From the negotiator, since the collector has no ad for a user with only parallel jobs.
+    reply = tools.run("condor_userprio", "-negotiator", "-allusers", "-modular", "-af:t", "Name", "Priority")
+    if not reply.ok:
+        raise Unavailable(reply.errors)
+    rows = (line.split("\t") for line in reply.output.splitlines() if "@" in line)
+    return {name.partition("@")[0]: float(priority) for name, priority in rows}
 
 
 def advertise(ads: list[Ad]) -> None:

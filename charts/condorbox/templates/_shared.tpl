@@ -2,7 +2,7 @@
 {{- define "condorbox.shared" -}}
 {{- $shared := dict -}}
 {{- /* As in src/condorbox/rules/layout.py. A test compares the two. */ -}}
-{{- $reserved := list "/opt/htcondor/" "/var/lib/htcondor/" "/var/lib/htcondor-volume/" "/docker-init/" "/run/secrets/" "/root/secrets/" "/root/config/" "/etc/" "/usr/local/bin/" "/proc/" "/sys/" "/dev/pts/" -}}
+{{- $reserved := list "/opt/htcondor/" "/var/lib/htcondor/" "/var/lib/htcondor-volume/" "/var/lib/htcondor-machine/" "/docker-init/" "/run/secrets/" "/root/secrets/" "/root/config/" "/etc/" "/usr/local/bin/" "/proc/" "/sys/" "/dev/pts/" -}}
 {{- range $name, $share := .Values.shared }}{{ if $share -}}
   {{- $path := printf "%s/" (clean $share.mountPath | trimSuffix "/") -}}
   {{- range $ours := $reserved -}}
