@@ -68,7 +68,7 @@ def test_the_folder_decides_and_name_home_and_passwd_entry_agree(site, alice):
 def test_no_transfer_from_a_folder_that_is_not_shared_is_refused(alice):
     descriptions = [f"should_transfer_files = NO\n{more}" for more in ("", "max_materialize = 1")]
     assert all(alice.refusal(each, "/ref") == "" for each in descriptions)
-    assert all("--share" in alice.refusal(each) for each in descriptions)
+    assert all("share add" in alice.refusal(each) for each in descriptions)
     # An admin's own FILESYSTEM_DOMAIN is not ours to judge.
     assert alice.refusal('should_transfer_files = NO\nMY.FileSystemDomain = "lab"') == ""
     alice.as_user("condor_rm -constraint 'JobStatus == 5'")

@@ -21,7 +21,7 @@ ATTRIBUTES = (
     *("ClusterId", "ProcId", "Owner", "Cmd", "JobBatchName", "DAGNodeName", "JobUniverse", "MinHosts", "QDate"),
     *("Iwd", "Out", "Err", "ShouldTransferFiles", "JobStatus", "EnteredCurrentStatus", "TerminationPending"),
     *("ExitCode", "ExitSignal", "ExitBySignal", "JobSuccessExitCode", "RemoveReason", "VacateReason", *held.ATTRIBUTES),
-    *("NumJobStarts", "JobCurrentStartDate", "NumShadowStarts"),
+    *("NumJobStarts", "JobCurrentStartDate", "NumShadowStarts", "ShadowBday"),
     *("RemoteWallClockTime", "RemoteUserCpu", "RemoteSysCpu"),
     *("PeakMemory", "ResidentSetSize_RAW", "RequestCpus", "RequestMemory", "MemoryProvisioned"),
     *("RequestGPUs", "GPUsAverageUsage", "DeviceGPUsAverageUsage"),
@@ -167,7 +167,9 @@ def attempt(ad: Ad, *, has_left: bool) -> Attempt:
     cluster, process, now = ad.number("ClusterId"), ad.number("ProcId", -1), int(time.time())
     is_ours, is_running = ad.text("Cmd") == PROGRAM and "TaskFolder" in ad.values, ad.number("JobStatus") in (2, 6, 7)
     began = ad.number("JobCurrentStartDate")
-    seconds = ad.real("RemoteWallClockTime") + max(0, now - (began or now)) * is_running
+    # The schedd adds a run's time only when its shadow has gone, which can be after the job is complete.
+    is_uncounted = is_running or ("ShadowBday" in ad.values and not has_left)
+    seconds = ad.real("RemoteWallClockTime") + max(0, now - (began or now)) * is_uncounted
     starts = ad.number("NumJobStarts")
     starts += is_running and starts < ad.number("NumShadowStarts")  # the shadow reports a start up to a minute late
     outcome = _outcome(ad, seconds, peak := _peak(ad))

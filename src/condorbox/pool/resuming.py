@@ -10,6 +10,8 @@ from condorbox.pool import lock, queue
 from condorbox.pool.pool import Pool
 from condorbox.rules.messages import Problem
 
+DIFFERS = "the job has started again, and its output differs from what came before"
+
 
 class Stream:
     """After a new start the output comes from its beginning, and what was passed on before is left out."""
@@ -26,7 +28,7 @@ class Stream:
         self.read, self.read_checksum = self.read + len(old), zlib.crc32(old, self.read_checksum)
         if self.read == self.passed:
             if self.read_checksum != self.checksum:
-                raise Problem("the job has started again, and its output differs from what came before")
+                raise Problem(DIFFERS)
             self.read = self.passed = self.passed + len(new)
             self.checksum = self.read_checksum = zlib.crc32(new, self.checksum)
         return new
@@ -57,6 +59,8 @@ def ask(pool: Pool, user: str, question: Question, data: Iterator[bytes] | None 
                     if isinstance(answer, Output)
                     else answer
                 )
+            if any(stream.read < stream.passed for stream in streams.values()):
+                raise Problem(DIFFERS)
             return
         except queue.Lost:
             if again is None or not _waited_for_a_change(pool):
