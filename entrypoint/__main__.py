@@ -50,6 +50,10 @@ COMMANDS = {
     "gone": Command(
         "gone.run", "HOST ...", "on the head: run again at once the jobs of workers that have been removed"
     ),
+    "backup": Command("backups.backup", "[DIR]", "print a backup of this node's volumes"),
+    "restore": Command("backups.restore", "DIR", "fill the empty volumes in DIR from the backup on stdin"),
+    "release": Command("backups.release", "", "on submit: release the jobs that a restore or a repair has held"),
+    "repair": Command("backups.repair", "", "on submit: make a sound queue of a damaged one"),
     "shell": Command("shell.run", "[COMMAND ...]", "a shell or a command as a user. It takes --user NAME, --chdir DIR"),
     "selftest": Command("selftest.run", "", "run a batch job and a parallel job"),
     "answer": Command("jobs.answer", "VERSION LENGTH [USER]", "on submit: answer one of the host's job commands"),

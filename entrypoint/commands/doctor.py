@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from condorbox.rules.messages import Problem, plain
-from entrypoint.condor import tools
+from entrypoint.condor import queue_log, tools
 from entrypoint.doctor import joining
 from entrypoint.settings import node
 from entrypoint.system import limits, paths
@@ -16,6 +16,8 @@ def _own_fault(this: node.Node) -> str | None:
     """A fault of this node itself, which would be the cause of every other finding."""
     if limits.volume_is_full():
         return f"the volume at {paths.STATE} is full. Free some space; HTCondor then carries on"
+    if this.serves("submit") and (damage := queue_log.finding()):
+        return damage
     if this.head and (refusal := joining.diagnose(this, this.head)):
         return refusal
     if silent := [d for role in DAEMONS if this.serves(role) for d in DAEMONS[role] if not tools.answers(d)]:

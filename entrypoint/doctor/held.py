@@ -49,7 +49,7 @@ def why(job: Mapping[str, Any]) -> str:
     reason = " ".join(str(job.get("HoldReason", "no reason was given")).split()).rstrip(". ")
     if isinstance(job.get("TaskCount"), int):  # it is from condorbox run or submit
         return f"is held: {reason.partition('. ')[0]}. Its owner gets the fix from: condorbox jobs --failed"
-    if reason.endswith(RELEASE):  # our own holds come with their fix
+    if reason.endswith((RELEASE, "condorbox release")):  # our own holds come with their fix
         return f"is held: {reason}"
     for pattern, wording in REWORDINGS.items():
         if found := re.fullmatch(pattern, reason):

@@ -16,7 +16,7 @@ RELEASE_CLAIM = 443
 
 def _last_in_the_queue(start: str, end: bytes) -> str:
     """The text from the last `start` up to that pattern."""
-    with (paths.SPOOL / "job_queue.log").open("rb") as file, mmap.mmap(file.fileno(), 0, prot=mmap.PROT_READ) as log:
+    with paths.QUEUE_LOG.open("rb") as file, mmap.mmap(file.fileno(), 0, prot=mmap.PROT_READ) as log:
         at = log.rfind(start.encode())
         found = re.compile(rb"(.*?)" + end).match(log, at) if at >= 0 else None
         text, found = os.fsdecode(found[1]) if found else "", None  # a match would keep the map from closing

@@ -38,6 +38,6 @@ def renew(queue: Path, since: float, at: int) -> None:
 if __name__ == "__main__":
     # It is before this second, so that the next schedd's own renewals are all later.
     went_away = int(min(time.time() - 1, (paths.LOG / "SchedLog").stat().st_ctime + TOUCH_SECONDS))
-    renew(paths.SPOOL / "job_queue.log", WRITTEN.stat().st_mtime if WRITTEN.exists() else 0, went_away)
+    renew(paths.QUEUE_LOG, WRITTEN.stat().st_mtime if WRITTEN.exists() else 0, went_away)
     WRITTEN.touch()
     os.utime(WRITTEN, (went_away, went_away))

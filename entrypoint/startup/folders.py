@@ -23,6 +23,8 @@ MARKER = paths.STATE / "format"
 def claim() -> str | None:
     """Take the state folder for this node alone, and empty its run folder. Return its format, unless it is new."""
     paths.STATE.mkdir(parents=True, exist_ok=True)
+    if any((volume / paths.HALF_RESTORED.name).exists() for volume in (paths.STATE, paths.HOMES)):
+        raise Problem(f"a restore to the volumes at {paths.STATE} did not end. Run condorbox-node restore again")
     descriptor = os.open(MARKER, os.O_RDWR | os.O_CREAT | os.O_NOFOLLOW, 0o600)
     try:
         fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)

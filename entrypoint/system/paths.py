@@ -14,6 +14,9 @@ TEMPORARY = tuple(map(Path, ("/tmp", "/var/tmp", "/dev/shm", "/dev/mqueue", "/ru
 STATE, STATE_VOLUME, HOMES = map(Path, (layout.STATE, layout.STATE_VOLUME, layout.HOMES))
 LOG = STATE / "log"
 SPOOL = STATE / "spool"
+QUEUE_LOG = SPOOL / "job_queue.log"
+USAGE_LOG = SPOOL / "Accountantnew.log"  # the head's
+HALF_RESTORED = STATE / ".half-restored"  # see backup/unpacking.py
 EXECUTE = STATE / "execute"
 
 # Emptied at each start.

@@ -17,6 +17,14 @@ COMMANDS = {
         up="pool:start", down="pool:down", doctor="daily:diagnose", logs="daily:show_logs", demo="pool:run_demo"
     ),
     "To share it with a lab": _here(user="lab:user", share="lab:share", image="lab:image"),
+    "To keep a pool safe, and the engine tidy": _here(
+        backup="backups:back_up",
+        restore="backups:restore",
+        release="backups:release",
+        repair="backups:repair",
+        list="engine:show_all",
+        prune="engine:prune",
+    ),
     "To let in laptops and other machines": _here(
         client="access:client", revoke="access:revoke", invite="access:invite", join="pool:join"
     ),

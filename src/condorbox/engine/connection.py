@@ -1,5 +1,6 @@
 """Find the engine, learn what kind it is, and explain its errors."""
 
+import hashlib
 import os
 import re
 import warnings
@@ -107,6 +108,10 @@ class Connection:
         name = re.sub("[^a-z0-9]+", "-", self._facts["Name"].lower().partition(".")[0])[:20].strip("-")
         is_local = self._address["base_url"].startswith("unix:")
         self.machine = Machine(self._facts["NCPU"], self._facts["MemTotal"] // 1024**2, name or "guest", is_local)
+        # The same by whichever address it is reached. Podman makes up a new ID for each answer.
+        self.identity = hashlib.sha256(f"{self._facts['Name']} {self._facts['DockerRootDir']}".encode()).hexdigest()[
+            :12
+        ]
 
     def _request(self, method: str, path: str, **options: Any) -> requests.Response:
         """For what the API offers and the SDK does not."""

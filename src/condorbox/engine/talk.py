@@ -2,7 +2,7 @@
 
 import socket
 import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Generator, Iterator, Sequence
 from contextlib import closing, suppress
 from typing import Any
 
@@ -26,18 +26,24 @@ class Talk:
                     connection.sendall(chunk)
                 connection.shutdown(socket.SHUT_WR)
 
-    def __iter__(self) -> Iterator[bytes]:
+    def chunks(self) -> Generator[bytes]:
+        """Its stdout as it comes, whether or not that is text."""
         connection = getattr(self.channel, "_sock", self.channel)
         connection.settimeout(None)
         threading.Thread(target=self._send, args=[connection], daemon=True).start()
-        pending = b""
         with closing(self.channel), suppress(ConnectionError):
             for stream, data in docker.utils.socket.frames_iter(self.channel, tty=False):
                 if stream == docker.utils.socket.STDERR:
                     self.errors += data.decode(errors="replace")
                 else:
-                    *lines, pending = (pending + data).split(b"\n")
-                    yield from lines
+                    yield data
+
+    def __iter__(self) -> Iterator[bytes]:
+        pending = b""
+        with closing(self.chunks()) as chunks:
+            for data in chunks:
+                *lines, pending = (pending + data).split(b"\n")
+                yield from lines
 
 
 class Talking(Connection):

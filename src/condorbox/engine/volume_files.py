@@ -6,15 +6,16 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from condorbox.engine.archives import archive
-from condorbox.engine.containers import Containers
 from condorbox.engine.images import CACHE, Images
+from condorbox.engine.inventory import Inventory
+from condorbox.engine.streams import Streams
 from condorbox.engine.talk import Talking
 
 EMPTY_IMAGE = f"{CACHE}/empty:1"
 FOLDER = "/volume"
 
 
-class VolumeFiles(Images, Containers, Talking):
+class VolumeFiles(Images, Inventory, Streams, Talking):
     @contextmanager
     def _mounted(self, volume: str, labels: Mapping[str, str]) -> Iterator[str]:
         if not self.image(EMPTY_IMAGE):

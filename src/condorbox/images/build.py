@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from condorbox.console import note, step
 from condorbox.engine import Engine, Image
 from condorbox.engine.archives import Recipe
-from condorbox.images import mini, names, recipes
+from condorbox.images import lock, mini, names, recipes
 from condorbox.images.runtime import Runtime, Supplier, check_version
 from condorbox.images.sources import VERSIONS
 from condorbox.rules import layout
@@ -45,6 +45,7 @@ def dockerfiles(request: Request) -> dict[str, str]:
 
 def build(engine: Engine, request: Request) -> dict[str, str]:
     """Build, and return each role's image name. No name is given out until every image is whole."""
+    lock.keep_images(engine)
     base = _fetch(engine, "--base", request.base, request.platform) if request.base else None
     if base and base.has_triggers:
         raise Problem(f"--base {request.base} has ONBUILD steps, which would run inside it. Use an image made from it")

@@ -31,6 +31,10 @@ def check_version(htcondor: str) -> None:
         note(f"warning: HTCondor {htcondor} is newer than {tested}, which condorbox was tested with")
 
 
+def _cache_name(kind: str, recipe: Recipe) -> str:
+    return f"{CACHE}/{kind}:{recipe.digest()}"
+
+
 class Supplier:
     """Makes Debian-derived images for one platform. `source` is auto, registry or mirror."""
 
@@ -39,10 +43,22 @@ class Supplier:
     ) -> None:
         self.engine, self.platform, self.source, self.refresh = engine, platform, source, refresh
         self.architecture, self.any_htcondor = platform.removeprefix("linux/"), any_htcondor
+        self.default_base = f"{CACHE}/debian:{VERSIONS['suite']}-{self.architecture}"
+        native = engine.platform.partition("/")[2]
+        self._builder_recipe = partial(recipes.builder, native, self.architecture, any_htcondor=any_htcondor)
+        self._builder_name = f"{CACHE}/builder:{self._builder_recipe().digest()}-{self.architecture}"
+
+    def caches(self) -> list[str]:
+        """The names that `runtime` would look for, as far as the engine has the images before them."""
+        found = [self._builder_name]
+        for kind, recipe in (("relocated", recipes.relocated), ("runtime", recipes.runtime)):
+            if image := self.engine.image(found[-1]):
+                found.append(_cache_name(kind, recipe(image.id)))
+        return found
 
     def order_default_base(self) -> Callable[[], str]:
         """Return a function that waits for it. A bootstrap takes as long as the runtime, so it runs beside that."""
-        name = f"{CACHE}/debian:{VERSIONS['suite']}-{self.architecture}"
+        name = self.default_base
         if not self.refresh and self.engine.image(name):
             return lambda: name
         if self._registry_answers(self.platform):
@@ -73,9 +89,8 @@ class Supplier:
 
     def _builder(self) -> Image:
         """It runs on this engine, and holds the packages for our platform."""
-        native = self.engine.platform
-        builder = partial(recipes.builder, native.partition("/")[2], self.architecture, any_htcondor=self.any_htcondor)
-        name, recipe = f"{CACHE}/builder:{builder().digest()}-{self.architecture}", builder(snapshot=not self.refresh)
+        native, name = self.engine.platform, self._builder_name
+        recipe = self._builder_recipe(snapshot=not self.refresh)
         if self.refresh or not self.engine.image(name):
             in_the_engine = self._registry_answers(native)
             with step("Fetching Debian's packages") as progress:
@@ -86,7 +101,7 @@ class Supplier:
         return self._existing(name)
 
     def _cached(self, kind: str, recipe: Recipe, title: str) -> Image:
-        name = f"{CACHE}/{kind}:{recipe.digest()}"
+        name = _cache_name(kind, recipe)
         if not self.engine.image(name):
             with step(title) as progress:
                 self.engine.tag(self.engine.build(recipe.context(), self.engine.platform, progress), name)

@@ -140,6 +140,7 @@ class Rollout:
         """Stop the pool, and say whether there was anything to remove."""
         with lock.held(self.name):
             self._clear_helpers()
+            saved_options.discard_half_restored(self.engine, self.name)
             nodes, had = (
                 self.engine.containers(self.label),
                 saved_options.load_whole(self.engine, self.name) or Options(),

@@ -12,8 +12,24 @@ from condorbox.images.recipes import BASE_NAME_LABEL
 from condorbox.pool import options, plan
 from condorbox.pool.options import Options
 from condorbox.pool.plan import HELPER_LABEL, OPTIONS_LABEL, POOL_LABEL, ROLE_LABEL
+from condorbox.rules.messages import Problem
 
 FILE = "options.json"
+# An empty volume of this name says that the others do not hold all of their backup yet.
+HALF_RESTORED = "half-restored"
+
+
+def is_half_restored(engine: Engine, pool: str) -> bool:
+    return f"{pool}-{HALF_RESTORED}" in engine.volumes(f"{POOL_LABEL}={pool}")
+
+
+def discard_half_restored(engine: Engine, pool: str) -> None:
+    """Remove what a restore left that did not end. The caller must hold the lock."""
+    if is_half_restored(engine, pool):
+        for helper in engine.containers(f"{HELPER_LABEL}={pool}"):
+            engine.remove_container(helper.name, patience=0)
+        for volume in sorted(engine.volumes(f"{POOL_LABEL}={pool}"), key=lambda name: name.endswith(HALF_RESTORED)):
+            engine.remove_volume(volume)
 
 
 def _records(engine: Engine, pool: str) -> dict[str, str]:
@@ -51,6 +67,10 @@ def _whole_record(engine: Engine, pool: str, volume: str, label: str) -> str | N
 
 def load_whole(engine: Engine, pool: str) -> Options | None:
     """With those values. The caller must hold the lock, since reading them may take a helper container."""
+    if is_half_restored(engine, pool):
+        raise Problem(
+            f"the restore of pool {pool} was cut short. Run it again, or give it up with: condorbox down --name {pool}"
+        )
     for volume, label in reversed(_records(engine, pool).items()):
         if text := _whole_record(engine, pool, volume, label):
             return options.load(text)

@@ -1,0 +1,1 @@
+"""Write a backup of a pool's volumes, restore one, and repair a damaged queue."""

@@ -1,0 +1,93 @@
+"""Write a backup of volumes that are in use.
+
+The queue, the history and the usage are logs, which only grow or are replaced whole. So their lengths at one moment
+are a snapshot of them all, and no daemon has to wait. Every other file is read as it is when its turn comes.
+"""
+
+import os
+import subprocess
+import tarfile
+import time
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack, suppress
+from pathlib import Path
+from typing import BinaryIO
+
+from condorbox.rules import backups
+from condorbox.rules.messages import Problem, warn
+from entrypoint.backup import tar
+from entrypoint.condor import queue_log
+from entrypoint.system import paths
+
+STATES = ("submit", "head")  # the volumes that are a node's state folder
+QUEUE, USAGE = (path.relative_to(paths.STATE) for path in (paths.QUEUE_LOG, paths.USAGE_LOG))
+LOGS = (str(QUEUE), str(USAGE), "spool/history", "spool/history.[0-9]*")
+# Of a state folder. A start makes them again. The earlier logs of a queue would bring back its claims.
+LEFT_OUT = ("run", "log", "execute", "history-index.sqlite*", "spool/local_univ_execute/*", f"{QUEUE}.*", f"{USAGE}.*")
+# What tar says of a file that was changed, removed or replaced under it.
+CHANGED = (
+    "changed as we read it|padding with zeros|No such file or directory|Not a directory|Invalid argument"
+    "|Too many levels of symbolic links"
+)
+TRIES, PAUSE = 100, 0.02
+Lengths = dict[str, tuple[int, int]]  # each log's inode and size, by its name in the backup
+
+
+def _logs(volumes: Mapping[str, Path]) -> dict[str, Path]:
+    states = ((name, volumes[name]) for name in STATES if name in volumes)
+    return {f"{name}/{log.relative_to(root)}": log for name, root in states for each in LOGS for log in root.glob(each)}
+
+
+def _lengths(volumes: Mapping[str, Path]) -> Lengths:
+    return {name: (facts.st_ino, facts.st_size) for name, log in _logs(volumes).items() for facts in [log.stat()]}
+
+
+def _snapshot(volumes: Mapping[str, Path], stack: ExitStack) -> dict[str, tuple[BinaryIO, int]]:
+    """Each log, open, with its length in a moment when none was being written. A busy queue gets shorter pauses."""
+    for attempt in range(TRIES):
+        with ExitStack() as opened, suppress(FileNotFoundError):
+            before = _lengths(volumes)
+            files = {name: opened.enter_context(log.open("rb")) for name, log in _logs(volumes).items()}
+            time.sleep(PAUSE / (1 + attempt))
+            if _lengths(volumes) == before and files.keys() == before.keys():
+                stack.push(opened.pop_all())
+                return {name: (file, before[name][1]) for name, file in files.items()}
+    raise Problem("the queue changed without a pause. Try again when fewer jobs are being submitted")
+
+
+def _member(name: str, file: BinaryIO, size: int) -> Iterator[bytes]:
+    entry, facts = tarfile.TarInfo(name), os.fstat(file.fileno())
+    entry.size, entry.mode, entry.mtime = size, facts.st_mode & 0o777, int(facts.st_mtime)
+    entry.uid, entry.gid = facts.st_uid, facts.st_gid
+    yield entry.tobuf()
+    while size:
+        if not (chunk := file.read(min(size, backups.CHUNK))):
+            raise Problem(f"{name} was cut while it was read. Try again")
+        size -= len(chunk)
+        yield chunk
+    yield backups.padding(entry.size)
+
+
+def _choices(volumes: Mapping[str, Path]) -> Iterator[str]:
+    """For tar, which works in /. The spool comes first, since a job that ends takes its files there along."""
+    places = {name: str(volumes[name].relative_to("/")) for name in sorted(volumes, key=lambda name: name != "submit")}
+    for name, place in sorted(places.items(), key=lambda pair: -len(pair[1])):
+        yield f"--transform=s,^{place}\\(/\\|$\\),{name}\\1,S"
+        yield from (f"--exclude={place}/{each}" for each in ("lost+found", *(LOGS + LEFT_OUT) * (name in STATES)))
+    # A node has its homes inside its state folder, so they come with that.
+    yield from (place for name, place in places.items() if volumes[name].parent not in volumes.values())
+
+
+def pack(volumes: Mapping[str, Path], pool: str = "", options: str = "") -> Iterator[bytes]:
+    """All but the seal."""
+    if "submit" in volumes and (damage := queue_log.damage(volumes["submit"] / QUEUE)):
+        warn(f"the queue's file is damaged: {damage}. Keep your earlier backups, and run doctor")
+    yield backups.Manifest(sorted(volumes), pool, options).member()
+    with ExitStack() as stack:
+        for name, (file, size) in _snapshot(volumes, stack).items():
+            yield from _member(name, file, size)
+    words = ["--create", "--format=posix", "--sparse", "--ignore-failed-read", "--anchored"]
+    words += ["--pax-option=delete=atime,delete=ctime", "--warning=no-file-ignored", "--warning=no-file-removed"]
+    with tar.running(Path("/"), [*words, *_choices(volumes)], CHANGED, stdout=subprocess.PIPE) as process:
+        assert process.stdout
+        yield from backups.chunks(process.stdout)

@@ -1,0 +1,68 @@
+"""The commands that back a pool up, and bring one back."""
+
+import os
+import time
+from pathlib import Path
+from typing import IO
+
+import click
+from rich.filesize import decimal as size
+
+from condorbox.cli import flags
+from condorbox.engine import Engine
+from condorbox.images import names
+from condorbox.jobs.program import option
+from condorbox.pool import access, backup
+from condorbox.pool.pool import Pool
+from condorbox.rules.messages import Problem, plain
+
+
+@click.command("backup")
+@click.argument("file", type=click.Path(path_type=Path))
+@flags.name
+@flags.runtime
+@flags.debian
+def back_up(file: Path, name: str, runtime: str | None, debian_from: str) -> None:
+    """Write a pool's queue, history, homes, usage, options and keys to a new FILE. Jobs run on."""
+    if str(file) == "-":
+        raise Problem("a backup goes to a file, so that only you can read it. Name one")
+    backup.write(Pool(Engine(), name), file, runtime, debian_from)
+    click.echo(f"Pool {name} is in {file}, {size(file.stat().st_size)}. Keep it private: it has the pool's keys.")
+
+
+@click.command()
+@click.argument("file", type=click.File("rb"))
+@option("--name", "POOL", names.pool, "[default: $CONDORBOX_POOL, or the backup's own]", envvar="CONDORBOX_POOL")
+@flags.runtime
+@flags.debian
+def restore(file: IO[bytes], name: str | None, runtime: str | None, debian_from: str) -> None:
+    """Make a new pool of a backup. It is down until `up`, and its jobs are held until `release`."""
+    pool = backup.restore(Engine(), file, name, runtime, debian_from)
+    lines = [f"Pool {pool.name} is restored as it was at {time.ctime(pool.made)}, and is down.", *pool.jobs]
+    for share in pool.options.share:
+        state = "is no part of a backup" if os.path.isdir(share.source) else "is missing. Bring it back before `up`"
+        lines += [f"Its shared folder {share.source} {state}."]
+    for flag, address in (("--listen", pool.options.listen), ("--metrics", pool.options.metrics)):
+        lines += [f"It has {flag} {address}. If that is taken, give `up` another."] if address else []
+    lines += [f"Start it with: condorbox up --name {pool.name}"]
+    lines += [f"Once the original has stopped, let its jobs run with: condorbox release --name {pool.name}"]
+    click.echo("\n".join(map(plain, lines)))
+
+
+def _tell(name: str, command: str) -> None:
+    pool = Pool(Engine(), name)
+    click.echo("\n".join(map(plain, access.tell(pool, pool.submit_node, command).splitlines())))
+
+
+@click.command()
+@flags.name
+def release(name: str) -> None:
+    """Let the jobs run that `restore` or `repair` has held. Other held jobs stay held."""
+    _tell(name, "release")
+
+
+@click.command()
+@flags.name
+def repair(name: str) -> None:
+    """Make a sound queue of one that `doctor` calls damaged."""
+    _tell(name, "repair")
