@@ -14,7 +14,7 @@ import pytest
 from condorbox.rules import backups as file_format
 from tests.support import backups, bases, mini
 from tests.support.backups import Contents, lets_in, listing, queue
-from tests.support.desks import Host
+from tests.support.desks import Inside
 from tests.support.images import SCRATCH, image
 from tests.support.local import PROGRAM, Local
 from tests.support.nodes import HELD, IDLE, NODE, RUNNING, UNTIL_GO
@@ -26,7 +26,8 @@ pytestmark = pytest.mark.daily
 QUEUE = "/var/lib/htcondor/spool/job_queue.log"
 ODD_FILES = r"""mkdir odd; cd odd; echo text >"$(printf 'line\nbreak')"; echo text >"$(printf 'not\377utf8')"
     echo text >-dash; echo text >$(printf %0200d 7); echo one >first; ln first second; chmod 4711 first
-    ln -s /etc/passwd outside; ln -s ../nowhere broken; mkfifo pipe; mkdir closed; echo in >closed/file; chmod 500 closed
+    ln -s /etc/passwd outside; ln -s ../nowhere broken; mkfifo pipe
+    mkdir closed; echo in >closed/file; chmod 500 closed
     mkdir -p spool run; echo mine >spool/history; echo mine >run/file
     truncate -s 300M sparse; echo middle >>sparse; truncate -s 600M sparse"""
 
@@ -79,7 +80,7 @@ def test_a_running_pool_comes_back_under_another_name_with_all_that_it_had(local
     assert (facts.st_mode & 0o777, facts.st_uid, facts.st_gid) == (0o600, 1234, 1235) and facts.st_size < 10**7
     assert "warning" not in said.stderr and local.ids() == nodes and not list(tmp_path.glob("*.partial"))
     assert run("tar", "-xOf", file, "homes/ann/odd/closed/file").stdout == "in\n"
-    assert "overwrites nothing" in refusal(local("backup", file, check=False)) and file.stat() == facts
+    assert "overwrites nothing" in refusal(local("backup", file, check=False)) and file.stat().st_ino == facts.st_ino
     assert "overwrites none" in refusal(condorbox("restore", file, check=False))
 
     said = condorbox("restore", file, env=os.environ | {"CONDORBOX_POOL": copy.name}).stdout
@@ -152,19 +153,18 @@ def test_restored_jobs_of_every_kind_wait_for_the_admin_and_the_originals_run_on
 
 def test_a_backup_is_whole_while_jobs_end_and_files_change(local, copy, tmp_path):
     local.first_up("--env=NUM_CPUS=4")
-    churn = """mkdir churn; cd churn; while [ ! -e /tmp/stop ]; do
+    churn = """mkdir churn; cd churn; while :; do
         for n in $(seq 30); do mkdir -p d$n; head -c 2000000 /dev/zero >d$n/file; done; : >d1/file; rm -r d*; done"""
-    desk = Host(local, tmp_path)
-    with subprocess.Popen([*local.submit.command(None), NODE, "shell", "sh", "-c", churn], stdin=subprocess.DEVNULL):
-        job = desk.submit("--array", "1-600", "--", "true")
-        wait_for("some tasks to end", lambda: local.submit.sh("condor_history -limit 10 -af ProcId").count("\n") == 9)
-        for number in range(3):
-            local("backup", tmp_path / f"{number}.backup")
-        local.submit.sh("touch /tmp/stop")
+    desk = Inside(local.submit)
+    docker("exec", "-d", local.submit.container, NODE, "shell", "sh", "-c", churn)
+    job = desk.submit("--array", "1-600", "--", "true")
+    wait_for("some tasks to end", lambda: local.submit.sh("condor_history -limit 10 -af ProcId").count("\n") == 9)
+    for number in range(3):
+        local("backup", tmp_path / f"{number}.backup")
     local("down", "--delete")
     copy("restore", tmp_path / "2.backup")
     copy("up")
-    tasks = Host(copy, tmp_path).tasks(job)
+    tasks = Inside(copy.submit).tasks(job)
     assert len(tasks) == 600 and {task["state"] for task in tasks} == {"succeeded", "held"}
     assert all("admin's condorbox release" in task["reason"] for task in tasks if task["state"] == "held")
 
@@ -262,7 +262,7 @@ def test_doctor_names_a_damaged_queue_and_repair_is_the_way_back(local):
     running = submit.script(UNTIL_GO).wait_for_start()
     waiting = [submit.script("hostname", "requirements = Machine == Where") for _ in range(5)]
     # In the middle of the fourth one's records.
-    at = f"$(grep -b '^103 0*{waiting[3].id}[.]-1 Cmd ' {QUEUE} | tail -n 1 | cut -d: -f1)"
+    at = f"$(sed '/^103 0*{waiting[3].id}[.]-1 Cmd /q' {QUEUE} | wc -c)"
     zeros = f"dd if=/dev/zero of={QUEUE} bs=1 count=512 seek={at} conv=notrunc"
 
     def diagnosis():

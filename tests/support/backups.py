@@ -11,7 +11,7 @@ from tests.support.nodes import HELD, NODE
 from tests.support.pools import Pool
 
 HOMES = "/var/lib/htcondor/home"
-# Each file's kind, mode, owner, links and content. The job commands' folders are left out, since running jobs write there.
+# Each file's kind, mode, owner, links and content. Running jobs write to .condorbox, so that is left out.
 LISTING = """cd {folder}; find . -name .condorbox -prune -o -type f -exec sha256sum {{}} + | sort
     find . -name .condorbox -prune -o -type d -exec stat -c '%n %f %u %g' {{}} + \
         -o -exec stat -c '%N %f %u %g %h %s %Y' {{}} + | sort"""

@@ -22,12 +22,12 @@ from condorbox.rules.messages import Problem, plain
 @flags.name
 @flags.runtime
 @flags.debian
-def back_up(file: Path, name: str, runtime: str | None, debian_from: str) -> None:
+def back_up(file: Path, name: str | None, runtime: str | None, debian_from: str) -> None:
     """Write a pool's queue, history, homes, usage, options and keys to a new FILE. Jobs run on."""
     if str(file) == "-":
         raise Problem("a backup goes to a file, so that only you can read it. Name one")
-    backup.write(Pool(Engine(), name), file, runtime, debian_from)
-    click.echo(f"Pool {name} is in {file}, {size(file.stat().st_size)}. Keep it private: it has the pool's keys.")
+    backup.write(pool := Pool(Engine(), name), file, runtime, debian_from)
+    click.echo(f"Pool {pool.name} is in {file}, {size(file.stat().st_size)}. Keep it private: it has the pool's keys.")
 
 
 @click.command()
@@ -49,20 +49,20 @@ def restore(file: IO[bytes], name: str | None, runtime: str | None, debian_from:
     click.echo("\n".join(map(plain, lines)))
 
 
-def _tell(name: str, command: str) -> None:
+def _tell(name: str | None, command: str) -> None:
     pool = Pool(Engine(), name)
     click.echo("\n".join(map(plain, access.tell(pool, pool.submit_node, command).splitlines())))
 
 
 @click.command()
 @flags.name
-def release(name: str) -> None:
+def release(name: str | None) -> None:
     """Let the jobs run that `restore` or `repair` has held. Other held jobs stay held."""
     _tell(name, "release")
 
 
 @click.command()
 @flags.name
-def repair(name: str) -> None:
+def repair(name: str | None) -> None:
     """Make a sound queue of one that `doctor` calls damaged."""
     _tell(name, "repair")

@@ -14,6 +14,7 @@ from condorbox.images.runtime import Supplier
 from condorbox.pool import lock, saved_options
 from condorbox.pool.options import Options
 from condorbox.pool.plan import HELPER_LABEL, POOL_IMAGES, POOL_LABEL
+from condorbox.pool.pool import is_draining
 
 OCI = "org.opencontainers.image"
 # The rest of the cache is built by us. This repository only lends a name to an image that has none.
@@ -35,7 +36,7 @@ def pools(engine: Engine) -> list[str]:
 
 
 def _base(image: Stored) -> str | None:
-    base = image.labels.get(f"{OCI}.base.name")
+    base = image.labels.get(recipes.BASE_NAME_LABEL)
     return base if base and not base.startswith(CACHE) else None
 
 
@@ -69,7 +70,7 @@ def _we_built(engine: Engine, image: Stored) -> bool:
 
 def _needed(engine: Engine, chosen: Options, stored: list[Stored]) -> set[str]:
     """The names and ids of what the pool's next `up` would look for."""
-    bases = {chosen.base, *getattr(chosen, "image", ())}
+    bases = {chosen.base, *chosen.image}
     named = {name: engine.image(name) for name in filter(None, (*bases, chosen.runtime))}
     needed = {EMPTY_IMAGE, *(image.id for image in named.values() if image)}
     for image in stored:
@@ -100,7 +101,7 @@ def every_pools_options(engine: Engine) -> dict[str, Options]:
 
 def _leftovers(engine: Engine, pool: str) -> list[Container]:
     """Workers that have drained, and the helpers of commands that were killed. The caller must hold the lock."""
-    drained = (each for each in engine.containers(f"{POOL_LABEL}={pool}") if each.name.endswith("-draining"))
+    drained = filter(is_draining, engine.containers(f"{POOL_LABEL}={pool}"))
     return [*(each for each in drained if each.state == "exited"), *engine.containers(f"{HELPER_LABEL}={pool}")]
 
 

@@ -12,6 +12,7 @@ from typing import Any
 from condorbox.console import note
 from condorbox.engine import Machine
 from condorbox.images import build
+from condorbox.images.lock import keep_images
 from condorbox.images.recipes import BASE_NAME_LABEL
 from condorbox.pool import caller, harm, lock, options, plan, saved_options
 from condorbox.pool.invitation import Invitation
@@ -87,6 +88,7 @@ def _images_in_use(pool: Pool, chosen: Options) -> dict[str, str]:
 
 def _images(pool: Pool, chosen: Options, debian_from: str, kept: Mapping[str, str]) -> dict[str, str]:
     """Build those that are not kept."""
+    keep_images(pool.engine)
     request, images = build.Request(chosen.base, runtime=chosen.runtime, debian_from=debian_from), dict(kept)
     worker = IMAGE_OF["worker"]
     if roles := [role for role in ([worker] if chosen.joined else POOL_IMAGES) if role not in kept]:
@@ -100,7 +102,8 @@ def _images(pool: Pool, chosen: Options, debian_from: str, kept: Mapping[str, st
 
 def _check(pool: Pool, before: Options | None, chosen: Options, manner: Manner) -> None:
     """All that needs no image."""
-    _check_against_this_machine(before or Options(), chosen, pool.engine.machine)
+    has_its_ports = before if pool.engine.containers(pool.label) else None
+    _check_against_this_machine(has_its_ports or Options(), chosen, pool.engine.machine)
     if chosen.share and pool.engine.is_rootless and not pool.engine.is_podman:
         raise Problem("rootless Docker shows your files as root's, so --share cannot work. Use rootless Podman")
     if before:
