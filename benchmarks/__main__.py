@@ -1,6 +1,7 @@
 import click
 
 from benchmarks import (
+    backups,
     cluster,
     commands,
     delivery,
@@ -26,6 +27,7 @@ IN_ROUNDS = {
     "queue": long_queue,
     "faults": faults,
     "cluster": cluster,
+    "backups": backups,
 }
 PARTS = ["latency", "throughput", *IN_ROUNDS, "scale"]
 

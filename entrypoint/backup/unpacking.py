@@ -33,6 +33,7 @@ def _clear(volumes: Collection[Path]) -> None:
 def _extract(folder: Path, names: Iterable[str], data: Iterator[bytes]) -> None:
     """tar takes only the members below these names. It refuses `..`, and makes links that lead outside last of all."""
     words = ["--extract", "--same-permissions", *names]
+    words += ["--no-overwrite-dir"] if os.geteuid() else []  # a volume's own folder may be root's
     with tar.running(folder, words, HARMLESS, stdin=subprocess.PIPE, bufsize=0) as process:
         assert process.stdin
         for chunk in data:

@@ -15,7 +15,8 @@ from entrypoint.commands import shell
 from entrypoint.settings import node
 from entrypoint.system import paths, processes
 
-ONLY_ON_THE_HOST = {"status": "Here, use: condorbox jobs --all-users", "doctor": "Here, use: condorbox-node doctor"}
+ONLY_ON_THE_HOST = {"status": "Here, use: condorbox jobs --all-users"}
+ONLY_ON_THE_HOST |= {name: f"Here, use: condorbox-node {name}" for name in ("doctor", "release", "repair")}
 
 
 def _become(name: str | None) -> None:

@@ -287,7 +287,7 @@ def test_doctor_names_a_damaged_queue_and_repair_is_the_way_back(local):
     wait_for_the_schedd()
     left = queue(submit)
     assert left.pop(f"{running.id}.0") == RUNNING and set(left.values()) == {HELD} and len(left) >= 3
-    submit.sh("""condor_qedit -all Where '"worker-1"'""")
+    submit.sh("""condor_qedit -constraint true Where '"worker-1"'""")
     local("release")
     node(local, "worker-1").sh("touch /tmp/go")
     assert running.output() == "worker-1" and len(running.hosts()) == 1

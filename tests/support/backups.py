@@ -7,13 +7,13 @@ from dataclasses import dataclass
 
 from tests.support import engines
 from tests.support.images import image
-from tests.support.nodes import HELD, NODE
+from tests.support.nodes import HELD
 from tests.support.pools import Pool
 
 HOMES = "/var/lib/htcondor/home"
-# Each file's kind, mode, owner, links and content. Running jobs write to .condorbox, so that is left out.
-LISTING = """cd {folder}; find . -name .condorbox -prune -o -type f -exec sha256sum {{}} + | sort
-    find . -name .condorbox -prune -o -type d -exec stat -c '%n %f %u %g' {{}} + \
+# Each file's kind, mode, owner, links and content. Running jobs and each start write to those that are named for us.
+LISTING = """cd {folder}; find . -name '*condorbox*' -prune -o -type f -exec sha256sum {{}} + | sort
+    find . -name '*condorbox*' -prune -o -type d -exec stat -c '%n %f %u %g' {{}} + \
         -o -exec stat -c '%N %f %u %g %h %s %Y' {{}} + | sort"""
 
 
@@ -33,12 +33,11 @@ def usage(head):
 
 
 def lets_in(submit, token):
-    """Whether the client port takes this token, from a client that has nothing else. The pool must --listen."""
-    script = f"""cd $(mktemp -d); umask 077; mkdir tokens.d; cat >tokens.d/mine
-        {NODE} client-config 127.0.0.1:9620 >condor_config; chown -R 65534 .; pwd"""
-    folder = submit.sh(script, input=token)
-    ping = f"CONDOR_CONFIG={folder}/condor_config condor_ping -type schedd WRITE"
-    return "succeeded using" in submit.sh(ping, user="65534", check=False)
+    """Whether the queue takes this token, from a client that shows nothing else."""
+    script = f"""cd $(mktemp -d); umask 077; echo {token} >token
+        export _CONDOR_SEC_TOKEN_DIRECTORY=$PWD _CONDOR_SEC_TOKEN_SYSTEM_DIRECTORY=$PWD
+        _CONDOR_SEC_CLIENT_AUTHENTICATION_METHODS=IDTOKENS condor_ping -type schedd WRITE"""
+    return "succeeded using" in submit.as_user(script, check=False)
 
 
 @dataclass(frozen=True)
@@ -58,9 +57,9 @@ class Contents:
     def check(self, submit, head, *, tokens=()):
         """That these restored nodes have it all, with every job held."""
         found = self.of(submit, head)
-        assert found.queue == dict.fromkeys(self.queue, HELD)
-        assert found.history == self.history
-        assert found.homes == self.homes
+        assert found.queue == dict.fromkeys(self.queue, HELD), found.queue
+        assert found.history == self.history, found.history
+        assert found.homes == self.homes, set(found.homes) ^ set(self.homes)
         assert found.usage.keys() >= self.usage.keys()
         assert all(found.usage[user] >= used for user, used in self.usage.items()), (found.usage, self.usage)
         assert all(lets_in(submit, token) for token in tokens)
