@@ -60,7 +60,6 @@ def measure(_rounds: int) -> list[list[str]]:
     with tempfile.TemporaryDirectory() as folder:
         try:
             pool.first_up()
-            pool("backup", Path(folder, "first"))  # which builds the helper's image
             for filled, size in zip((0, *GIGABYTES), GIGABYTES, strict=False):
                 for number in range(filled, size):
                     pool.submit.as_user(FILL.format(number))

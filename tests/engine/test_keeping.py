@@ -73,7 +73,7 @@ def test_prune_removes_only_what_is_ours_and_unused(pool, kind):
     ours("down", "--name=asleep")
     superseded = id_of(build(unused))
     doomed = [build(base("unused", 2)), "localhost/condorbox-cache/runtime:old"]
-    engine.docker("tag", init, doomed[1])
+    engine.docker("tag", unused, doomed[1])
     theirs = [init, down, second, unused, build(unused, "--tag=mine"), build(unused, "--repository=localhost/lab")]
     theirs += [build(unused, f"--tag={doomed[0].rpartition(':')[2]}-mine")]
     child = engine.start(doomed[0], "/bin/sh", "-c", "exit", options=["--entrypoint=/bin/sh"]).container
@@ -91,7 +91,6 @@ def test_prune_removes_only_what_is_ours_and_unused(pool, kind):
     needed = [name for name in users if users[name] == ["asleep"] and "condorbox-cache" not in name]
     assert len(needed) == 4 and users[doomed[0]] == [] and not users.keys() & set(theirs)
     assert "asleep" in ours("list").stdout
-    engine.docker("tag", down, doomed[1])
 
     plan = ours("prune", "--dry-run").stdout
     assert all(f"Would remove image {name}\n" in plan for name in doomed) and all(map(has, doomed))

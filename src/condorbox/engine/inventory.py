@@ -7,7 +7,7 @@ from http import HTTPStatus
 
 import docker.errors
 
-from condorbox.engine.connection import Connection
+from condorbox.engine.containers import Container, Containers
 
 
 @dataclass(frozen=True)
@@ -21,7 +21,7 @@ class Stored:
     size: int  # with the layers that it shares
 
 
-class Inventory(Connection):
+class Inventory(Containers):
     def stored_images(self) -> list[Stored]:
         def real(names: list[str] | None) -> tuple[str, ...]:
             return tuple(name for name in names or () if not name.startswith("<none>"))
@@ -38,9 +38,9 @@ class Inventory(Connection):
             return str(self._api.history(image)[0]["CreatedBy"])
         return ""
 
-    def images_of_containers(self) -> set[str]:
-        """By id, whoever made the container, and whether or not it runs."""
-        return {each["ImageID"] for each in self._api.containers(all=True)}
+    def every_container(self) -> list[Container]:
+        """Whoever made it, and whether or not it runs."""
+        return self._listed()
 
     def remove_image(self, name: str) -> bool:
         """Return whether it is gone. The engine keeps one that a container or another image needs."""

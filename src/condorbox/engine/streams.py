@@ -34,13 +34,14 @@ class Streams(Containers):
         command: Sequence[str],
         volumes: Sequence[str],
         labels: Mapping[str, str],
-        stdin: Iterator[bytes],
+        stdin: bytes | Iterator[bytes],
         take: Callable[[Iterator[bytes]], object],
     ) -> Result:
         """`take` reads its stdout, and the result has its stderr. It runs by `exec`, which no log driver sees."""
         with self._idling(image, volumes, labels) as container:
             started = self._api.exec_create(container, list(command), stdin=True)["Id"]
-            talk = Talk(self._api.exec_start(started, socket=True), b"", stdin)
+            first, more = (stdin, None) if isinstance(stdin, bytes) else (b"", stdin)
+            talk = Talk(self._api.exec_start(started, socket=True), first, more)
             take(talk.chunks())
             deadline = time.monotonic() + 10  # an engine may close the stream before it has noted the end
             while (facts := self._api.exec_inspect(started))["Running"] and time.monotonic() < deadline:

@@ -83,6 +83,14 @@ def build(engine: Engine, request: Request) -> dict[str, str]:
     return images
 
 
+def runtime_alone(engine: Engine, runtime: str | None, debian_from: str) -> str:
+    """The id of an image that has /opt/htcondor for this engine: that of --runtime, or our own."""
+    lock.keep_images(engine)
+    if runtime:
+        return _pinned(engine, runtime, engine.platform).image
+    return Supplier(engine, engine.platform, debian_from, refresh=False).runtime().image
+
+
 def require_policy(engine: Engine, runtime: str, file: str) -> None:
     """Refuse a --runtime that is too old to have this file of config.d."""
     image = engine.image(runtime)

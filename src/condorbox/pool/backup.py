@@ -35,7 +35,7 @@ class Restored:
 
 def _helper(engine: Engine, runtime: str | None, debian_from: str) -> str:
     """An image that needs no base, so that neither command depends on the pool's."""
-    image = build.build(engine, build.Request(roles=["init"], runtime=runtime, debian_from=debian_from))["init"]
+    image = build.runtime_alone(engine, runtime, debian_from)
     if runtime and not engine.read_paths(image, [f"{RUNTIME}/libexec/tar"], engine.platform):
         raise Problem(f"--runtime {runtime} is from an older condorbox. Name an init image that this one built")
     return image
@@ -46,7 +46,7 @@ def _run(
     image: str,
     command: str,
     volumes: Iterable[str],
-    stdin: Iterator[bytes],
+    stdin: bytes | Iterator[bytes],
     take: Callable[[Iterator[bytes]], object],
 ) -> None:
     mounts = [f"{pool.name}-{each}:{FOLDER}/{each}:{'ro' if command == 'backup' else 'rw'}" for each in volumes]
@@ -124,7 +124,7 @@ def write(pool: Pool, path: Path, runtime: str | None, debian_from: str) -> None
                 faults.append(fault)
 
         with step(f"Backing up pool {pool.name}") as progress:
-            _run(pool, image, "backup", volumes, iter([about.encode()]), take)
+            _run(pool, image, "backup", volumes, about.encode(), take)
         if faults:
             raise Problem("the backup failed: the engine lost part of it on the way. Try again")
 
@@ -155,9 +155,12 @@ def restore(engine: Engine, file: IO[bytes], name: str | None, runtime: str | No
     """It reads the file twice: to check it before anything changes, and to unpack it."""
     if not file.seekable():
         raise Problem(f"{file.name} is a pipe, which cannot be checked first. Save the backup as a file")
-    manifest, data = backups.read(file, path := file.name)
-    with step(f"Checking {path}") as progress:
-        deque(_counted(data, progress), maxlen=0)
+    try:
+        manifest, data = backups.read(file, path := file.name)
+        with step(f"Checking {path}") as progress:
+            deque(_counted(data, progress), maxlen=0)
+    except OSError as error:
+        raise Problem(f"cannot read {file.name}: {error.strerror}. Use another copy") from None
     chosen, pool = _options(manifest, path), Pool(engine, name or names.pool(manifest.pool))
     chosen = replace(chosen, runtime=runtime or chosen.runtime)
     with lock.held(pool.name):

@@ -81,12 +81,17 @@ def _needed(engine: Engine, chosen: Options, stored: list[Stored]) -> set[str]:
     return needed
 
 
+def _has_drained(container: Container) -> bool:
+    return is_draining(container) and container.state == "exited" and POOL_LABEL in (container.labels or ())
+
+
 def images(engine: Engine, options: Mapping[str, Options]) -> list[Kept]:
     """`options` are those of every pool."""
-    stored, in_containers = engine.stored_images(), engine.images_of_containers()
+    stored, containers = engine.stored_images(), [each for each in engine.every_container() if not _has_drained(each)]
+    in_containers = {each.image for each in containers}
     needs = {pool: _needed(engine, chosen, stored) for pool, chosen in options.items()}
     for pool, needed in needs.items():
-        needed |= {node.image for node in engine.containers(f"{POOL_LABEL}={pool}")}
+        needed |= {node.image for node in engine.containers(f"{POOL_LABEL}={pool}") if not _has_drained(node)}
     found = []
     for image in stored:
         users = ["a container"] * (image.id in in_containers)
@@ -101,8 +106,8 @@ def every_pools_options(engine: Engine) -> dict[str, Options]:
 
 def _leftovers(engine: Engine, pool: str) -> list[Container]:
     """Workers that have drained, and the helpers of commands that were killed. The caller must hold the lock."""
-    drained = filter(is_draining, engine.containers(f"{POOL_LABEL}={pool}"))
-    return [*(each for each in drained if each.state == "exited"), *engine.containers(f"{HELPER_LABEL}={pool}")]
+    drained = filter(_has_drained, engine.containers(f"{POOL_LABEL}={pool}"))
+    return [*drained, *engine.containers(f"{HELPER_LABEL}={pool}")]
 
 
 def prune(engine: Engine, *, dry_run: bool) -> Iterator[str]:
