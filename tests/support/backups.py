@@ -11,9 +11,10 @@ from tests.support.nodes import HELD
 from tests.support.pools import Pool
 
 HOMES = "/var/lib/htcondor/home"
-# Each file's kind, mode, owner, links and content. Running jobs and each start write to those that are named for us.
-LISTING = """cd {folder}; find . -name '*condorbox*' -prune -o -type f -exec sha256sum {{}} + | sort
-    find . -name '*condorbox*' -prune -o -type d -exec stat -c '%n %f %u %g' {{}} + \
+# Each file's kind, mode, owner, links and content. Left out are jobs' event logs, and what the node writes itself.
+LISTING = """cd {folder}; set -f; skip='( -name *condorbox* -o -name log ) -prune'
+    find . $skip -o -type f -exec sha256sum {{}} + | sort
+    find . $skip -o -type d -exec stat -c '%n %f %u %g' {{}} + \
         -o -exec stat -c '%N %f %u %g %h %s %Y' {{}} + | sort"""
 
 
@@ -36,8 +37,9 @@ def lets_in(submit, token):
     """Whether the queue takes this token, from a client that shows nothing else."""
     script = f"""cd $(mktemp -d); umask 077; echo {token} >token
         export _CONDOR_SEC_TOKEN_DIRECTORY=$PWD _CONDOR_SEC_TOKEN_SYSTEM_DIRECTORY=$PWD
-        _CONDOR_SEC_CLIENT_AUTHENTICATION_METHODS=IDTOKENS condor_ping -type schedd WRITE"""
-    return "succeeded using" in submit.as_user(script, check=False)
+        export _CONDOR_SEC_CLIENT_AUTHENTICATION_METHODS=IDTOKENS
+        condor_ping -address "$(head -n 1 /var/lib/htcondor/run/daemons/schedd.address)" -quiet WRITE && echo yes"""
+    return submit.sh(script, check=False) == "yes"
 
 
 @dataclass(frozen=True)

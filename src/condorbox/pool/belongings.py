@@ -82,7 +82,8 @@ def _needed(engine: Engine, chosen: Options, stored: list[Stored]) -> set[str]:
 
 
 def _has_drained(container: Container) -> bool:
-    return is_draining(container) and container.state == "exited" and POOL_LABEL in (container.labels or ())
+    has_ended = container.state in ("exited", "stopped")  # Podman has both
+    return is_draining(container) and has_ended and POOL_LABEL in (container.labels or ())
 
 
 def images(engine: Engine, options: Mapping[str, Options]) -> list[Kept]:
