@@ -14,8 +14,8 @@ from tests.support.local import PROGRAM, Local
 
 GIGABYTES = (1, 10)
 # Each GB is 10,000 files of 10 kB and nine of 100 MB.
-FILL = """mkdir {0}; cd {0}; head -c 100000000 /dev/urandom >1; for n in $(seq 2 9); do cp 1 $n; done
-    mkdir small; cd small; /opt/htcondor/libexec/busybox split -a 4 -b 10000 ../1"""
+FILL = """mkdir {0}; cd {0}; /opt/htcondor/libexec/python3 -I -c 'import os; data = os.urandom(10**8)
+for n, size in enumerate([10**8] * 9 + [10**4] * 10**4): open(str(n), "wb").write(data[:size])'"""
 
 
 def peaks(command: str) -> dict[str, float]:

@@ -96,7 +96,9 @@ def test_prune_removes_only_what_is_ours_and_unused(pool, kind):
     assert all(f"Would remove image {name}\n" in plan for name in doomed) and all(map(has, doomed))
     assert ours("prune").stdout == plan.replace("Would remove", "Removed")
     assert not any(map(has, [*doomed, superseded])) and all(map(has, [*theirs, *needed]))
-    assert engine.docker("ps", "-a", "--format={{.Names}}") == "sink-draining", engine.docker("ps", "-a", "--format={{json .}}")
+    assert engine.docker("ps", "-a", "--format={{.Names}}") == "sink-draining", engine.docker(
+        "ps", "-a", "--format={{json .}}"
+    )
     assert "lab-data" in engine.docker("volume", "ls") and "nothing to remove" in ours("prune").stdout
     assert "Building" not in ours("up", "--name=asleep").stderr
     assert engines.Inner(engine, "asleep-submit").as_user("cat notes") == "mine"

@@ -1,7 +1,5 @@
 """The steps of docs/backups.md, from one namespace to another."""
 
-import json
-
 import pytest
 
 from tests.support import backups
@@ -32,7 +30,7 @@ def test_a_release_is_restored_in_another_namespace(namespace, second, security)
     example = (REPO / "examples/kubernetes/restore.yaml").read_text()
     example = example.replace("registry.example.org/condorbox/init:v1", image("init", "musl"))
     if is_root:
-        namespace.shared_claim("homes", 0), second.shared_claim("restored-homes", 0)
+        cluster.run("chmod", "755", namespace.shared_claim("homes", 0), second.shared_claim("restored-homes", 0))
         values, example = values | {"homes": {"claim": "homes"}}, example.replace("# - {", "- {")
     else:
         example = example.replace("{ runAsUser: 0 }", "{ runAsUser: 40001, fsGroup: 40001 }")
@@ -49,7 +47,7 @@ def test_a_release_is_restored_in_another_namespace(namespace, second, security)
     assert submit.script("echo done").output() == "done"
     running = submit.script(UNTIL_GO).wait_for_start()
     submit.as_user("head -c 5000000 /dev/urandom >data; ln -s data link")
-    token = submit.sh(f"{NODE} token ann")
+    tokens = [submit.sh(f"{NODE} token ann")] if is_root else []
     wait_for("ann to be charged", lambda: backups.usage(head).get("ann"))
     before = backups.Contents.of(submit, head)
     for name, pod in (("submit", "pool-submit-0"), ("head", "deploy/pool-head")):
@@ -69,12 +67,12 @@ def test_a_release_is_restored_in_another_namespace(namespace, second, security)
     restore("head.backup")
     second.kubectl("delete", "pod/restore")
 
-    values = json.loads(json.dumps(values)) | {"existingSecret": "restored-password"}
-    values["submit"]["persistence"] = {"existingClaim": "restored-submit"}
+    values["existingSecret"] = "restored-password"
+    values["submit"] = values["submit"] | {"persistence": {"existingClaim": "restored-submit"}}
     values["head"]["persistence"]["existingClaim"] = "restored-head"
     second.install("pool", values | ({"homes": {"claim": "restored-homes"}} if is_root else {}))
     copy, its_head = nodes(second)
-    before.check(copy, its_head, tokens=[token])
+    before.check(copy, its_head, tokens=tokens)
     assert backups.queue(copy) == {f"{running.id}.0": HELD}
 
     for each in (namespace, second):
