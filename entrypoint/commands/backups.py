@@ -3,10 +3,11 @@
 import json
 import signal
 import sys
+from collections import deque
 from pathlib import Path
 
 from condorbox.rules import backups
-from condorbox.rules.messages import Problem
+from condorbox.rules.messages import Problem, say
 from entrypoint.backup import holds, packing, unpacking
 from entrypoint.backup import repair as repairing
 from entrypoint.condor import queue_log
@@ -32,10 +33,17 @@ def backup(folder: str | None = None) -> None:
     sys.stdout.buffer.flush()
 
 
-def restore(folder: str) -> None:
+def restore(folder: str) -> int:
     if sys.stdin.isatty():
         raise Problem("a backup comes from stdin, which is a terminal. Give it the file, and leave out exec's -t")
-    print(*unpacking.unpack(sys.stdin.buffer, Path(folder)), "The volumes are restored.", sep="\n")
+    try:
+        print(*unpacking.unpack(sys.stdin.buffer, Path(folder)), "The volumes are restored.", sep="\n")
+    except Problem as problem:
+        say(str(problem))
+        return 1
+    finally:
+        deque(backups.chunks(sys.stdin.buffer), maxlen=0)  # kubectl exec hangs if we leave any unread
+    return 0
 
 
 def _require_a_queue() -> None:

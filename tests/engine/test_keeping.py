@@ -80,7 +80,7 @@ def test_prune_removes_only_what_is_ours_and_unused(pool, kind):
     theirs += [engine.docker("commit", child)]  # it has our labels, and no name
     engine.docker("rm", "-fv", child)
     engine.docker("volume", "create", "lab-data")
-    for name, label in (("asleep-worker-1-draining", "org.condorbox.pool=asleep"), ("sink-draining", "other=1")):
+    for name, label in (("asleep-worker-1_draining", "org.condorbox.pool=asleep"), ("sink_draining", "other=1")):
         labels = (f"--label={label}", "--label=org.condorbox.role=worker")
         engine.docker("run", "--network=none", f"--name={name}", *labels, init, "/bin/sh", "-c", "exit")
 
@@ -96,9 +96,7 @@ def test_prune_removes_only_what_is_ours_and_unused(pool, kind):
     assert all(f"Would remove image {name}\n" in plan for name in doomed) and all(map(has, doomed))
     assert ours("prune").stdout == plan.replace("Would remove", "Removed")
     assert not any(map(has, [*doomed, superseded])) and all(map(has, [*theirs, *needed]))
-    assert engine.docker("ps", "-a", "--format={{.Names}}") == "sink-draining", engine.docker(
-        "ps", "-a", "--format={{json .}}"
-    )
+    assert engine.docker("ps", "-a", "--format={{.Names}}") == "sink_draining"
     assert "lab-data" in engine.docker("volume", "ls") and "nothing to remove" in ours("prune").stdout
     assert "Building" not in ours("up", "--name=asleep").stderr
     assert engines.Inner(engine, "asleep-submit").as_user("cat notes") == "mine"
