@@ -17,6 +17,7 @@ from entrypoint.system import paths
 CAUSE = "restored from a backup, and the original pool may still run it"
 # One user's endless path, or a disk with no ACLs, must not cost everyone their backup.
 HARMLESS = "File name too long|Cannot set '.*: Operation not supported|in the future|implausibly old time stamp.*"
+ROOTS_VOLUME = r"^\w+: Cannot (change mode|utime).*"  # Kubernetes gives a pod only the group of a volume's own folder
 MARK = paths.HALF_RESTORED.name
 
 
@@ -33,8 +34,8 @@ def _clear(volumes: Collection[Path]) -> None:
 def _extract(folder: Path, names: Iterable[str], data: Iterator[bytes]) -> None:
     """tar takes only the members below these names. It refuses `..`, and makes links that lead outside last of all."""
     words = ["--extract", "--same-permissions", *names]
-    words += ["--no-overwrite-dir"] if os.geteuid() else []  # a volume's own folder may be root's
-    with tar.running(folder, words, HARMLESS, stdin=subprocess.PIPE, bufsize=0) as process:
+    harmless = f"{HARMLESS}|{ROOTS_VOLUME}" if os.geteuid() else HARMLESS
+    with tar.running(folder, words, harmless, stdin=subprocess.PIPE, bufsize=0) as process:
         assert process.stdin
         for chunk in data:
             with suppress(BrokenPipeError):  # the checksum tells best why tar has stopped
