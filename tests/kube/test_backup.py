@@ -20,7 +20,9 @@ def second(cluster):
 
 
 def nodes(namespace):
-    return Pod(namespace, "pool-submit-0"), namespace.pods("app.kubernetes.io/component=head")[0]
+    """With fsGroup, a new folder inherits the setgid bit, so that is taken out of the comparison."""
+    (submit := Pod(namespace, "pool-submit-0")).sh(f"find {backups.HOMES}/* -type d -exec chmod g-s {{}} +")
+    return submit, namespace.pods("app.kubernetes.io/component=head")[0]
 
 
 @pytest.mark.parametrize("security", ["baseline", "restricted"])

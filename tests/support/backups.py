@@ -12,7 +12,7 @@ from tests.support.pools import Pool
 
 HOMES = "/var/lib/htcondor/home"
 # Each file's kind, mode, owner, links and content. Left out are jobs' event logs, and what the node writes itself.
-LISTING = """cd {folder}; set -f; skip='( -name *condorbox* -o -name log ) -prune'
+LISTING = """cd {folder}; set -f; skip='( -name *condorbox* -o -name log -o -name known_hosts ) -prune'
     find . $skip -o -type f -exec sha256sum {{}} + | sort
     find . $skip -o -type d -exec stat -c '%n %f %u %g' {{}} + \
         -o -exec stat -c '%N %f %u %g %h %s %Y' {{}} + | sort"""
