@@ -26,7 +26,7 @@ commonLabels: {} # for every object and pod
 head:
   resources:
     requests: { cpu: 100m, memory: 128Mi }
-  # A volume claim, so that users' usage and priority factors outlive the pod.
+  # A volume claim, so that the record of who has had how much of the pool outlives the pod.
   persistence:
     enabled: false
     size: 1Gi
@@ -108,6 +108,14 @@ homes:
 # Folders that jobs run in, as their owners. Set one to null to remove it. For example:
 #   data: { claim: lab-data, mountPath: /data, readOnly: false }
 shared: {}
+
+# What users may run. A change replaces no pod and stops no job, and `none` lifts a limit.
+limits:
+  # maxTime: 12h (default: none) is the longest that any job may run
+  # For each of submit.users: the most CPUs and GPUs in use at once, and a weight from 0.01 to 100 (default: 1)
+  # for their share of a full pool. For example:
+  #   ann: { cpus: 4, gpus: 0, weight: 2 }
+  users: {}
 
 # A container beside the head. It runs when a group autoscales, or for either kind of `disruption`.
 autoscaler:

@@ -6,7 +6,10 @@ import shutil
 import pytest
 import yaml
 
+from condorbox.jobs.values import duration
 from condorbox.rules import layout
+from condorbox.rules.limits import Limits, UserLimit
+from entrypoint.settings import user_limits
 from tests.support import release
 from tests.support.charts import rendered, template
 from tests.support.shell import REPO
@@ -44,6 +47,19 @@ TOKEN = {"name": "t", "projected": {"sources": [{"serviceAccountToken": {"path":
         ({"metrics": {"alerts": {"enabled": True}}}, "need metrics.enabled"),
         ({"externalPool": {"host": "tcp://head"}, "existingSecret": "s"}, "not an address"),
         ({"fullnameOverride": "2024"}, "fullnameOverride"),
+        ({"limits": {"maxTime": 3600}}, "not a time from a second to a year"),
+        ({"limits": {"maxTime": "1h"}, "submit": {"enabled": False}}, "needs this release's own submit node"),
+        ({"limits": {"users": {"user1": {"cpu": 1}}}}, "cpu"),
+        ({"limits": {"users": {"user1": {"cpus": -1}}}}, "cpus"),
+        ({"limits": {"users": {"user1": {"cpus": "500m"}}}}, "cpus"),
+        ({"limits": {"users": {"user1": {"gpus": 0.5}}}}, "gpus"),
+        *(({"limits": {"users": {"user1": {"weight": w}}}}, "from 0.01 to 100") for w in (0, 101, "much", "NaN")),
+        ({"limits": {"users": {"User1": {"cpus": 1}}}}, "not in submit.users"),
+        ({"limits": {"users": {"jo@lab": {"cpus": 1}}}}, "not a user's name"),
+        (
+            {"limits": {"users": {"jo": {"cpus": 1}}}, "externalPool": {"host": "head"}, "existingSecret": "s"},
+            "needs this release's own head",
+        ),
     ],
 )
 def test_wrong_values_are_refused(values, cause):
@@ -241,3 +257,33 @@ def test_homes_are_for_the_submit_node_and_the_groups_own_workers():
     for word in ("our-homes", "SHARED_HOMES"):
         assert {name for name, text in texts.items() if word in text} == {"pool-submit", "pool-worker-default"}
     assert '{"name": "PUBLIC_VARIABLES", "value": "https_proxy"}' in texts["pool-worker-default"]
+
+
+def test_limits_reach_the_head_and_the_submit_node_as_a_file_and_replace_no_pod(tmp_path):
+    def limits(resources):
+        (file := tmp_path / "limits.json").write_text(resources["ConfigMap", "pool-limits"]["data"]["limits.json"])
+        return user_limits.read(file)
+
+    values = {"submit": {"users": ["ann:1500", "bo", "cy"]}, "disruption": {"markBusy": True}}
+    users = {
+        "ann": {"cpus": 1000000, "gpus": 0, "weight": "0.5"},
+        "bo": {"cpus": None, "gpus": "none", "weight": 2},
+        "gone": None,
+    }
+    before, after = rendered(values), rendered(values | {"limits": {"maxTime": "12h", "users": users}})
+    lifted = (rendered({"limits": each}) for each in (None, {"maxTime": None}, {"maxTime": "none"}))
+    assert [limits(each) for each in (before, *lifted)] == [Limits()] * 4
+    assert limits(after) == Limits(43200, {"ann": UserLimit(1000000, 0, 0.5), "bo": UserLimit(weight=2)})
+    assert pods(before) == pods(after)
+
+
+@pytest.mark.parametrize("text", ["90M", "1 hour 30 mins", ".5d", "1-12:00:00", "8760:00:00", "52w1d"])
+def test_the_chart_takes_a_time_that_run_takes(text):
+    assert duration(text) and text in template({"limits": {"maxTime": text}}).stdout
+
+
+@pytest.mark.parametrize("text", ["", "12", "1:30", "0.5s", "8760:00:01", "53w", "5ms", "-1h"])
+def test_the_chart_refuses_a_time_that_run_refuses(text):
+    with pytest.raises(ValueError, match="Write"):
+        duration(text)
+    assert "limits.maxTime is" in template({"limits": {"maxTime": text}}, check=False).stderr

@@ -128,8 +128,7 @@ livenessProbe:
   periodSeconds: 60
   timeoutSeconds: 25
   failureThreshold: 5
-# The autoscaler counts on a drained worker failing this within 15 s. Only a node that is slow to answer
-# takes longer to judge: 20 s for each of two questions.
+# A drained worker fails this. A node that is slow to answer has 20 s for each of two questions.
 readinessProbe:
   exec: { command: [/opt/htcondor/bin/condorbox-node, ready] }
   periodSeconds: 10

@@ -4,7 +4,7 @@
 {{- $groups := include "condorbox.autoscaling" . }}
 {{- if and $groups (not $head.serviceAccountName) }}{{ $_ := set $head "serviceAccountName" (print $name "-autoscaler") }}{{ end }}
 {{- $context := include "condorbox.podSecurityContext" (list . $head false) | fromYaml }}
-{{- $settings := dict "PODS_SERVICE" (print $name "-pods") }}
+{{- $settings := dict "PODS_SERVICE" (print $name "-pods") "LIMITS_FILE" "/etc/condorbox-limits/limits.json" }}
 {{- if .Values.metrics.enabled }}{{ $_ := set $settings "METRICS_PORT" (int .Values.metrics.port) }}{{ end }}
 apiVersion: apps/v1
 kind: Deployment
@@ -47,6 +47,7 @@ spec:
           {{- include "condorbox.probes" . | nindent 10 }}
           volumeMounts:
             {{- include "condorbox.mounts" . | nindent 12 }}
+            - { name: condorbox-limits, mountPath: /etc/condorbox-limits, readOnly: true }
             {{- with $head.volumeMounts }}{{ toYaml . | nindent 12 }}{{ end }}
         {{- if $groups }}
         # Only this container sees the service account's token.
@@ -76,6 +77,7 @@ spec:
         - { name: state, emptyDir: {} }
         {{- end }}
         {{- include "condorbox.volumes" (list . $context "head") | nindent 8 }}
+        - { name: condorbox-limits, configMap: { name: {{ $name }}-limits } }
         {{- if $groups }}
         - { name: groups, configMap: { name: {{ $name }}-autoscaler } }
         - name: api

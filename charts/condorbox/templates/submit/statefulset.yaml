@@ -4,7 +4,7 @@
 {{- $external := .Values.externalPool.host }}
 {{- $context := include "condorbox.podSecurityContext" (list . $submit (include "condorbox.writesShares" .)) | fromYaml }}
 
-{{- $settings := dict "SUBMIT_NAME" $submit.name "SUBMIT_USER" (join "," $submit.users) }}
+{{- $settings := dict "SUBMIT_NAME" $submit.name "SUBMIT_USER" (join "," $submit.users) "LIMITS_FILE" "/etc/condorbox-limits/limits.json" }}
 {{- $followsUsers := eq .Values.podSecurity "baseline" }}
 {{- range $submit.env }}{{ if eq .name "SUBMIT_USER" }}{{ $followsUsers = false }}{{ end }}{{ end }}
 {{- if $followsUsers }}
@@ -67,6 +67,7 @@ spec:
           {{- toYaml $probes | nindent 10 }}
           volumeMounts:
             {{- include "condorbox.mounts" . | nindent 12 }}
+            - { name: condorbox-limits, mountPath: /etc/condorbox-limits, readOnly: true }
             - { name: shm, mountPath: /dev/shm }
             {{- if $submit.image }}
             - { name: runtime, mountPath: /opt/htcondor, subPath: htcondor, readOnly: true }
@@ -88,6 +89,7 @@ spec:
         - { name: state, persistentVolumeClaim: { claimName: {{ quote $submit.persistence.existingClaim }} } }
         {{- end }}
         {{- include "condorbox.volumes" (list . $context "submit") | nindent 8 }}
+        - { name: condorbox-limits, configMap: { name: {{ $name }}-limits } }
         - { name: shm, emptyDir: { medium: Memory, sizeLimit: {{ $submit.shmSize | default "1Gi" | quote }} } }
         {{- if $submit.image }}
         - { name: runtime, emptyDir: { sizeLimit: 256Mi } }
