@@ -23,13 +23,13 @@ def run(description: str) -> NoReturn:
     if port := os.environ.get("METRICS_PORT"):
         metrics.serve(declarations.ALL["METRICS_PORT"].read(port), lambda: metrics.page(autoscaler.groups, last_round))
     while True:
-        is_growing = False
+        is_changing = False
         try:
             pool.reload_config()  # the head beside us writes it anew at each of its starts
-            is_growing = autoscaler.round()
+            is_changing = autoscaler.round()
             last_error, last_round = "", time.time()
         except Exception as error:  # whatever failed, the next round starts from scratch
             if one_line(error) != last_error:
                 say(f"leaving the workers as they are for now: {one_line(error)}")
             last_error = one_line(error)
-        time.sleep(HURRIED_PERIOD if is_growing else PERIOD)
+        time.sleep(HURRIED_PERIOD if is_changing else PERIOD)

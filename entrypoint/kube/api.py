@@ -55,7 +55,7 @@ class Cluster:
         settled = is_current and wanted >= status.get("replicas", 0) == status.get("updatedReplicas", 0)
         failures = (each["message"] for each in status.get("conditions", ()) if each["type"] == "ReplicaFailure")
         trouble = next(failures, "") if status.get("updatedReplicas", 0) < wanted else ""
-        return Deployment(wanted, status.get("readyReplicas", 0), settled, trouble)
+        return Deployment(wanted, settled, trouble)
 
     def scale(self, name: str, replicas: int) -> None:
         self._call(self.apps.patch_namespaced_deployment_scale, name=name, body={"spec": {"replicas": replicas}})

@@ -10,7 +10,7 @@ from typing import Any
 from condorbox.rules.messages import say
 from entrypoint.condor import groups, pool, tools
 from entrypoint.condor.pool import Ad
-from entrypoint.kube import api, decision, pods, queues, workers
+from entrypoint.kube import api, decision, pods, queues, users, workers
 from entrypoint.kube.groups import Follower, Slots
 from entrypoint.kube.pods import Pod
 from entrypoint.kube.state import Group, UserImage
@@ -18,6 +18,7 @@ from entrypoint.settings import node
 from entrypoint.system import files, paths
 
 ADVERTISE_SECONDS = 20
+HURRY_SECONDS = 10  # after a drain, so that a short job's worker is replaced at once
 # The startd checks this itself as it drains, so a job that started a moment ago is safe.
 STILL_IDLE = 'State == "Unclaimed" && (NumDynamicSlots ?: 0) == 0'
 IMAGE_PODS = paths.RUN / "image-pods.conf"  # config.d/47-images.conf reads it
@@ -32,7 +33,7 @@ class Autoscaler:
         self.told, self.told_at = "", 0.0
 
     def round(self) -> bool:
-        """Return whether pods are on their way."""
+        """Return whether pods are about to come or go."""
         listed = [pods.read(pod, time.time()) for pod in self.cluster.pods(self.selector)]
         _admit(f"{pod.name}.{pod.uid}.{pod.own.user}@$(CONDORBOX_USERS_IMAGES)" for pod in listed if pod.own)
         slots: dict[str, list[Ad]] = defaultdict(list)
@@ -49,19 +50,20 @@ class Autoscaler:
         self._tell_doctor(offers)
         if has_settled:
             self._hold(idle, slots, offers, listed)
-        decisions = decision.decide(list(self.groups.values()), list(idle.jobs), may_shrink=whole)
-        is_growing = False
+        known = users.read(slots, listed) if idle.jobs else {}
+        decisions = decision.decide(list(self.groups.values()), list(idle.jobs), known, may_shrink=whole)
+        is_changing = False
         for each in self.followers:
             mine = [pod for pod in listed if pod.group == each.name and not pod.is_deleted]
             if wanted := decisions.get(each.deployment):
-                is_growing |= self._scale(each, wanted, mine)
+                is_changing |= self._scale(each, wanted, mine) or bool(wanted.remove)
                 self._remove(wanted.remove, mine)
                 free = [name for name in each.pod_names if name not in {pod.name for pod in listed}]
                 for name, own in zip(random.sample(free, len(free)), wanted.start, strict=False):
-                    is_growing |= self._start(each, name, own, idle.ids.get(own.user) if each.as_owners else None)
+                    is_changing |= self._start(each, name, own, idle.ids.get(own.user) if each.as_owners else None)
             self._mark([pod for pod in mine if pod.running_since], slots, idle.hosts, whole=whole)
             each.forget_all_but({*(job.own for job in idle.jobs), *(pod.own for pod in mine)})
-        return is_growing
+        return is_changing
 
     def _tell_doctor(self, offers: Sequence[groups.Offer]) -> None:
         news = repr([(offer.space, offer.trouble) for offer in offers])
@@ -81,21 +83,26 @@ class Autoscaler:
     def _scale(self, group: Follower, wanted: decision.Decision, mine: Sequence[Pod]) -> bool:
         for name in wanted.reopen:
             tools.run("condor_drain", "-cancel", name)
+        for name in wanted.give_way:
+            if tools.run("condor_drain", "-reason", workers.REASON, "-check", workers.SPARES_JOBS, name).ok:
+                say(f"{name} takes no more jobs, to make room in its group")
         for name in wanted.close:
             if tools.run("condor_drain", "-reason", workers.REASON, "-check", STILL_IDLE, name).ok:
                 say(f"drained {name}, which is idle")
         for name in wanted.retire:
             if tools.run("condor_off", "-peaceful", "-master", "-constraint", f'Machine == "{name}"').ok:
                 say(f"{name} takes no more jobs, and ends with its last")
-        deployment = self.groups[group.name].deployment
-        replicas = deployment.replicas if deployment else 0
+        group_now = self.groups[group.name]
+        replicas = group_now.deployment.replicas if group_now.deployment else 0
         if wanted.replicas != replicas:
             self.cluster.scale(group.deployment, wanted.replicas)
             say(f"scaled {group.deployment} from {replicas} to {wanted.replicas}")
         for pod in mine:
             if pod.is_gated and wanted.is_wanted:
                 self.cluster.patch(pod.name, pods.UNGATED)
-        return wanted.replicas > replicas
+        present = (*group_now.workers, *(pod.worker for pod in group_now.pods if pod.worker))
+        just_drained = any(each.closed_seconds is not None and each.closed_seconds < HURRY_SECONDS for each in present)
+        return wanted.replicas != replicas or bool(wanted.give_way) or just_drained
 
     def _remove(self, names: Collection[str], mine: Iterable[Pod]) -> None:
         """A pod that has ended for its image's fault stays, as the evidence, until no job wants that image."""
@@ -120,9 +127,11 @@ class Autoscaler:
     def _mark(self, running: Iterable[Pod], slots: Slots, hosts: Collection[str], *, whole: bool) -> None:
         for pod in running:
             busy = pod.name in hosts or any(slot.get("Activity") == "Busy" for slot in slots.get(pod.name, ()))
-            if busy != pod.is_marked_busy and (busy or whole):
+            is_drained = any(slot.get("Draining") is True for slot in slots.get(pod.name, ()))
+            cost = 1 if busy else -1 if is_drained else 0
+            if (busy, cost) != (pod.is_marked_busy, pod.deletion_cost) and (busy or whole):
                 with suppress(api.Refused):  # it may just have gone
-                    self.cluster.patch(pod.name, pods.marks(busy))
+                    self.cluster.patch(pod.name, pods.marks(busy, cost))
 
 
 def _admit(names: Iterable[str]) -> None:

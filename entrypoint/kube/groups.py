@@ -47,13 +47,14 @@ class Follower:
     def forget_all_but(self, owns: Collection[UserImage | None]) -> None:
         self.rooms = {own: room for own, room in self.rooms.items() if not own or own in owns}
 
-    def _worker(self, slots: Sequence[Ad], own: UserImage | None) -> Worker | None:
-        # A user's image may advertise anything.
-        with suppress(LookupError, TypeError, ValueError, AttributeError):
+    def _worker(self, slots: Sequence[Ad], pod: Pod) -> Worker | None:
+        with suppress(*workers.NONSENSE):
             worker, empty = workers.from_ads(slots)
             if "START" in empty.slot:  # a worker that is draining or stopping leaves that out
-                self.rooms[own] = empty
-            return worker
+                self.rooms[pod.own] = empty
+            users = frozenset({pod.own.user}) if pod.own and worker.users else worker.users
+            age = time.time() - pod.running_since if pod.running_since else 0
+            return replace(worker, users=users, age=age, is_ready=pod.is_ready, deletion_cost=pod.deletion_cost)
         return None
 
     def look(self, cluster: api.Cluster, slots: Slots, listed: Sequence[Pod], hosts: Collection[str]) -> Group:
@@ -65,7 +66,7 @@ class Follower:
             name: worker
             for name in live
             if name in slots and slots[name][0].get("WorkerGroup") == self.name
-            if (worker := self._worker(slots[name], live[name].own))
+            if (worker := self._worker(slots[name], live[name]))
         }
         deployment = cluster.deployment(self.deployment) if scales else None
         self.template = cluster.template(self.deployment) if self.patterns else None

@@ -13,6 +13,7 @@ from entrypoint.kube.state import UserImage
 
 GROUP, BUSY, GATE = "condorbox/group", "condorbox/busy", "condorbox/wanted"
 OWNER, IMAGE, MADE_FROM = "condorbox/owner", "condorbox/image", "condorbox/made-from"
+COST = "controller.kubernetes.io/pod-deletion-cost"
 PULL_SECONDS = 25  # by then the kubelet has tried again
 NODE_SECONDS = 30  # after which other groups take the work of a pod that has no node
 START_SECONDS = 60  # a worker that fails sooner never started
@@ -31,6 +32,8 @@ class Pod:
     own: UserImage | None
     made_from: str
     is_marked_busy: bool | None  # None if it has no mark
+    deletion_cost: int
+    is_ready: bool
     is_gated: bool
     is_deleted: bool
     has_ended: bool
@@ -79,6 +82,10 @@ def read(pod: Mapping[str, Any], now: float) -> Pod:
         own=UserImage(notes[OWNER], image) if image else None,
         made_from=notes.get(MADE_FROM, ""),
         is_marked_busy=labels[BUSY] == "true" if BUSY in labels else None,
+        deletion_cost=int(notes.get(COST, 0)),
+        is_ready=any(
+            (each.get("type"), each.get("status")) == ("Ready", "True") for each in status.get("conditions", ())
+        ),
         is_gated={"name": GATE} in pod["spec"].get("schedulingGates", ()),
         is_deleted="deletionTimestamp" in metadata,
         has_ended=status.get("phase") in ("Succeeded", "Failed"),
@@ -103,12 +110,12 @@ def printable(text: str) -> str:
     return " ".join(plain.replace('"', "'").split())[:400].rstrip(". ")
 
 
-def marks(busy: bool) -> dict[str, Any]:
+def marks(busy: bool, deletion_cost: int) -> dict[str, Any]:
     """For the chart's disruption budget, the cluster autoscaler, Karpenter, and a ReplicaSet that has to lose a pod."""
     annotations = {
         "cluster-autoscaler.kubernetes.io/safe-to-evict": json.dumps(not busy),
         "karpenter.sh/do-not-disrupt": "true" if busy else None,
-        "controller.kubernetes.io/pod-deletion-cost": "1" if busy else None,
+        COST: str(deletion_cost) if deletion_cost else None,
     }
     return {"metadata": {"labels": {BUSY: json.dumps(busy)}, "annotations": annotations}}
 

@@ -45,7 +45,9 @@ def read(slots: Iterable[Ad]) -> Queues:
         for ad in kinds:
             counts[ad["Owner"]] += 1
             if counts[ad["Owner"]] <= MOST_KINDS:
-                found.jobs[Demand(ad, pool.nodes(ad), ad["JobCount"], _own(ad))] = schedd["MyAddress"]
+                cpus, gpus = (pool.number(ad, f"Request{name}") for name in ("Cpus", "GPUs"))
+                job = Demand(ad, pool.nodes(ad), ad["JobCount"], _own(ad), ad["Owner"], max(1, cpus), gpus)
+                found.jobs[job] = schedd["MyAddress"]
         if owners := pool.text(schedd, "SharedOwners"):
             found.ids |= {user.name: user.ids for user in parsing.users(owners) if user.ids}
     return found

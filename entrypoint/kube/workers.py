@@ -17,7 +17,10 @@ from entrypoint.settings import setting
 from entrypoint.settings.declarations import DEFAULT_DOMAIN, Settings
 from entrypoint.system import limits, paths
 
-REASON = "autoscaler"
+REASON = "autoscaler"  # of our drains. config.d/51-giving-way.conf has it too
+SPARES_JOBS = f'regexp("{REASON}", unparse(MaxJobRetirementTime))'  # unless other config has replaced that file's
+# What reading an ad can raise, since a user's image may advertise anything.
+NONSENSE = (LookupError, TypeError, ValueError, AttributeError, OverflowError)
 # Whole ones, time-sliced ones such as nvidia.com/gpu.shared, and MIG's parts such as nvidia.com/mig-1g.5gb.
 GPU = re.compile(r"/(gpu(\.shared)?|mig-.+)$")
 
@@ -103,25 +106,50 @@ def guess(group: Mapping[str, Any], default_image: str) -> Room:
     return empty_room(groups.on_image(slot, settings["os_image"] or default_image), guessed=True)
 
 
+def busy(slots: Sequence[Ad]) -> list[Ad]:
+    """What the dedicated scheduler holds while it waits for more nodes is there for the job that waits."""
+    return [slot for slot in slots if not slot.get("PartitionableSlot") and slot.get("Activity") != "Idle"]
+
+
+def owner(slot: Ad) -> str:
+    return pool.text(slot, "RemoteOwner").partition("@")[0]
+
+
 def from_ads(slots: Sequence[Ad]) -> tuple[Worker, Room]:
     """One worker from its slots, and what it offers when it is empty."""
     whole = pool.emptied(slots)[0]
     empty = empty_room(whole)
-    # What the dedicated scheduler holds while it waits for more nodes is there for the job that waits.
-    busy = [slot for slot in slots if not slot.get("PartitionableSlot") and slot["Activity"] != "Idle"]
-    free = {name: empty.free[name] - sum(pool.number(slot, name) for slot in busy) for name in RESOURCES}
+    running = busy(slots)
+    free = {name: empty.free[name] - sum(pool.number(slot, name) for slot in running) for name in RESOURCES}
 
-    def seconds_since(*names: str) -> float:
+    def seconds_since(moment: int) -> float:
         """The worker's clock times its part, and the head's the rest."""
-        latest = max(pool.number(whole, name) for name in names)
-        return float(whole["MyCurrentTime"] - latest + time.time() - whole["LastHeardFrom"])
+        return float(whole["MyCurrentTime"] - moment + time.time() - whole["LastHeardFrom"])
 
     unclaimed = (
         len(slots) == 1 and whole["State"] in ("Unclaimed", "Drained") and not pool.number(whole, "NumDynamicSlots")
     )
-    idle = seconds_since("EnteredCurrentState", "NumDynamicSlotsTime") if unclaimed else None
+    last_change = max(pool.number(whole, name) for name in ("EnteredCurrentState", "NumDynamicSlotsTime"))
+    idle = seconds_since(last_change) if unclaimed else None
     is_drained = whole.get("Draining") and REASON in whole.get("DrainReason", "")
-    closed = seconds_since("LastDrainStartTime") if is_drained else None
+    closed = seconds_since(pool.number(whole, "LastDrainStartTime")) if is_drained else None
     refusing = (slot for slot in slots if slot.get("Requirements") is False and slot["SlotType"] != "Dynamic")
     is_stopping = not is_drained and next(refusing, None) is not None
-    return Worker(whole["Name"], Room(whole, free), idle, closed, is_stopping), empty
+    # A drain takes back the claims of a parallel job's nodes that are yet to start, or have ended.
+    is_parallel = any(
+        pool.text(slot, "RemoteUser").startswith("DedicatedScheduler@") or slot.get("JobUniverse") == pool.PARALLEL
+        for slot in slots
+    )
+    starts = (start for slot in running if (start := pool.number(slot, "JobStart")))
+    worker = Worker(
+        name=whole["Name"],
+        room=Room(whole, free),
+        idle_seconds=idle,
+        closed_seconds=closed,
+        is_stopping=is_stopping,
+        users=frozenset(filter(None, map(owner, running))),
+        busy_seconds=max(map(seconds_since, starts), default=0),
+        is_full=min(free["Cpus"], free["Memory"]) <= 0,
+        can_finish=not is_parallel and pool.holds(SPARES_JOBS, whole, whole),
+    )
+    return worker, empty

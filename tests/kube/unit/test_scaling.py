@@ -1,51 +1,28 @@
-"""The autoscaler's decision. Here a job is its (CPUs, GPUs); test_autoscaling.py uses real ClassAds."""
+"""How the autoscaler sizes its groups."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from hypothesis import given
 from hypothesis import strategies as st
 
-from condorbox.rules import images
 from entrypoint.kube.decision import Decision, decide
-from entrypoint.kube.state import Demand, Deployment, Group, ImagePod, UserImage, Worker
-
-
-@dataclass
-class Room:
-    cpus: int
-    gpus: int = 0
-    own: UserImage | None = None
-
-    def take(self, job):
-        cpus, gpus = job.ad
-        if fits := job.own == self.own and cpus <= self.cpus and gpus <= self.gpus:
-            self.cpus, self.gpus = self.cpus - cpus, self.gpus - gpus
-        return fits
-
-
-def job(cpus=1, gpus=0, nodes=1, count=1, own=None):
-    return Demand((cpus, gpus), nodes, count, own)
-
-
-def group(name="cpu", gpus=0, workers=(), replicas=None, **changes):
-    ready = sum(worker.closed_seconds is None for worker in workers)
-    deployment = Deployment(len(workers) if replicas is None else replicas, ready, True)
-    return replace(Group(name, 0, 4, 60, (gpus, 2), Room(2, gpus), workers, deployment), **changes)
+from entrypoint.kube.state import Deployment, ImagePod, Worker
+from tests.support.kube.decisions import BARRED, HERS, HIS, Room, allowing, group, job, pod
 
 
 def sizes(groups, jobs):
-    return [decision.replicas for decision in decide(groups, jobs, may_shrink=True).values()]
+    return [decision.replicas for decision in decide(groups, jobs, {}, may_shrink=True).values()]
 
 
 BOTH = [group("gpu", gpus=1), group("cpu")]
 BUSY, IDLE = Worker("busy", Room(0), None), Worker("idle", Room(2), 100)
-DRAINED = replace(IDLE, closed_seconds=30)
+DRAINED = replace(IDLE, closed_seconds=30, is_ready=False)
 
 
 def test_jobs_start_the_cheapest_group_that_fits():
-    assert sizes(BOTH, [job()] * 3) == [0, 2]
+    assert sizes(BOTH, [job(count=3)]) == [0, 2]
     assert sizes(BOTH, [job(count=10**6)]) == [0, 4]
-    assert sizes(BOTH, [job(gpus=1)] * 3 + [job()]) == [3, 1]
+    assert sizes(BOTH, [job(gpus=1, count=3), job()]) == [3, 1]
     assert sizes(BOTH[:1], [job()]) == [1]
     assert sizes(BOTH, [job(cpus=3), job(gpus=2)]) == [0, 0]
 
@@ -60,25 +37,28 @@ def test_a_fixed_group_with_room_serves_first():
 
 
 def test_pods_that_never_start_cause_no_runaway():
-    assert sizes([group(replicas=2)], [job()] * 4) == [2]
+    assert sizes([group(replicas=2)], [job(count=4)]) == [2]
     assert sizes([group(replicas=2)], []) == [0]
 
 
 def test_the_ads_of_removed_workers_start_nothing():
-    assert decide([group(workers=[DRAINED], replicas=0)], [], may_shrink=True) == {"cpu": Decision(0)}
+    assert decide([group(workers=[DRAINED], replicas=0)], [], {}, may_shrink=True) == {"cpu": Decision(0)}
     assert sizes([group(workers=[BUSY, BUSY], replicas=1)], []) == [1]
 
 
-def test_an_idle_worker_is_drained_first_and_removed_once_it_is_not_ready():
+def test_an_idle_worker_is_drained_first_and_removed_once_kubernetes_would_choose_it():
     def decision(*workers, may_shrink=True, jobs=(), **changes):
-        return decide([group(workers=workers, **changes)], jobs, may_shrink=may_shrink)["cpu"]
+        return decide([group(workers=workers, **changes)], jobs, {}, may_shrink=may_shrink)["cpu"]
 
     assert decision(BUSY, replace(IDLE, idle_seconds=10)) == Decision(2)
     assert decision(BUSY, IDLE) == Decision(2, close=["idle"])
     assert decision(BUSY, IDLE, minimum=2) == Decision(2)
     assert decision(BUSY, IDLE, may_shrink=False) == Decision(2)
-    assert decision(BUSY, DRAINED, deployment=Deployment(2, 2, True)) == Decision(2)
-    assert decision(BUSY, DRAINED, deployment=Deployment(2, 0, True)) == Decision(2)
+    assert decision(BUSY, DRAINED, deployment=Deployment(2, settled=False)) == Decision(2)
+    assert decision(BUSY, replace(DRAINED, is_ready=True)) == Decision(2)
+    assert decision(BUSY, replace(DRAINED, is_ready=True, deletion_cost=-1)) == Decision(1)
+    assert decision(replace(BUSY, is_ready=False), replace(DRAINED, is_ready=True, deletion_cost=-1)) == Decision(2)
+    assert decision(replace(BUSY, is_ready=False), DRAINED) == Decision(2)
     assert decision(BUSY, DRAINED) == Decision(1)
     assert decision(BUSY, DRAINED, jobs=[job()]) == Decision(2, reopen=["idle"])
 
@@ -90,7 +70,7 @@ def test_an_idle_worker_is_drained_first_and_removed_once_it_is_not_ready():
 )
 def test_the_bounds_hold_and_no_open_worker_is_taken(kinds, jobs, minimum):
     workers = [replace(worker, name=f"{worker.name}{n}") for n, worker in enumerate(kinds)]
-    decision = decide([group(workers=workers, minimum=minimum)], jobs, may_shrink=True)["cpu"]
+    decision = decide([group(workers=workers, minimum=minimum)], jobs, {}, may_shrink=True)["cpu"]
     assert max(minimum, len(kinds) - kinds.count(DRAINED)) <= decision.replicas <= 4
     assert not any(name.startswith("busy") for name in decision.close)
 
@@ -105,23 +85,13 @@ def test_a_group_that_cannot_grow_keeps_asking_while_others_take_its_work():
 
 def test_the_pod_that_a_new_group_starts_with_is_wanted_only_for_a_job():
     def is_wanted(*jobs):
-        return decide([group(replicas=1)], jobs, may_shrink=False)["cpu"].is_wanted
+        return decide([group(replicas=1)], jobs, {}, may_shrink=False)["cpu"].is_wanted
 
     assert (is_wanted(), is_wanted(job())) == (False, True)
 
 
-HERS, HIS, BARRED = (
-    UserImage(user, images.parse(name)) for user, name in (("a", "one"), ("b", "one"), ("a", "barred"))
-)
-
-
-def pod(own, name="pod", free=0, idle=None, **changes):
-    return ImagePod(name, own, Worker(name, Room(free, own=own), idle), **changes)
-
-
 def on_images(jobs, *pods, may_shrink=True, **changes):
-    allowing = group(pods=pods, room_on=lambda own: None if own == BARRED else Room(2, own=own), **changes)
-    return decide([allowing], jobs, may_shrink=may_shrink)["cpu"]
+    return decide([allowing(pods=pods, **changes)], jobs, {}, may_shrink=may_shrink)["cpu"]
 
 
 def test_each_user_gets_one_pod_on_an_image_until_it_has_run():
@@ -145,12 +115,3 @@ def test_a_pod_on_an_image_is_drained_when_idle_and_then_removed():
     assert on_images([], replace(idle, worker=replace(idle.worker, closed_seconds=1))).remove == ["pod"]
     assert [on_images([], pod(HERS, unused_seconds=claimed)).remove for claimed in (100, 200)] == [[], ["pod"]]
     assert on_images([], pod(HERS, is_outdated=True)) == Decision(0, retire=["pod"])
-
-
-def test_a_full_group_makes_room_and_ends_no_job():
-    waiting, hers = [job(own=HERS, count=99), job(own=HIS)], [pod(HERS, f"pod{n}") for n in range(4)]
-    assert on_images(waiting, *hers) == Decision(0, retire=["pod0"])
-    assert on_images(waiting, *hers[1:]) == Decision(0, start=[HIS])
-    assert on_images(waiting, hers[0], maximum=1) == Decision(0)
-    assert on_images(waiting[1:], pod(HERS, free=2, idle=1), maximum=1).close == ["pod"]
-    assert on_images(waiting[1:], workers=[replace(IDLE, idle_seconds=1)], maximum=1).close == ["idle"]

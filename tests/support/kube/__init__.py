@@ -176,7 +176,7 @@ class Namespace:
         names = self.kubectl("get", "pods", "-o", "name").split()
         logs = (self.kubectl("logs", name, "--all-containers", "--prefix", "--tail=15", check=False) for name in names)
         warnings = self.kubectl("get", "events", "--field-selector=type=Warning")
-        return "\n".join([self.kubectl("get", "pods"), warnings, *logs])
+        return "\n".join([self.kubectl("get", "pods,pvc"), warnings, *logs])
 
 
 class Pod(Node):
