@@ -1,4 +1,4 @@
-"""The chart on a one-node cluster: a start from zero, and what an upgrade or an eviction costs a job."""
+"""The chart on a one-node cluster: a start from zero, a second user's wait, and the cost of upgrades and evictions."""
 
 import time
 from collections.abc import Callable, Iterator
@@ -26,6 +26,24 @@ def _from_zero(namespace: Namespace, rounds: int) -> Samples:
             "15",
             float(job.history("JobCurrentStartExecutingDate - QDate")[0]),
         )
+
+
+def _second_user(namespace: Namespace, rounds: int) -> Samples:
+    """The first user's jobs fill two workers of two CPUs each. By the whole seconds of the job's own ad."""
+    theirs = namespace.cluster.load(bases.image("centos7"))
+    names = [f"second{number}" for number in range(2 * rounds)]
+    group = scaling(cpu=2, images=[theirs])
+    namespace.install("pool", {"submit": {"users": ["first", *names]}, "workers": {"default": group}})
+    first = Pod(namespace, "pool-submit-0")
+    images = (("the group's image", ""), ("their own image", f"docker_image = {theirs}")) * rounds
+    for name, (title, description) in zip(names, images, strict=True):
+        many = first.script("sleep 5", queue="queue 300").wait_for_start(10)
+        wait_for("a full group", lambda many=many: len(set(many.hosts())) >= 2)
+        job = Pod(namespace, "pool-submit-0", user=name).script("true", description)
+        job.sh("condor_wait -wait 240 log")
+        seconds = float(job.history("CompletionDate - QDate")[0])
+        yield f"A second user's job done behind 300 jobs of 5 s, on {title}", "12", seconds
+        many.remove()
 
 
 def _upgrades(namespace: Namespace, rounds: int) -> Samples:
@@ -83,7 +101,7 @@ def measure(rounds: int) -> list[list[str]]:
     samples: dict[tuple[str, str], list[float]] = {}
     with Cluster() as cluster:
         cluster.wait_until_ready()
-        for part in (_from_zero, _upgrades, _losses):
+        for part in (_from_zero, _second_user, _upgrades, _losses):
             namespace = Namespace(cluster)
             for title, target, seconds in part(namespace, rounds):
                 samples.setdefault((title, target), []).append(seconds)
