@@ -1,5 +1,7 @@
 """Close a worker, and leave it to finish its jobs. Each step may be done again after a command that was killed."""
 
+import re
+
 from condorbox.engine import Container
 from condorbox.pool.plan import SEAT_LABEL
 from condorbox.pool.pool import DRAINING, Pool, is_draining
@@ -19,9 +21,9 @@ def is_closed(pool: Pool, worker: Container) -> bool:
 
 
 def job_count(pool: Pool, worker: Container) -> int:
-    """The worker itself is asked, since the queue may be away."""
-    answer = pool.engine.execute(worker.name, [BUSYBOX, "pidof", "condor_starter"])
-    return 0 if answer.status else len(answer.output.split())
+    """The worker itself is asked, since the queue may be away. A starter without -f is the startd's self-test."""
+    answer = pool.engine.execute(worker.name, [BUSYBOX, "ps", "-o", "args"])
+    return len(set(re.findall(r"^\S*condor_starter -f .*", answer.output, re.MULTILINE)))
 
 
 def can_drain(worker: Container) -> bool:
