@@ -77,8 +77,11 @@ def test_a_job_that_fills_the_disk_is_held_and_the_worker_takes_the_next(site, g
 
 
 @pytest.mark.neighbours
-@pytest.mark.parametrize("bomb", ["while :; do sleep 300 & done", "exec bash -c 'f() { f | f & }; f; sleep 300'"])
+@pytest.mark.parametrize(
+    "bomb", ["(while :; do sleep 300 & done); exec sleep 300", "exec bash -c 'f() { f | f & }; f; sleep 300'"]
+)
 def test_a_job_that_forks_without_end_is_held(site, bomb):
+    """The loop is in a subshell, since sh exits at its first failed fork, and the job would then end by itself."""
     site.sh("rm -f /tmp/go")
     neighbour = site.script(UNTIL_GO).wait_for_start()
     assert site.script("for n in $(seq 150); do sleep 1 & done; wait").output() == ""
