@@ -8,7 +8,7 @@ import os
 import subprocess
 import tarfile
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import BinaryIO
@@ -29,6 +29,7 @@ CHANGED = (
     "changed as we read it|padding with zeros|No such file or directory|Not a directory|Invalid argument"
     "|Too many levels of symbolic links"
 )
+END = bytes(2 * backups.BLOCK)  # of a tar file
 TRIES, PAUSE = 100, 0.02
 Lengths = dict[str, tuple[int, int]]  # each log's inode and size, by its name in the backup
 
@@ -68,14 +69,20 @@ def _member(name: str, file: BinaryIO, size: int) -> Iterator[bytes]:
     yield backups.padding(entry.size)
 
 
-def _choices(volumes: Mapping[str, Path]) -> Iterator[str]:
-    """For tar, which works in /. The spool comes first, since a job that ends takes its files there along."""
-    places = {name: str(volumes[name].relative_to("/")) for name in sorted(volumes, key=lambda name: name != "submit")}
-    for name, place in sorted(places.items(), key=lambda pair: -len(pair[1])):
-        yield f"--transform=s,^{place}\\(/\\|$\\),{name}\\1,S"
-        yield from (f"--exclude={place}/{each}" for each in ("lost+found", *(LOGS + LEFT_OUT) * (name in STATES)))
-    # A node has its homes inside its state folder, so they come with that.
-    yield from (place for name, place in places.items() if volumes[name].parent not in volumes.values())
+def _members(name: str, volume: Path, inner: Iterable[str]) -> Iterator[bytes]:
+    """Less the end of tar's archive. Given several folders, tar would remember every file in case it came twice."""
+    place = volume.relative_to("/")
+    words = ["--create", "--format=posix", "--sparse", "--ignore-failed-read", "--anchored", "--blocking-factor=1"]
+    words += ["--pax-option=delete=atime,delete=ctime", "--warning=no-file-ignored", "--warning=no-file-removed"]
+    words += [f"--transform=s,^{place}\\(/\\|$\\),{name}\\1,S"]
+    words += [f"--exclude={place}/{each}" for each in ("lost+found", *(LOGS + LEFT_OUT) * (name in STATES), *inner)]
+    with tar.running(Path("/"), [*words, str(place)], CHANGED, stdout=subprocess.PIPE) as process:
+        assert process.stdout
+        last = b""
+        for chunk in backups.chunks(process.stdout):
+            last += chunk
+            yield last[: -len(END)]
+            last = last[-len(END) :]
 
 
 def pack(volumes: Mapping[str, Path], pool: str = "", options: str = "") -> Iterator[bytes]:
@@ -86,8 +93,8 @@ def pack(volumes: Mapping[str, Path], pool: str = "", options: str = "") -> Iter
     with ExitStack() as stack:
         for name, (file, size) in _snapshot(volumes, stack).items():
             yield from _member(name, file, size)
-    words = ["--create", "--format=posix", "--sparse", "--ignore-failed-read", "--anchored"]
-    words += ["--pax-option=delete=atime,delete=ctime", "--warning=no-file-ignored", "--warning=no-file-removed"]
-    with tar.running(Path("/"), [*words, *_choices(volumes)], CHANGED, stdout=subprocess.PIPE) as process:
-        assert process.stdout
-        yield from backups.chunks(process.stdout)
+    # The spool comes first, since a job that ends takes its files there along.
+    for name in sorted(volumes, key=lambda name: name != "submit"):
+        inner = [each.name for each in volumes.values() if each.parent == volumes[name]]  # a node's homes
+        yield from _members(name, volumes[name], inner)
+    yield END
