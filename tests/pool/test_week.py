@@ -50,7 +50,7 @@ def test_a_long_job_starts_once_and_the_weeks_backup_opens_on_another_engine(loc
     ann("wait", long), ann("wait", waiting)
     assert ((work / "starts").read_text(), ann("output", long).stdout) == ("started\n", "monday\n")
 
-    with backups.elsewhere(file) as restored:
+    with backups.elsewhere(file, "overlay2", "--listen", free_port()) as restored:  # its old port is taken
         contents.check(restored.submit, restored.head, tokens=[token])
         assert "Limits for ann: 1 CPU" in restored("status").stdout
         assert restored("shell", "--user", "bob", "cat", "notes").stdout == "thesis\n"

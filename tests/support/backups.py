@@ -75,7 +75,7 @@ class Elsewhere:
         self.submit, self.head = (engines.Inner(engine, f"{name}-{role}") for role in ("submit", "head"))
 
     def __call__(self, command, *arguments, **options):
-        return self.engine.condorbox(command, "--name", self.name, *arguments, **options)
+        return self.engine.condorbox(*command.split(), "--name", self.name, *arguments, **options)
 
 
 def options_in(file):
@@ -96,6 +96,7 @@ def elsewhere(file, kind="overlay2", *up_options, name="restored"):
         pool("restore", file, "--runtime", init)
         for number, share in enumerate(options["share"]):
             folder = place.owned_folder(f"share-{number}", os.stat(share["source"]).st_uid)
+            pool("share remove", share["source"])
             up_options += (f"--share={folder}:{share['target']}",)
         pool("up", *up_options)
         yield pool

@@ -38,11 +38,10 @@ def choose(before: Options | None, named: Mapping[str, Any], *, reset: bool) -> 
     has_listened = bool(chosen.listen or (before and before.has_listened))
     chosen = replace(chosen, share=tuple(share.as_it_is_now() for share in chosen.share), has_listened=has_listened)
     for share in chosen.share:
-        if _is_gone(share.source):
-            raise Problem(f"the pool shares {share.source}, which is gone. Bring it back, or use `share remove`")
         if [each.target for each in chosen.share].count(share.target) > 1:
             raise Problem(f"--share names {share.target} twice. Give each folder a path of its own: DIR:TARGET")
-    if chosen.share and not chosen.user and not chosen.joined and (me := caller.account(chosen.share)):
+    present = [share for share in chosen.share if not _is_gone(share.source)]
+    if present and not chosen.user and not chosen.joined and (me := caller.account(present)):
         # A pool that had no user named has user1's home and jobs.
         keeps_user1 = before and "user1" in before.user_names() and not reset and not me.startswith("user1:")
         chosen = replace(chosen, user=(me, "user1") if keeps_user1 else (me,))
@@ -55,6 +54,9 @@ def choose(before: Options | None, named: Mapping[str, Any], *, reset: bool) -> 
 
 
 def _check_against_this_machine(before: Options, chosen: Options, machine: Machine) -> None:
+    for share in chosen.share:
+        if _is_gone(share.source):
+            raise Problem(f"the pool shares {share.source}, which is gone. Bring it back, or use `share remove`")
     if (chosen.cpus or 0) > machine.cpus:
         raise Problem(f"--cpus {chosen.cpus} is more than this machine's {machine.cpus}. Ask for fewer")
     if (chosen.memory or 0) > machine.memory:
@@ -103,7 +105,8 @@ def _images(pool: Pool, chosen: Options, debian_from: str, kept: Mapping[str, st
 def _check(pool: Pool, before: Options | None, chosen: Options, manner: Manner) -> None:
     """All that needs no image."""
     has_its_ports = before if pool.engine.containers(pool.label) else None
-    _check_against_this_machine(has_its_ports or Options(), chosen, pool.engine.machine)
+    if has_its_ports or not manner.is_narrow:  # otherwise no node starts
+        _check_against_this_machine(has_its_ports or Options(), chosen, pool.engine.machine)
     if chosen.share and pool.engine.is_rootless and not pool.engine.is_podman:
         raise Problem("rootless Docker shows your files as root's, so --share cannot work. Use rootless Podman")
     if before:
