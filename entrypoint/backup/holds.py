@@ -7,11 +7,11 @@ from collections.abc import Collection, Iterator, Mapping
 from itertools import chain
 from pathlib import Path
 
+from condorbox.jobs.model import AWAITS_ADMIN
 from condorbox.rules.messages import Problem
 from entrypoint.condor import queue_log, tools
 from entrypoint.condor.queue_log import SET, Ads, Record
 
-UNTIL = "so it waits for the admin's condorbox release"
 # HTCondor's code for a hold that a person asked for, the only one that no periodic_release ends.
 BY_A_PERSON = b"1"
 REMOVED, COMPLETED, HELD = b"3", b"4", b"5"
@@ -68,7 +68,7 @@ def rewrite(
         for record in queue_log.committed(source)
         if record.key in ads and (record.key in spared or not CLAIM.fullmatch(record.name))
     )
-    queue_log.write(log, chain(kept, _holds(ads, f'"{cause}, {UNTIL}"'.encode(), spared), more))
+    queue_log.write(log, chain(kept, _holds(ads, f'"{cause}, {AWAITS_ADMIN}"'.encode(), spared), more))
     return sum(_may_start(job) for key, job in jobs(ads).items() if key not in spared)
 
 
@@ -81,7 +81,7 @@ def _matching(constraint: str) -> int:
 
 def release() -> int:
     """Return how many jobs it released. The ad with no ProcId is that of a sweep which has more jobs to make."""
-    ours = f'regexp("{UNTIL}$", ProcId =?= undefined ? JobMaterializePauseReason : HoldReason) =?= true'
+    ours = f'regexp("{AWAITS_ADMIN}$", isUndefined(ProcId) ? JobMaterializePauseReason : HoldReason) =?= true'
     count = _matching(ours)
     reply = tools.run("condor_release", "-constraint", ours, timeout=PATIENCE)
     if left := _matching(ours):

@@ -56,7 +56,8 @@ def _hold_the_jobs(volume: Path) -> Iterator[str]:
         yield from repair.from_the_file(log, spares_running_jobs=False, cause=CAUSE)
     elif log.exists():
         ads = queue_log.replay(queue_log.committed(log), holds.ATTRIBUTES)
-        yield f"{holds.rewrite(log, log, ads, CAUSE)} jobs are held, since the original pool may still run them."
+        if held := holds.rewrite(log, log, ads, CAUSE):
+            yield f"Holding {held} job{'s' * (held > 1)}, which the original pool may still run."
 
 
 def _free_the_slots(volume: Path) -> None:

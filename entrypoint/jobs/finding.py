@@ -7,7 +7,7 @@ from contextlib import suppress
 from functools import cache
 
 from condorbox.jobs import views
-from condorbox.jobs.model import TROUBLED, WAITING, Answer, Failure, Job, Requested, Task, Waiting
+from condorbox.jobs.model import AWAITS_ADMIN, TROUBLED, WAITING, Answer, Failure, Job, Requested, Task, Waiting
 from condorbox.rules.messages import Problem
 from entrypoint.condor import groups, pool
 from entrypoint.doctor import jobs, workers
@@ -73,6 +73,8 @@ def _most_memory() -> int | None:
 
 def _retry(task: Attempt) -> str | None:
     """For a task that is held for memory: twice what it had, as far as a worker has that."""
+    if (task.reason or "").endswith(AWAITS_ADMIN):
+        return None  # the original pool may still run it
     if task.retry != records.MORE_MEMORY:
         return task.retry
     wanted = -(-2 * max(task.peak_memory or 0, task.memory) // 256) * 256

@@ -64,7 +64,7 @@ def test_a_release_is_restored_in_another_namespace(namespace, second, security)
     second.kubectl("wait", "pod/restore", "--for=condition=Ready", "--timeout=2m")
     shell("head -c 3000000 submit.backup >cut.backup")
     assert "damaged or cut short" in restore("cut.backup", check=False).stderr
-    assert "1 jobs are held" in restore("submit.backup").stdout
+    assert "Holding 1 job," in restore("submit.backup").stdout
     assert "overwrites nothing" in restore("submit.backup", check=False).stderr
     restore("head.backup")
     second.kubectl("delete", "pod/restore")

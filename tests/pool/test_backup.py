@@ -84,7 +84,7 @@ def test_a_running_pool_comes_back_under_another_name_with_all_that_it_had(local
     assert "overwrites none" in refusal(condorbox("restore", file, check=False))
 
     said = condorbox("restore", file, env=os.environ | {"CONDORBOX_POOL": copy.name}).stdout
-    assert "1 jobs are held" in said and f"condorbox release --name {copy.name}" in said
+    assert "Holding 1 job," in said and f"condorbox release --name {copy.name}" in said
     states = {pool["name"]: pool["state"] for pool in json.loads(condorbox("list", "--json").stdout)["pools"]}
     assert (states[local.name], states[copy.name]) == ("up", "down")
     assert "is in use" in refusal(copy("up", check=False))
@@ -167,6 +167,7 @@ def test_a_backup_is_whole_while_jobs_end_and_files_change(local, copy, tmp_path
     tasks = Inside(copy.submit).tasks(job)
     assert len(tasks) == 600 and {task["state"] for task in tasks} == {"succeeded", "held"}
     assert all("admin's condorbox release" in task["reason"] for task in tasks if task["state"] == "held")
+    assert "condorbox retry" not in Inside(copy.submit)("jobs", job).stdout
 
 
 def crafted(path, manifest, *members):

@@ -112,7 +112,7 @@ def share() -> None:
     """Add or remove a shared folder."""
 
 
-@_change(share, "add", "Jobs can run in {folder}.", click.argument("folder", metavar="DIR[:TARGET][:ro]"))
+@_change(share, "add", "The pool now shares {folder}.", click.argument("folder", metavar="DIR[:TARGET][:ro]"))
 def _add_share(before: Options, folder: str) -> Changes:
     """Share one more folder, or change whether jobs may write to one."""
     new = options.share(folder)

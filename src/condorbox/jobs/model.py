@@ -7,6 +7,7 @@ WAITING, RUNNING, HELD, SUCCEEDED, FAILED, CANCELLED = "waiting", "running", "he
 STATES = (SUCCEEDED, FAILED, HELD, CANCELLED, RUNNING, WAITING)
 ACTIVE, TROUBLED = (WAITING, RUNNING), (FAILED, HELD)
 STDOUT, STDERR = "output", "error"
+AWAITS_ADMIN = "so it waits for the admin's condorbox release"  # the end of a restored job's reason
 
 
 class Needs(NamedTuple):

@@ -23,7 +23,7 @@ from condorbox.pool.plan import (
     SEAT_LABEL,
     Plan,
 )
-from condorbox.pool.pool import Pool
+from condorbox.pool.pool import Pool, is_draining
 from condorbox.rules.layout import BUSYBOX, HOMES, NODE
 from condorbox.rules.messages import PREFIX, Problem, Progress, quietly
 from condorbox.rules.private import new_password
@@ -74,7 +74,7 @@ class Rollout:
         cuts_off_guests = bool(before.listen) and (is_all_new or before.listen != chosen.listen)
         self._permit(harm.interrupted(self.pool, change, stopped, cuts_off_guests=cuts_off_guests), manner)
         if manner.dry_run:
-            for node in (node for node in draining if retiring.job_count(self.pool, node)):
+            for node in (node for node in draining if not is_draining(node) and retiring.job_count(self.pool, node)):
                 note(f"{self.pool.hostname(node)} would finish its jobs before it goes")
             return
 
