@@ -7,7 +7,6 @@ from collections.abc import Collection, Iterable
 from entrypoint.condor import caps, pool
 from entrypoint.scheduling.turns import batch_jobs, line, room
 from entrypoint.scheduling.turns.parallel_jobs import ParallelJobs
-from entrypoint.scheduling.turns.workaround_spare_claims import SpareClaims
 from entrypoint.settings import user_limits
 from entrypoint.system import files, paths, processes
 
@@ -33,11 +32,10 @@ def _without_the_failing(turns: list[line.Turn]) -> tuple[list[line.Turn], list[
 
 
 def main() -> None:
-    parallel, batch, spare, turns = ParallelJobs(), batch_jobs.BatchJobs(), SpareClaims(), list[line.Turn]()
+    parallel, batch, turns = ParallelJobs(), batch_jobs.BatchJobs(), list[line.Turn]()
     try:
         while True:
-            started, slots, limits = time.monotonic(), pool.slots(), user_limits.current()
-            workers = room.Workers(slots)
+            started, workers, limits = time.monotonic(), room.Workers(pool.slots()), user_limits.current()
             if not (jobs := line.waiting(workers)):
                 return
             priorities = pool.priorities() if len({job.user for job in jobs}) > 1 else {}
@@ -49,7 +47,6 @@ def main() -> None:
             _apply(() if is_alone else waiting, [*rules, *batch_jobs.within_caps(turns, limits)])
             pause = max(PERIOD, 15 * (time.monotonic() - started))
             parallel.defer_the_rest(parallel_jobs)
-            spare.release(() if parallel.allowed else slots)
             time.sleep(pause)
     except pool.Unavailable:
         time.sleep(PERIOD)  # the head or the schedd is away. We are called again while jobs wait
