@@ -54,6 +54,7 @@ def test_a_long_job_starts_once_and_the_weeks_backup_opens_on_another_engine(loc
         contents.check(restored.submit, restored.head, tokens=[token])
         assert "Limits for ann: 1 CPU" in restored("status").stdout
         assert restored("shell", "--user", "bob", "cat", "notes").stdout == "thesis\n"
+        restored("cancel", long)  # the original has finished it
         restored("release")
         restored("wait", waiting)
         assert restored("output", waiting).stdout == "later\n"
