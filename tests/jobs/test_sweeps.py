@@ -187,6 +187,7 @@ def test_tab_completes_commands_options_and_jobs(site):
         return run(*through, "bash", "-c", script).stdout.split()
 
     job = site.desk().submit("true")
-    assert offered("condorbox re") == ["retry", "revoke"] and offered("condorbox run --mem") == ["--memory"]
+    assert sorted(offered("condorbox re")) == ["release", "repair", "restore", "retry", "revoke"]
+    assert offered("condorbox run --mem") == ["--memory"]
     assert job in offered(f"condorbox wait --name {site.local.name} ''")
     assert job in offered("condorbox output ''", "/opt/htcondor/bin", Inside(site.local.submit).shell)
