@@ -194,7 +194,8 @@ def emptied(all_slots: Iterable[Ad]) -> list[Ad]:
 
 
 def busy(all_slots: Iterable[Ad]) -> list[Ad]:
-    return [slot for slot in all_slots if not slot.get("PartitionableSlot") and slot["Activity"] != "Idle"]
+    """What the dedicated scheduler holds while it waits for more nodes is there for the job that waits."""
+    return [slot for slot in all_slots if not slot.get("PartitionableSlot") and slot.get("Activity") != "Idle"]
 
 
 def fits(job: Ad, slot: Ad) -> bool:

@@ -20,7 +20,7 @@ def read(slots: Slots, listed: Sequence[Pod]) -> dict[str, User]:
     in_use = Counter[tuple[str, str]]()
     for machine, ads in slots.items():
         with suppress(*workers.NONSENSE):
-            for slot, resource in product(workers.busy(ads), ("Cpus", "GPUs")):
+            for slot, resource in product(pool.busy(ads), ("Cpus", "GPUs")):
                 in_use[owners.get(machine) or workers.owner(slot), resource] += pool.number(slot, resource)
 
     def left(name: str, resource: str, cap: int | None) -> float:

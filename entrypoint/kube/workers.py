@@ -106,11 +106,6 @@ def guess(group: Mapping[str, Any], default_image: str) -> Room:
     return empty_room(groups.on_image(slot, settings["os_image"] or default_image), guessed=True)
 
 
-def busy(slots: Sequence[Ad]) -> list[Ad]:
-    """What the dedicated scheduler holds while it waits for more nodes is there for the job that waits."""
-    return [slot for slot in slots if not slot.get("PartitionableSlot") and slot.get("Activity") != "Idle"]
-
-
 def owner(slot: Ad) -> str:
     return pool.text(slot, "RemoteOwner").partition("@")[0]
 
@@ -119,7 +114,7 @@ def from_ads(slots: Sequence[Ad]) -> tuple[Worker, Room]:
     """One worker from its slots, and what it offers when it is empty."""
     whole = pool.emptied(slots)[0]
     empty = empty_room(whole)
-    running = busy(slots)
+    running = pool.busy(slots)
     free = {name: empty.free[name] - sum(pool.number(slot, name) for slot in running) for name in RESOURCES}
 
     def seconds_since(moment: int) -> float:

@@ -109,9 +109,8 @@ class Connection:
         is_local = self._address["base_url"].startswith("unix:")
         self.machine = Machine(self._facts["NCPU"], self._facts["MemTotal"] // 1024**2, name or "guest", is_local)
         # The same by whichever address it is reached. Podman makes up a new ID for each answer.
-        self.identity = hashlib.sha256(f"{self._facts['Name']} {self._facts['DockerRootDir']}".encode()).hexdigest()[
-            :12
-        ]
+        place = f"{self._facts['Name']} {self._facts['DockerRootDir']}"
+        self.identity = hashlib.sha256(place.encode()).hexdigest()[:12]
 
     def _request(self, method: str, path: str, **options: Any) -> requests.Response:
         """For what the API offers and the SDK does not."""
