@@ -25,6 +25,7 @@ def test_auth_mode(pool, mode, method):
     intruder = pool.start("worker", "intruder", secret=pool.mount("/run/secrets/poolpasswd", "another pool's password"))
     assert "password mismatch" in intruder.wait_for_log("cannot join the pool")
     assert not intruder.ready()
+    assert any(f"authentication of {intruder.address} failed" in line for line in pool.denials())
     assert pool["head"].workers() == ["worker1", "worker2"]
 
 

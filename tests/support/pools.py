@@ -174,8 +174,13 @@ class Pool:
         return address
 
     def denials(self):
-        """Every line in any node's log files that refuses someone."""
-        grep = "grep -rE 'DENIED|AUTHENTICATE:100' /var/lib/htcondor/log"
+        """Every line in any node's log files that refuses someone.
+
+        A node that stops may cut off a sign-in. The server then logs error 1002, or the client logs 1003 as if it had
+        been refused. So only a server's 1003 counts, which says that the client tried every method.
+        """
+        refusal = "DENIED|Command not authorized|DC_AUTHENTICATE: .*AUTHENTICATE:1003"
+        grep = f"grep -rE '{refusal}' /var/lib/htcondor/log"
         return [line for node in self.nodes.values() for line in node.sh(grep, check=False).splitlines()]
 
     def close(self):
