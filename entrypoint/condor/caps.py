@@ -7,10 +7,6 @@ from entrypoint.condor import pool
 from entrypoint.condor.pool import Ad
 
 
-def user_of(slot: Ad) -> str:
-    return pool.text(slot, "RemoteUser").partition("@")[0]
-
-
 def asked(parts: Iterable[Ad], resource: str) -> int:
     """By all of a job's nodes."""
     return sum(pool.nodes(part) * pool.number(part, f"Request{resource}") for part in parts)
@@ -20,7 +16,7 @@ def exceeded(parts: Sequence[Ad], busy: Sequence[Ad], given: limits.Limits) -> s
     """The cap, such as "4 CPUs", that the job would pass beside its owner's jobs in those slots."""
     user = pool.text(parts[0], "Owner")
     for resource, most in given.of(user).caps.items():
-        used = sum(pool.number(slot, resource) for slot in busy if user_of(slot) == user)
+        used = sum(pool.number(slot, resource) for slot in busy if pool.user_of(slot) == user)
         if (more := asked(parts, resource)) and used + more > most:
             return limits.amount(most, resource)
     return None

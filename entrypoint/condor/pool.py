@@ -198,6 +198,11 @@ def busy(all_slots: Iterable[Ad]) -> list[Ad]:
     return [slot for slot in all_slots if not slot.get("PartitionableSlot") and slot.get("Activity") != "Idle"]
 
 
+def user_of(slot: Ad) -> str:
+    """Whose job runs there. RemoteOwner names whom the slot was claimed for, and parallel jobs pass claims on."""
+    return text(slot, "RemoteUser").partition("@")[0]
+
+
 def fits(job: Ad, slot: Ad) -> bool:
     return bool(job.symmetricMatch(slot))
 

@@ -29,7 +29,7 @@ class Turns:
         fitting = [worker.slot for worker in self.workers if pool.fits(job, worker.slot)]
         places = {pool.text(slot, "SharedMachine") or slot["Machine"] for slot in fitting}
         there = (slot for slot in self.busy if {pool.text(slot, "SharedMachine"), slot["Machine"]} & places)
-        running = set(map(caps.user_of, there))
+        running = set(map(pool.user_of, there))
         ahead = [each for each in self.waiting if self.priorities.get(each, 0) < self.priorities.get(user, 0)]
         parts = [f"the running jobs of {_names(running)}"] if running else []
         if ahead:

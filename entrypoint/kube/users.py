@@ -21,7 +21,7 @@ def read(slots: Slots, listed: Sequence[Pod]) -> dict[str, User]:
     for machine, ads in slots.items():
         with suppress(*workers.NONSENSE):
             for slot, resource in product(pool.busy(ads), ("Cpus", "GPUs")):
-                in_use[owners.get(machine) or workers.owner(slot), resource] += pool.number(slot, resource)
+                in_use[owners.get(machine) or pool.user_of(slot), resource] += pool.number(slot, resource)
 
     def left(name: str, resource: str, cap: int | None) -> float:
         return math.inf if cap is None else max(0, cap - in_use[name, resource])

@@ -106,10 +106,6 @@ def guess(group: Mapping[str, Any], default_image: str) -> Room:
     return empty_room(groups.on_image(slot, settings["os_image"] or default_image), guessed=True)
 
 
-def owner(slot: Ad) -> str:
-    return pool.text(slot, "RemoteOwner").partition("@")[0]
-
-
 def from_ads(slots: Sequence[Ad]) -> tuple[Worker, Room]:
     """One worker from its slots, and what it offers when it is empty."""
     whole = pool.emptied(slots)[0]
@@ -142,7 +138,7 @@ def from_ads(slots: Sequence[Ad]) -> tuple[Worker, Room]:
         idle_seconds=idle,
         closed_seconds=closed,
         is_stopping=is_stopping,
-        users=frozenset(filter(None, map(owner, running))),
+        users=frozenset(filter(None, map(pool.user_of, running))),
         busy_seconds=max(map(seconds_since, starts), default=0),
         is_full=min(free["Cpus"], free["Memory"]) <= 0,
         can_finish=not is_parallel and pool.holds(SPARES_JOBS, whole, whole),

@@ -4,7 +4,7 @@ import signal
 import time
 from collections.abc import Collection, Iterable
 
-from entrypoint.condor import caps, pool
+from entrypoint.condor import pool
 from entrypoint.scheduling.turns import batch_jobs, line, room
 from entrypoint.scheduling.turns.parallel_jobs import ParallelJobs
 from entrypoint.settings import user_limits
@@ -43,7 +43,7 @@ def main() -> None:
             parallel_jobs = [job for job in jobs if job.is_parallel]
             rules += [parallel.reserve(parallel_jobs, turns, workers, limits) or batch.reserve(turns, workers, limits)]
             waiting = {turn.job.user for turn in turns if turn.may_start}
-            is_alone = len(waiting | set(map(caps.user_of, workers.busy))) < 2  # which needs no reconfig
+            is_alone = len(waiting | set(map(pool.user_of, workers.busy))) < 2  # which needs no reconfig
             _apply(() if is_alone else waiting, [*rules, *batch_jobs.within_caps(turns, limits)])
             pause = max(PERIOD, 15 * (time.monotonic() - started))
             parallel.defer_the_rest(parallel_jobs)
