@@ -5,7 +5,6 @@ checks each job just before it starts, under a lock that all the workers share.
 """
 
 import json
-import signal
 import socket
 import time
 from collections.abc import Collection, Iterable, Mapping
@@ -13,11 +12,11 @@ from pathlib import Path
 from typing import NoReturn
 
 from condorbox.rules import layout
-from entrypoint.condor import gone, tools
+from entrypoint.condor import gone, live_config, tools
 from entrypoint.guard import reports
 from entrypoint.guard.jobs import RunningJob
 from entrypoint.guard.ledger import Ledger, Promise, Promises
-from entrypoint.system import files, paths, processes
+from entrypoint.system import paths
 from entrypoint.system.limits import MIB
 
 FOLDER = Path(layout.MACHINE)
@@ -104,6 +103,4 @@ class Machine:
 
 def _take_offline(gpus: Collection[str]) -> None:
     line = f"OFFLINE_MACHINE_RESOURCE_GPUs = {','.join(sorted(gpus))}\n" if gpus else ""
-    if line != (OFFLINE.read_text() if OFFLINE.exists() else ""):
-        files.replace_text(OFFLINE, line)
-        processes.send(signal.SIGHUP, "condor_startd")
+    live_config.apply("startd", OFFLINE, line)

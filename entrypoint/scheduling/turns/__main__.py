@@ -1,14 +1,13 @@
 """While jobs wait: look at the queue and the pool, and write the rules that config.d/62-turns.conf reads."""
 
-import signal
 import time
 from collections.abc import Collection, Iterable
 
-from entrypoint.condor import pool
+from entrypoint.condor import live_config, pool
 from entrypoint.scheduling.turns import batch_jobs, line, room
 from entrypoint.scheduling.turns.parallel_jobs import ParallelJobs
 from entrypoint.settings import user_limits
-from entrypoint.system import files, paths, processes
+from entrypoint.system import paths
 
 FILE = paths.RUN / "turns.conf"
 PERIOD = 1.5
@@ -17,9 +16,7 @@ PERIOD = 1.5
 def _apply(waiting: Collection[str], rules: Iterable[str]) -> None:
     macros = {"WAITING": ",".join(sorted(waiting)), "UNRESERVED": " && ".join(filter(None, rules))}
     text = "".join(f"CONDORBOX_{name} = {value}\n" for name, value in macros.items() if value)
-    if text != (FILE.read_text() if FILE.exists() else ""):
-        files.replace_text(FILE, text)
-        processes.send(signal.SIGHUP, "condor_schedd")
+    live_config.apply("schedd", FILE, text)
 
 
 def _without_the_failing(turns: list[line.Turn]) -> tuple[list[line.Turn], list[str]]:

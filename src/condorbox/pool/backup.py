@@ -13,7 +13,7 @@ from typing import IO
 from condorbox.console import note, step
 from condorbox.engine import Engine
 from condorbox.images import build, names
-from condorbox.pool import caller, lock, options, saved_options
+from condorbox.pool import caller, helpers, lock, options, saved_options
 from condorbox.pool.options import Options
 from condorbox.pool.plan import HELPER_LABEL, POOL_LABEL
 from condorbox.pool.pool import Pool
@@ -111,8 +111,7 @@ def write(pool: Pool, path: Path, runtime: str | None, debian_from: str) -> None
             volumes = [name for name in volumes if not name.endswith("-credentials")]
         if "submit" not in volumes:
             raise Problem(f"pool {pool.name} has never started, so it has nothing to back up. Run: condorbox up")
-        for helper in pool.engine.containers(f"{HELPER_LABEL}={pool.name}"):  # of a command that was killed
-            pool.engine.remove_container(helper.name, patience=0)
+        helpers.clear(pool.engine, pool.name)
         image = _helper(pool.engine, runtime or chosen.runtime, debian_from)
         about = json.dumps({"pool": pool.name, "options": chosen.dump(whole=True)}) + "\n"
         faults: list[Problem] = []

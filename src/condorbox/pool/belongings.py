@@ -11,7 +11,7 @@ from condorbox.images import lock as image_lock
 from condorbox.images import names, recipes
 from condorbox.images.build import PLATFORMS, RECIPE_LABEL
 from condorbox.images.runtime import Supplier
-from condorbox.pool import lock, saved_options
+from condorbox.pool import helpers, lock, saved_options
 from condorbox.pool.options import Options
 from condorbox.pool.plan import HELPER_LABEL, POOL_IMAGES, POOL_LABEL
 from condorbox.pool.pool import is_draining
@@ -108,7 +108,7 @@ def every_pools_options(engine: Engine) -> dict[str, Options]:
 def _leftovers(engine: Engine, pool: str) -> list[Container]:
     """Workers that have drained, and the helpers of commands that were killed. The caller must hold the lock."""
     drained = filter(_has_drained, engine.containers(f"{POOL_LABEL}={pool}"))
-    return [*drained, *engine.containers(f"{HELPER_LABEL}={pool}")]
+    return [*drained, *helpers.left_behind(engine, pool)]
 
 
 def prune(engine: Engine, *, dry_run: bool) -> Iterator[str]:

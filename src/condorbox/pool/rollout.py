@@ -9,7 +9,7 @@ from typing import Any
 from condorbox.console import note, step
 from condorbox.engine import Container
 from condorbox.engine.archives import archive
-from condorbox.pool import harm, live_files, lock, mounts, plan, retiring, saved_options
+from condorbox.pool import harm, helpers, live_files, lock, mounts, plan, retiring, saved_options
 from condorbox.pool.difference import Difference
 from condorbox.pool.options import Options
 from condorbox.pool.plan import (
@@ -53,7 +53,7 @@ class Rollout:
 
     def become(self, plans: Mapping[str, Plan], before: Options, chosen: Options, manner: Manner) -> None:
         """Replace just the containers that differ from these. The caller holds the lock, and has whole options."""
-        self._clear_helpers()
+        helpers.clear(self.engine, self.name)
         new_network = self.engine.is_internal(self.label) is not chosen.internal
         # No old node could reach a new one, or prove itself to it.
         is_all_new = (
@@ -139,7 +139,7 @@ class Rollout:
     def down(self, *, delete: bool) -> bool:
         """Stop the pool, and say whether there was anything to remove."""
         with lock.held(self.name):
-            self._clear_helpers()
+            helpers.clear(self.engine, self.name)
             saved_options.discard_half_restored(self.engine, self.name)
             nodes, had = (
                 self.engine.containers(self.label),
@@ -157,14 +157,6 @@ class Rollout:
             for volume in volumes:
                 self.engine.remove_volume(volume)
         return bool(nodes or volumes)
-
-    def _clear_helpers(self) -> None:
-        """Remove the helpers that a killed command left. One may hold the password, and each keeps volumes in use."""
-        # The last release gave them no label, so those are known by their volume and their command.
-        using = (self.engine.using(f"{self.name}-{role}-credentials") for role in IMAGE_OF)
-        unlabelled = [each for found in using for each in found if "condorbox-node credentials " in each.command]
-        for name in {each.name for each in (*self.engine.containers(f"{HELPER_LABEL}={self.name}"), *unlabelled)}:
-            self.engine.remove_container(name, patience=0)
 
     def _has_handed_out_tokens(self, before: Options, chosen: Options) -> bool:
         """Whether clients or other machines may hold tokens that should go on working."""

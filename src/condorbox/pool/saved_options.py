@@ -9,7 +9,7 @@ from dataclasses import replace
 
 from condorbox.engine import CACHE, Container, Engine
 from condorbox.images.recipes import BASE_NAME_LABEL
-from condorbox.pool import options, plan
+from condorbox.pool import helpers, options, plan
 from condorbox.pool.options import Options
 from condorbox.pool.plan import HELPER_LABEL, OPTIONS_LABEL, POOL_LABEL, ROLE_LABEL
 from condorbox.rules.messages import Problem
@@ -26,8 +26,7 @@ def is_half_restored(engine: Engine, pool: str) -> bool:
 def discard_half_restored(engine: Engine, pool: str) -> None:
     """Remove what a restore left that did not end. The caller must hold the lock."""
     if is_half_restored(engine, pool):
-        for helper in engine.containers(f"{HELPER_LABEL}={pool}"):
-            engine.remove_container(helper.name, patience=0)
+        helpers.clear(engine, pool)
         for volume in sorted(engine.volumes(f"{POOL_LABEL}={pool}"), key=lambda name: name.endswith(HALF_RESTORED)):
             engine.remove_volume(volume)
 
