@@ -1,6 +1,7 @@
 """A pool of `up` is changed while its users' jobs run."""
 
 import os
+import shlex
 import signal
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
@@ -13,7 +14,7 @@ from tests.support.images import image
 from tests.support.local import PROGRAM
 from tests.support.nodes import UNTIL_GO
 from tests.support.sharing import ordinary_user
-from tests.support.shell import docker, exclusive, run, wait_for
+from tests.support.shell import condorbox, docker, exclusive, run, wait_for
 
 pytestmark = pytest.mark.lab
 ONCE = f"echo started >>starts; {GO}; echo ended"
@@ -96,6 +97,17 @@ def test_a_colleague_adds_a_folder_and_drops_none(team, pool):
         assert (watching.stdout.read(), watching.wait(), waiting.wait()) == (b"after\n", 0, 0)
     local("share", "remove", work)
     assert local.status()["options"]["share"] == [str(team.share)]
+
+
+def test_the_command_that_a_refusal_names_drops_all_the_folders_that_are_gone(local, pool):
+    kept, *lost = (pool.owned_folder(name, ANN) for name in ("kept", "old disk", "scratch"))
+    local.first_up("--workers=1", *(f"--share={folder}:/data{n}" for n, folder in enumerate((kept, *lost))))
+    for folder in lost:
+        folder.rmdir()
+    fix = refusal(local, "share", "remove", lost[0]).partition("or run: condorbox ")[2]
+    condorbox(*shlex.split(fix))
+    assert local.status()["options"]["share"] == [f"{kept}:/data0"]
+    assert local("run", "pwd", cwd=kept).stdout == "/data0\n"
 
 
 def test_a_rebuilt_base_takes_over_while_the_old_one_finishes_its_jobs(team, repository):

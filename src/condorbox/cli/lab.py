@@ -1,7 +1,7 @@
 """`user`, `share` and `image`, which change one thing about a pool and leave the rest."""
 
 import os
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -12,7 +12,7 @@ from condorbox.cli import changing, flags
 from condorbox.engine import Engine
 from condorbox.images import names
 from condorbox.pool import options, up
-from condorbox.pool.options import Options
+from condorbox.pool.options import Options, Share
 from condorbox.pool.pool import Pool, name_flag
 from condorbox.pool.rollout import Manner
 from condorbox.rules import images, limits, parsing
@@ -103,7 +103,7 @@ def _list_users(name: str | None) -> None:
     for account in map(parsing.user, _accounts(chosen).values()):
         limit = chosen.limit.get(account.name, UserLimit())
         caps = ("-" if most is None else str(most) for most in (limit.cpus, limit.gpus))
-        table.add_row(account.name, str(account).partition(":")[2] or "-", *caps, f"{limit.weight:g}")
+        table.add_row(account.name, str(account).partition(":")[2] or "automatic", *caps, f"{limit.weight:g}")
     console.show(table)
 
 
@@ -120,13 +120,24 @@ def _add_share(before: Options, folder: str) -> Changes:
     return {"share": tuple(shares.values())}
 
 
-@_change(share, "remove", "The pool no longer shares {folder}.", click.argument("folder", metavar="DIR"))
-def _remove_share(before: Options, folder: str) -> Changes:
-    """Stop sharing a folder that no job in the queue is from. Its files stay."""
+def _shares_named(before: Options, folder: str) -> list[Share]:
+    """By its path on this machine or, failing that, in the pool."""
     paths = {os.path.abspath(path := os.path.expanduser(folder)), os.path.realpath(path)}
     named = [each for each in before.share if paths & {each.source, each.given}]
     if not (named := named or [each for each in before.share if folder in (each.target, str(each))]):
         raise Problem(f"the pool does not share {folder}. It shares: {', '.join(map(str, before.share)) or 'nothing'}")
+    return named
+
+
+@_change(
+    share,
+    "remove",
+    "Sharing has ended. The files stay where they are.",
+    click.argument("folders", metavar="DIR...", nargs=-1, required=True),
+)
+def _remove_share(before: Options, folders: Sequence[str]) -> Changes:
+    """Stop sharing folders that no job in the queue is from. Their files stay."""
+    named = [each for folder in folders for each in _shares_named(before, folder)]
     return {"share": tuple(each for each in before.share if each not in named)}
 
 

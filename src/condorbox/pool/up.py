@@ -3,6 +3,7 @@
 import errno
 import os
 import secrets
+import shlex
 import socket
 import stat
 from collections.abc import Callable, Mapping
@@ -18,7 +19,7 @@ from condorbox.pool import caller, harm, lock, options, plan, saved_options
 from condorbox.pool.invitation import Invitation
 from condorbox.pool.options import Joined, Options
 from condorbox.pool.plan import IMAGE_OF, POOL_IMAGES, ROLE_LABEL, SEAT_LABEL
-from condorbox.pool.pool import Pool, is_draining
+from condorbox.pool.pool import Pool, is_draining, name_flag
 from condorbox.pool.rollout import Manner, Rollout
 from condorbox.rules import parsing
 from condorbox.rules.messages import Problem
@@ -53,10 +54,15 @@ def choose(before: Options | None, named: Mapping[str, Any], *, reset: bool) -> 
     return replace(chosen, limit={name: chosen.limit[name] for name in chosen.user_names() if name in chosen.limit})
 
 
+def _check_folders(pool: Pool, before: Options, chosen: Options) -> None:
+    """No node starts while a folder is missing, so the fix has to drop all that are."""
+    if missing := next((share.source for share in chosen.share if _is_gone(share.source)), None):
+        gone = [share.given or share.source for share in before.share if _is_gone(share.as_it_is_now().source)]
+        fix = f"condorbox share remove{name_flag(pool.name)} {shlex.join(gone)}"
+        raise Problem(f"the pool shares {missing}, which is gone. Bring it back, or run: {fix}")
+
+
 def _check_against_this_machine(before: Options, chosen: Options, machine: Machine) -> None:
-    for share in chosen.share:
-        if _is_gone(share.source):
-            raise Problem(f"the pool shares {share.source}, which is gone. Bring it back, or use `share remove`")
     if (chosen.cpus or 0) > machine.cpus:
         raise Problem(f"--cpus {chosen.cpus} is more than this machine's {machine.cpus}. Ask for fewer")
     if (chosen.memory or 0) > machine.memory:
@@ -106,6 +112,7 @@ def _check(pool: Pool, before: Options | None, chosen: Options, manner: Manner) 
     """All that needs no image."""
     has_its_ports = before if pool.engine.containers(pool.label) else None
     if has_its_ports or not manner.is_narrow:  # otherwise no node starts
+        _check_folders(pool, before or Options(), chosen)
         _check_against_this_machine(has_its_ports or Options(), chosen, pool.engine.machine)
     if chosen.share and pool.engine.is_rootless and not pool.engine.is_podman:
         raise Problem("rootless Docker shows your files as root's, so --share cannot work. Use rootless Podman")
