@@ -96,8 +96,11 @@ def write(log: Path, records: Iterable[Record]) -> None:
 
 
 def finding() -> str | None:
-    """For doctor."""
-    cause = damage(paths.QUEUE_LOG)
+    """For doctor. Users may run that too, and cannot read the file."""
+    try:
+        cause = damage(paths.QUEUE_LOG)
+    except PermissionError:
+        return None
     return cause and (
         f"the queue's file {paths.QUEUE_LOG} is damaged: {cause}. Keep the jobs that can be read with `condorbox "
         "repair`, or with `condorbox-node repair` on this node. Or restore a backup"

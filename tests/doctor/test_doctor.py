@@ -37,6 +37,7 @@ def test_jobs_that_cannot_run(pool):
     busy.remove()
     held = submit.script("true", "transfer_output_files = never-written").wait_for_status(HELD)
     assert "is held: " in submit.diagnosis("never-written")
+    assert "never-written" in submit.as_user(f"{NODE} doctor", check=False)  # who cannot read the queue's file
     assert submit.sh("/opt/htcondor/libexec/run-module entrypoint.commands.doctor") == ""  # as the cause of a lost link
     held.remove()
     assert submit.diagnosis("No problems found.")
