@@ -27,6 +27,11 @@ def _listed(daemon: str, deadline: float, extra: str = "true") -> list[str]:
     return [line[1:] for line in reply.output.splitlines()] if reply.ok else []
 
 
+def _awaits_its_broker() -> bool:
+    """When the broker answers, network/own_address.py restarts the schedd, and users' commands fail meanwhile."""
+    return not (addresses.is_brokered(tools.local_address("schedd") or "") or any(processes.find("condor_starter")))
+
+
 def alive() -> None:
     # Without the head, the master may be busy looking for it. Were it dead, the container would have ended.
     if not (node.HEADLESS.exists() or tools.answers("master")):
@@ -45,6 +50,8 @@ def ready() -> None:
         raise Problem("not ready: the collector and the negotiator are not both up")
     if this.serves("submit") and not _listed("schedd", deadline):
         raise Problem("not ready: the schedd is not up, or the head does not list it")
+    if this.role == "submit" and this.broker and _awaits_its_broker():
+        raise Problem(f"not ready: the broker at {this.broker} has not given this node an address yet")
     if this.serves("worker"):
         if not (troubles := _listed("startd", deadline, "Draining =!= true")):
             raise Problem("not ready: the head lists no slot of this worker that takes jobs")

@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from tests.support.nodes import parallel_hosts
+from tests.support.nodes import NODE, parallel_hosts
 from tests.support.shell import docker, wait_for
 
 pytestmark = pytest.mark.outages
@@ -58,6 +58,15 @@ def test_the_head_or_its_network_may_come_later(pool):
     docker("network", "connect", pool.network, worker.container)
     assert_a_pool_that_works(pool)
     assert waiting.output() == "waited"
+
+
+def test_a_submit_node_is_not_ready_until_it_has_restarted_for_a_late_broker(pool):
+    pool.start("head")
+    submit = pool.start("submit", env={"CCB_ADDRESS": "broker"})
+    wait_for("only the broker to be lacking", lambda: "the broker at broker:9618" in submit.run(NODE, "ready").stderr)
+    pool.start("head", "broker", env={"CCB_ADDRESS": "broker"}, options=["--network-alias=broker"])
+    assert "CCBID=" in submit.wait_until_ready().sh("condor_status -schedd -af MyAddress")
+    assert "so HTCondor starts again with it" in submit.logs()
 
 
 def test_an_admins_own_interface_wins(pool):
