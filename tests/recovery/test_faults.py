@@ -144,6 +144,18 @@ def test_a_dag_outlives_a_killed_schedd(pool):
 
 
 @pytest.mark.outages
+def test_a_job_outlives_a_schedd_that_is_dead_when_its_shadow_first_looks(pool):
+    pool.start("submit", env={"_CONDOR_MASTER_SCHEDD_BACKOFF_CONSTANT": "15"})  # so it is still dead by then
+    submit = pool.up(1)["submit"]
+    job = submit.script(UNTIL_GO).wait_for_start()
+    wait_for("its shadow to be 8 s old", lambda: job.each("time() - ShadowBday >= 8") == ["true"])
+    submit.sh("kill -9 $(pidof condor_schedd)")
+    wait_for("a new shadow to look for it", lambda: "reconnect" in job.read("log").partition("disconnected")[2])
+    pool["worker1"].sh("touch /tmp/go")
+    assert (job.output(), job.hosts()) == ("worker1", ["worker1"])
+
+
+@pytest.mark.outages
 def test_the_queues_volume_fills_up_and_is_freed(pool):
     submit = pool.start("submit", options=[soak.small_volume(pool, "queue")])
     # If the schedd dies just as it holds a job, that job's starter keeps its slot for a lease: docs/operations.md.
