@@ -1,6 +1,7 @@
 """Read the pool through HTCondor's bindings, and judge jobs against workers by ClassAd matching."""
 
 import os
+import time
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cache
@@ -52,6 +53,14 @@ def schedds() -> list[Ad]:
 
 def submit_masters() -> list[Ad]:
     return list(htcondor2.Collector().query(htcondor2.AdType.Master, "SubmitName =!= undefined"))
+
+
+def latest_start() -> float:
+    """When the head or a worker last started. A head that does not list its negotiator yet is starting now."""
+    nodes = 'MyType == "Negotiator" || MyType == "Machine"'
+    ads = htcondor2.Collector().query(htcondor2.AdType.Any, nodes, ["MyType", "DaemonStartTime"])
+    has_started = any(ad["MyType"] == "Negotiator" for ad in ads)
+    return max(number(ad, "DaemonStartTime") for ad in ads) if has_started else time.time()
 
 
 def priorities() -> dict[str, float]:

@@ -107,7 +107,7 @@ def _unshared(job: Ad, workers: Sequence[Worker]) -> str | None:
     sharing = [worker.slot for worker in workers if folder in worker.slot.get("SharedDirs", "").split(",")]
     if folder and not sharing:
         return f"is from {folder}, which no worker shares. Use condorbox share add, or mount it and set SHARED_DIRS"
-    if folder and not any(owner in slot.get("SharedOwners", "").split(",") for slot in sharing):
+    if folder and owner and not any(owner in slot.get("SharedOwners", "").split(",") for slot in sharing):
         return (
             f"runs as {owner}, but no worker that shares {folder} has that account. Give them the submit node's "
             "SUBMIT_USER, or read why in their logs. If the user's uid has changed, submit the job again"

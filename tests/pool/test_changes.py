@@ -148,6 +148,20 @@ def test_a_rebuilt_base_takes_over_while_the_old_one_finishes_its_jobs(team, rep
     assert sorted(local.ids()) == ["head", "submit", "worker-1b"]
 
 
+def test_a_job_is_not_refused_while_its_worker_has_yet_to_return_to_a_new_head(team):
+    local, ann, late = team.local, team.desk(), f"{team.local.name}-worker-1"
+    image("head", "debian12")
+    local("image", "add", bases.image("debian12"))
+    docker("pause", late)
+    with exclusive("remove"):
+        docker("restart", "--time=0", f"{local.name}-head")
+    (other,) = wait_for("the other image's worker", local.submit.workers)
+    with ann.start("run", "hostname") as running:
+        docker("unpause", late)
+        said, errors = running.communicate()
+    assert other != "worker-1" and (said, running.returncode) == (b"worker-1\n", 0), errors
+
+
 def test_images_share_the_machine_and_an_unknown_one_is_refused(team):
     local, ann, other = team.local, team.desk(), bases.image("debian12")
     image("head", "debian12")

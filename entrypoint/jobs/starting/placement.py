@@ -1,6 +1,7 @@
 """Decide where a job can run, how it gets its folder, and whether it may have the caller's variables."""
 
 import re
+import time
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -21,6 +22,7 @@ from entrypoint.system import paths
 
 RUNS_TASKS = "TARGET.RunsTasks =?= true"  # see config.d/49-tasks.conf
 HAS_THE_HOME = "TARGET.SharedHomes =?= MY.SharedHomes && stringListMember(MY.Owner, TARGET.OwnerNames)"
+SETTLE_SECONDS = 20  # for all workers to be listed, after the head or one of them has started
 UNUSABLE = re.compile(r'[\x00-\x1f\x7f\udc80-\udcff\ufeff\\$",]|\s$')  # in a path that HTCondor is given
 
 
@@ -61,6 +63,20 @@ def _workers(job: Ad) -> list[Worker]:
         offers = [replace(offer, space=max(1, offer.space)) for offer in groups.advertised()]
         return [*workers.read(), *workers.to_come(offers, job)]
     return []
+
+
+def _settled_workers(job: Ad) -> list[Worker]:
+    """Workers reach the head one by one, so the one that fits this job may still be on its way."""
+
+    def lacks_its_worker(known: list[Worker]) -> bool:
+        return bool(known and not idle.too_large(job, {worker.size for worker in known}) and idle.unfit(job, known))
+
+    if lacks_its_worker(known := _workers(job)):
+        with suppress(pool.Unavailable):
+            deadline = min(pool.latest_start(), time.time()) + SETTLE_SECONDS
+            while time.time() < deadline and lacks_its_worker(known := _workers(job)):
+                time.sleep(0.5)
+    return known
 
 
 def _misfit(job: Ad, asked: Submit, known: list[Worker]) -> str | None:
@@ -118,7 +134,7 @@ def choose(asked: Submit, this: Node) -> Place:
     """A job stays with the homes, unless that would keep it from a worker that it can be sent to."""
     here, job = Path(asked.caller.folder), _imagined(asked, this)
     _check_limits(job, asked)
-    known = _workers(job)
+    known = _settled_workers(job)
     if misfit := _misfit(job, asked, known) if known else None:
         if not this.listen_port:
             raise Problem(f"no worker fits this job: {misfit}")
