@@ -131,7 +131,8 @@ def test_a_container_restarts_and_its_logs_stay_bounded(pool):
     sizes = dict(map(str.split, node.sh("cd /var/lib/htcondor/log; stat -c '%n %s' *").splitlines()))
     assert [name for name, size in sizes.items() if int(size) > 12000] in ([], ["ProcLog"])  # which stops at 1 MB
     assert "StarterLog.old" in node.sh("ls /var/lib/htcondor/log")
-    node.wait_for_log("StarterLog: .*Job 1.7 set to execute")
+    # That burst can rotate so small a log twice between two looks, so a later job shows that it is still copied.
+    node.wait_for_log(f"StarterLog: .*Job {node.script('true').id}.0 set to execute")
 
 
 def test_a_short_password_and_a_non_root_node_with_the_password_are_warned_of(pool):
