@@ -57,7 +57,9 @@ COMMANDS = {
     "shell": Command("shell.run", "[COMMAND ...]", "a shell or a command as a user. It takes --user NAME, --chdir DIR"),
     "selftest": Command("selftest.run", "", "run a batch job and a parallel job"),
     "answer": Command("jobs.answer", "VERSION LENGTH [USER]", "on submit: answer one of the host's job commands"),
-    "forward": Command("forward.run", "HOST:PORT", "pass that port on to that host, for a pool on an internal network"),
+    "forward": Command(
+        "forward.run", "HOST:PORT ...", "pass each port on to its host, for a pool on an internal network"
+    ),
     "autoscale": Command("autoscale.run", "FILE", "scale the chart's worker groups with the queue"),
     "kube-password": Command("chart.make_password", "SECRET", "make the chart's password, unless it is there"),
     "kube-selftest": Command("chart.selftest", "POD", "run selftest in a submit pod, for helm test"),

@@ -1,12 +1,19 @@
-"""Pass a port on to a node. Docker publishes none of a container that is only on an internal network."""
+"""Pass ports on to a node. Docker publishes none of a container that is only on an internal network."""
 
+import select
 import socket
+import threading
+from contextlib import suppress
 from typing import NoReturn
 
 from condorbox.rules import parsing
 from entrypoint.network import splice
 
 
-def run(target: str) -> NoReturn:
-    address = parsing.named("HOST:PORT", target, parsing.address)
-    splice.serve(socket.create_server(("", address.port), backlog=1024), lambda near: splice.pass_on(near, address))
+def run(*targets: str) -> NoReturn:
+    addresses = [parsing.named("HOST:PORT", target, parsing.address) for target in targets]
+    servers = {socket.create_server(("", address.port), backlog=1024): address for address in addresses}
+    while True:
+        for server in select.select(servers, [], [])[0]:
+            with suppress(ConnectionError):
+                threading.Thread(target=splice.pass_on, args=(server.accept()[0], servers[server]), daemon=True).start()

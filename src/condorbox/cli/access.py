@@ -17,7 +17,7 @@ from condorbox.rules.messages import PREFIX
 @flags.folder
 @flags.name
 @flags.user
-@click.option("--lifetime", metavar="TIME", default="30d", show_default=True, help="Such as 12h, and at most 365d.")
+@flags.lifetime
 @flags.address
 def client(folder: Path, name: str | None, user: str | None, lifetime: str, address: str | None) -> None:
     """Write a config and a user's token to DIR, with which PyPI's htcondor submits from outside."""
@@ -34,7 +34,7 @@ def client(folder: Path, name: str | None, user: str | None, lifetime: str, addr
 @click.argument("user")
 @flags.name
 def revoke(user: str, name: str | None) -> None:
-    """Refuse all the tokens that USER has had so far. Their jobs stay."""
+    """Refuse all the tokens that USER has had so far, and end their sessions and notebooks. Other jobs stay."""
     pool = Pool(Engine(), name)
     click.echo(access.tell(pool, pool.submit_node, "revoke", user).removeprefix(PREFIX), nl=False)
 

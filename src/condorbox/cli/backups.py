@@ -42,8 +42,8 @@ def restore(file: IO[bytes], name: str | None, runtime: str | None, debian_from:
     for share in pool.options.share:
         state = "is no part of a backup" if os.path.isdir(share.source) else "is missing. Bring it back before `up`"
         lines += [f"Its shared folder {share.source} {state}."]
-    for flag, address in (("--listen", pool.options.listen), ("--metrics", pool.options.metrics)):
-        lines += [f"It has {flag} {address}. If that is taken, give `up` another."] if address else []
+    for flag, address in pool.options.endpoints().items():
+        lines += [f"It has {flag} {address}. If that is taken, give `up` another."]
     lines += [f"Start it with: condorbox up --name {pool.name}"]
     lines += [f"Once the original has stopped, let its jobs run with: condorbox release --name {pool.name}"]
     click.echo("\n".join(map(plain, lines)))

@@ -40,6 +40,9 @@ name = option(
 yes = click.option("--yes", "-y", is_flag=True, help="Do not ask.")
 folder = click.argument("folder", metavar="DIR", type=click.Path(path_type=Path))
 user = click.option("--user", metavar="NAME", help="[default: your own account]")
+lifetime = click.option(
+    "--lifetime", metavar="TIME", default="30d", show_default=True, help="Such as 12h, and at most 365d."
+)
 address = click.option(
     "--address", metavar="HOST[:PORT]", help="Where the pool is, as seen from there.  [default: where it listens]"
 )

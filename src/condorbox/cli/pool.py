@@ -13,7 +13,7 @@ from condorbox.console import note
 from condorbox.engine import Engine
 from condorbox.images import build
 from condorbox.jobs.program import option
-from condorbox.pool import demo, invitation, options, plan, up
+from condorbox.pool import certificates, demo, invitation, options, plan, up, web
 from condorbox.pool.plan import POOL_IMAGES
 from condorbox.pool.pool import DEFAULT_POOL, Pool, is_draining, name_flag
 from condorbox.pool.rollout import Manner, Rollout
@@ -21,10 +21,19 @@ from condorbox.reports import dashboard, deletion, status
 from condorbox.rules.messages import Problem, plain
 
 listen = partial(options.endpoint, flag="--listen")
+pages = partial(options.endpoint, flag="--web")
 
 
 def _named(given: dict[str, Any]) -> dict[str, Any]:
     return {flag: value for flag, value in given.items() if value is not None}
+
+
+def _certificate(file: str | None, key: str | None) -> dict[str, Any]:
+    if file is not None and file.strip().lower() != "none":
+        return {"web_certificate": certificates.read(file, key)}
+    if key is not None:
+        raise Problem("--web-key goes with a certificate. Add --web-certificate FILE")
+    return {"web_certificate": None} if file else {}
 
 
 def _show_totals(pool: Pool) -> None:
@@ -42,6 +51,10 @@ def _show_totals(pool: Pool) -> None:
 @option("--metrics", "[ADDRESS:]PORT", options.endpoint, "Publish Prometheus metrics, by default on 127.0.0.1.")
 @option("--listen", "[ADDRESS:]PORT", listen, "Open the client port, by default on 127.0.0.1.")
 @click.option("--no-listen", is_flag=True, help="Close that port.")
+@option("--web", "[ADDRESS:]PORT", pages, "Serve pages and API, by default on 127.0.0.1. Notebooks take PORT+1.")
+@click.option("--no-web", is_flag=True, help="Close those ports.")
+@click.option("--web-certificate", metavar="FILE", help="The pages' certificate, in PEM, or none for the pool's own.")
+@click.option("--web-key", metavar="FILE", help="Its key.  [default: in the same file]")
 @option("--max-time", "TIME", options.max_time, "The longest that any job may run, such as 48h, or none.")
 @click.option("--new-secret", is_flag=True, help="Restart every node, and refuse all invitations and tokens so far.")
 @click.option("--internal/--no-internal", default=None, help="Cut the pool off from every other network.")
@@ -50,8 +63,9 @@ def _show_totals(pool: Pool) -> None:
 def start(name: str | None, manner: Manner, reset: bool, debian_from: str, **given: Any) -> None:
     """Start a pool on this machine's Docker or Podman, or change one. It keeps the options that you do not name."""
     pool, manner = Pool(Engine(), name), replace(manner, new_secret=given.pop("new_secret"))
-    lifted = {"listen": given.pop("no_listen"), "max_time": given["max_time"] == 0}
-    named = _named(given) | {flag: None for flag, is_lifted in lifted.items() if is_lifted}
+    lifted = {"listen": given.pop("no_listen"), "web": given.pop("no_web"), "max_time": given["max_time"] == 0}
+    certificate = _certificate(given.pop("web_certificate"), given.pop("web_key"))
+    named = _named(given) | certificate | {flag: None for flag, is_lifted in lifted.items() if is_lifted}
     chosen, name = up.run(pool, named, manner, reset=reset, debian_from=debian_from), pool.name
     if manner.dry_run:
         return
@@ -62,6 +76,9 @@ def start(name: str | None, manner: Manner, reset: bool, debian_from: str, **giv
         click.echo(f"Metrics: http://{chosen.metrics}/metrics")
     if chosen.listen:
         click.echo(f"Listening at {chosen.listen}, for those whom `condorbox client` or `condorbox invite` lets in.")
+    if where := web.url(chosen):
+        click.echo(f"Pages: {where}. To open them, signed in: condorbox web{name_flag(name)}")
+        click.echo(f"To let a user in from a laptop or a script: condorbox token USER{name_flag(name)}")
     first = f"run{name_flag(name)} -- hostname" if chosen.share else f"shell{name_flag(name)}"
     click.echo(f"Pool {name} is ready. Try: condorbox {first}")
 

@@ -16,9 +16,12 @@ def only_file(chunks: Iterable[bytes]) -> bytes:
 
 
 def archive(
-    files: Mapping[str, bytes], shared_folders: tuple[str, ...] = (), links: Mapping[str, str] | None = None
+    files: Mapping[str, bytes],
+    shared_folders: tuple[str, ...] = (),
+    links: Mapping[str, str] | None = None,
+    private: tuple[str, ...] = (),
 ) -> bytes:
-    """A tar file with fixed order, owners, times and modes. Scripts are executable."""
+    """A tar file with fixed order, owners, times and modes. Scripts are executable, and only root reads `private`."""
     links = links or {}
     folders = {str(parent) for name in [*files, *shared_folders, *links] for parent in Path(name).parents} - {"."}
     buffer = io.BytesIO()
@@ -26,7 +29,9 @@ def archive(
         for name in sorted({*folders, *shared_folders, *files, *links}):
             entry, content = tarfile.TarInfo(name), files.get(name, b"")
             entry.size = len(content)
-            if name in files:
+            if name in private:
+                entry.mode = 0o600
+            elif name in files:
                 entry.mode = 0o755 if content.startswith(b"#!") else 0o644
             elif name in links:
                 entry.type, entry.mode, entry.linkname = tarfile.SYMTYPE, 0o777, links[name]

@@ -18,16 +18,15 @@ from condorbox.rules.private import new_password, write_private
 ELSEWHERE = {4: (socket.AF_INET, "192.0.2.1"), 6: (socket.AF_INET6, "2001:db8::1")}
 
 
-def _own_address(version: int) -> str:
+def own_address(version: int) -> str | None:
+    """None if this machine has no default route."""
     family, far = ELSEWHERE[version]
     try:
         with socket.socket(family, socket.SOCK_DGRAM) as probe:
             probe.connect((far, 9))
             return str(probe.getsockname()[0])
     except OSError:
-        raise Problem(
-            "this machine has no default route, so its address is not known. Name it with --address"
-        ) from None
+        return None
 
 
 def address(pool: Pool, given: str | None) -> str:
@@ -36,8 +35,10 @@ def address(pool: Pool, given: str | None) -> str:
     if not (listen := pool.options().listen):
         raise Problem(f"pool {pool.name} has no client port. Open one: condorbox up --name {pool.name} --listen 9618")
     published = parsing.address(listen)
-    if (own := ipaddress.ip_address(published.host)).is_unspecified and not given:
-        given = _own_address(own.version)
+    if (own := ipaddress.ip_address(published.host)).is_unspecified and not (
+        given := given or own_address(own.version)
+    ):
+        raise Problem("this machine has no default route, so its address is not known. Name it with --address")
     return invitation.address("--address", given or published.host, published.port)
 
 

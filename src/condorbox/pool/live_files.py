@@ -19,7 +19,8 @@ RENAME = f'for file; do {BUSYBOX} mv "/$file.new" "/$file"; done; kill -HUP 1'
 def update(pool: Pool, node: str, wanted: Plan) -> None:
     files = {path: text for path, text in wanted.live_files.items() if pool.engine.read(node, f"/{path}") != text}
     if files:
-        pool.engine.write(node, archive({f"{path}.new": text.encode() for path, text in files.items()}))
+        drafts = {f"{path}.new": text.encode() for path, text in files.items()}
+        pool.engine.write(node, archive(drafts, private=(f"{plan.WEB_KEY}.new",)))
         pool.engine.execute(node, [BUSYBOX, "sh", "-c", RENAME, "sh", *files])
 
 

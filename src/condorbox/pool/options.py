@@ -11,11 +11,12 @@ from typing import Any
 
 from condorbox.engine.containers import Bind
 from condorbox.jobs import values, views
+from condorbox.pool.certificates import Certificate
 from condorbox.rules import images, layout, parsing
 from condorbox.rules.limits import UserLimit
 from condorbox.rules.messages import Problem
 
-FORMAT = 3  # of what `dump` writes. Format 1 had secrets in its label, and format 2 had no images or limits
+FORMAT = 4  # of what `dump` writes. Format 1 had secrets in its label, 2 had no images or limits, and 3 had no --web
 LARGEST_CONFIG = 256 * 1024
 LEAST_CPUS, LEAST_MEMORY = 0.1, 192
 # Variables that `up` sets, and the flag for each.
@@ -28,7 +29,12 @@ SET_BY = {
     "LIMITS_FILE": "--max-time, or `user limit`",
     "METRICS_PORT": "--metrics",
     "POOL_LISTEN_PORT": "--listen",
+    "WEB_PORT": "--web",
+    "WEB_TLS": "--web",
+    "WEB_CERTIFICATE_FILE": "--web-certificate",
+    "WEB_KEY_FILE": "--web-key",
 }
+USUAL_PORTS = {"--metrics": 9118, "--listen": 9618, "--web": 8443}
 
 
 @dataclass(frozen=True)
@@ -86,26 +92,42 @@ class Options:
     config: tuple[ConfigFile, ...] = ()
     metrics: str | None = None
     listen: str | None = None
+    web: str | None = None  # notebooks have the next port
+    web_certificate: Certificate | None = None
     max_time: int | None = None  # seconds
     image: tuple[str, ...] = ()  # beside the base
     limit: Mapping[str, UserLimit] = field(default_factory=dict)  # by user
     joined: Joined | None = None
-    has_listened: bool = False  # so that others may hold tokens
+    has_listened: bool = False  # with --listen or --web, so that others may hold tokens
 
     def dump(self, *, whole: bool = False) -> str:
         """Only with `whole` does it have variables' values and files' text, which must not go into a label."""
-        bare = {"env": [{"name": each.name} for each in self.env], "config": [{"path": c.path} for c in self.config]}
+        bare: dict[str, Any] = {"env": [{"name": each.name} for each in self.env]}
+        bare["config"] = [{"path": each.path} for each in self.config]
+        if self.web_certificate:
+            bare["web_certificate"] = {"path": self.web_certificate.path, "names": self.web_certificate.names}
         return json.dumps({"format": FORMAT} | asdict(self) | ({} if whole else bare))
 
     def shown(self) -> dict[str, Any]:
         """With no variable's value and no file's text."""
         plain = vars(self) | {"joined": self.joined and self.joined.address}
+        plain["web_certificate"] = self.web_certificate and self.web_certificate.path
         plain["limit"] = {name: vars(limit) for name, limit in self.limit.items()}
         del plain["has_listened"]
         return {name: list(map(str, value)) if isinstance(value, tuple) else value for name, value in plain.items()}
 
     def variable(self, name: str) -> str | None:
         return {each.name: each.value for each in self.env}.get(name)
+
+    def has_tls(self) -> bool:
+        """Only on loopback do the pages do without."""
+        is_local = not self.web or ipaddress.ip_address(parsing.address(self.web).host).is_loopback
+        return bool(self.web_certificate) or not is_local
+
+    def endpoints(self) -> dict[str, parsing.Address]:
+        """By flag."""
+        flags = {"--metrics": self.metrics, "--listen": self.listen, "--web": self.web}
+        return {flag: parsing.address(each) for flag, each in flags.items() if each}
 
     def user_names(self) -> list[str]:
         return [user.partition(":")[0] for user in self.user] or ["user1"]
@@ -134,6 +156,8 @@ def load(text: str) -> Options:
     found |= {name: tuple(found.get(name, ())) for name in ("user", "image")}
     found["limit"] = {name: UserLimit(**limit) for name, limit in found.get("limit", {}).items()}
     found["joined"] = Joined(**found["joined"]) if found.get("joined") else None
+    if supplied := found.get("web_certificate"):
+        found["web_certificate"] = Certificate(**supplied | {"names": tuple(supplied["names"])})
     found.setdefault("has_listened", bool(found.get("listen")))
     return Options(**found)
 
@@ -141,7 +165,8 @@ def load(text: str) -> Options:
 def is_whole(text: str) -> bool:
     """Whether `load` finds every value in it."""
     stored = json.loads(text)
-    return all(len(entry) > 1 for entry in (*stored["env"], *stored["config"]))
+    has_its_key = not stored.get("web_certificate") or "key" in stored["web_certificate"]
+    return has_its_key and all(len(entry) > 1 for entry in (*stored["env"], *stored["config"]))
 
 
 def changes(old: Options, new: Options) -> Iterator[str]:
@@ -233,6 +258,8 @@ def endpoint(text: str, flag: str = "--metrics") -> str:
         if not 0 < int(port) < 65536:
             raise ValueError
     except ValueError:
-        usual = 9118 if flag == "--metrics" else 9618
+        usual = USUAL_PORTS[flag]
         raise Problem(f"{flag} {text[:80]!r} is malformed. Write it like {usual} or 0.0.0.0:{usual}") from None
+    if flag == "--web" and int(port) == 65535:
+        raise Problem("--web 65535 leaves no next port for notebooks. Choose a lower one")
     return str(parsing.Address(str(address), int(port)))

@@ -20,10 +20,11 @@ IMAGE_OF = {"head": "head", "submit": "submit", "worker": "worker-gpu"}
 POOL_IMAGES = tuple(IMAGE_OF.values())
 # Docker publishes no port of an internal network. There a container of this role, which runs no job, passes one on.
 RELAY = "relay"
-METRICS_PORT, LISTEN_PORT = 9118, 9620
+METRICS_PORT, LISTEN_PORT, WEB_PORT = 9118, 9620, 9621
 # `up` tells the head when a worker is gone, so a lease can be long. Jobs then outlast a long outage of the submit node.
 OWN_WORKERS_LEASE = "7200"
 USERS, LIMITS, IMAGES = "etc/condorbox/users", "etc/condorbox/limits.json", "etc/condor/pool-images.conf"
+WEB_CERTIFICATE, WEB_KEY = "etc/condorbox/web/certificate.pem", "etc/condorbox/web/key.pem"
 JOB_IDS = range(50001, parsing.TRACKING_GIDS.start)  # from which a worker takes the ids of its slots' accounts
 # Not under /run/secrets, which Podman on Red Hat's systems covers with its own.
 INVITATION = "condorbox-invitation"
@@ -49,7 +50,7 @@ class Plan:
 
     def archive(self) -> bytes | None:
         files = {path: text.encode() for path, text in {**self.files, **self.live_files}.items()}
-        return archive(files) if files else None
+        return archive(files, private=(WEB_KEY,)) if files else None
 
     def digest(self, image_id: str) -> str:
         """A container whose digest differs has to be replaced. It becomes a label, so no variable's value is in it."""
@@ -84,6 +85,8 @@ def _live_files(pool: str, role: str, options: Options) -> dict[str, str]:
         files[USERS] = ",".join(options.user) or "user1"
         known = (image.spellings() for name in options.images() if (image := parse(name)))
         files[IMAGES] = f'CONDORBOX_POOL_NAME = {pool}\nCONDORBOX_POOL_IMAGES = "{"|".join(known) or "(?!)"}"\n'
+        if options.web and options.web_certificate:
+            files |= {WEB_CERTIFICATE: options.web_certificate.chain, WEB_KEY: options.web_certificate.key}
     return files
 
 
@@ -118,14 +121,22 @@ def _node(pool: str, role: str, images: Mapping[str, str], options: Options) -> 
     # A worker otherwise hears of the users as they come, and by then its slots have their ids.
     if role == "worker" and any(map(_clashes_with_a_slot, options.user)):
         variables["SUBMIT_USER"] = ",".join(options.user)
+    ports: dict[int, parsing.Address] = {}
     if role == "head" and options.metrics:
         variables["METRICS_PORT"] = str(METRICS_PORT)
-        settings |= {} if options.internal else _published(METRICS_PORT, options.metrics)
+        ports |= _ports(METRICS_PORT, options.metrics)
     if role != "worker" and options.listen:
         variables["CCB_ADDRESS"] = variables["CONDOR_HOST"]  # invited workers and the submit node meet at the head
     if role == "submit" and options.listen:
         variables["POOL_LISTEN_PORT"] = str(LISTEN_PORT)
-        settings |= {} if options.internal else _published(LISTEN_PORT, options.listen)
+        ports |= _ports(LISTEN_PORT, options.listen)
+    if role == "submit" and options.web:
+        variables |= {"WEB_PORT": str(WEB_PORT), "WEB_TLS": "yes" if options.has_tls() else "no"}
+        if options.web_certificate:
+            variables |= {"WEB_CERTIFICATE_FILE": f"/{WEB_CERTIFICATE}", "WEB_KEY_FILE": f"/{WEB_KEY}"}
+        ports |= _ports(WEB_PORT, options.web, count=2)
+    if ports and not options.internal:
+        settings |= _published(ports)
     if role == "worker" and options.cpus:
         settings["nano_cpus"] = round(options.cpus * 1e9)
     if role == "worker" and options.memory:
@@ -155,13 +166,20 @@ def _on_image(worker: Plan, base: str, images: Mapping[str, str]) -> Plan:
     return replace(worker, image=images[image_key(base)], settings=settings, base=base)
 
 
-def _published(port: int, endpoint: str) -> dict[str, Any]:
-    return {"ports": {f"{port}/tcp": astuple(parsing.address(endpoint))}}
+def _ports(first: int, endpoint: str, count: int = 1) -> dict[int, parsing.Address]:
+    """A node's ports in a row, each with its address on this machine."""
+    outside = parsing.address(endpoint)
+    return {first + n: replace(outside, port=outside.port + n) for n in range(count)}
 
 
-def _relay(image: str, node: str, port: int, endpoint: str) -> Plan:
-    settings = {"entrypoint": [NODE, "forward", f"{node}:{port}"], "stop_signal": "SIGKILL", "user": "65534"}
-    return Plan(RELAY, image, settings={**settings, "healthcheck": {"test": ["NONE"]}, **_published(port, endpoint)})
+def _published(ports: Mapping[int, parsing.Address]) -> dict[str, Any]:
+    return {"ports": {f"{port}/tcp": astuple(outside) for port, outside in ports.items()}}
+
+
+def _relay(image: str, node: str, ports: Mapping[int, parsing.Address]) -> Plan:
+    forward = [NODE, "forward", *(f"{node}:{port}" for port in ports)]
+    settings = {"entrypoint": forward, "stop_signal": "SIGKILL", "user": "65534", "healthcheck": {"test": ["NONE"]}}
+    return Plan(RELAY, image, settings=settings | _published(ports))
 
 
 def containers(pool: str, images: Mapping[str, str], options: Options) -> dict[str, Plan]:
@@ -170,9 +188,11 @@ def containers(pool: str, images: Mapping[str, str], options: Options) -> dict[s
     plans = {"head": head, "submit": submit}
     plans |= {seat: _on_image(worker, base, images) if base else worker for seat, base in worker_seats(options).items()}
     if options.metrics and options.internal:
-        plans[RELAY] = _relay(head.image, f"{pool}-head", METRICS_PORT, options.metrics)
+        plans[RELAY] = _relay(head.image, f"{pool}-head", _ports(METRICS_PORT, options.metrics))
     if options.listen and options.internal:
-        plans["way-in"] = _relay(head.image, f"{pool}-submit", LISTEN_PORT, options.listen)
+        plans["way-in"] = _relay(head.image, f"{pool}-submit", _ports(LISTEN_PORT, options.listen))
+    if options.web and options.internal:
+        plans["web-relay"] = _relay(head.image, f"{pool}-submit", _ports(WEB_PORT, options.web, count=2))
     return plans
 
 

@@ -1,7 +1,8 @@
 """A pool's saved options. They are kept in the engine, so that every caller sees the same ones.
 
 They are a label of a volume, which outlives `down`. Labels cannot be changed, so each save makes a new volume.
-Monitors collect labels, so the values of --env and the text of --config are only in a file on that volume.
+Monitors collect labels, so the values of --env, the text of --config and the key of --web-key are only in a file on
+that volume.
 """
 
 import time
@@ -10,6 +11,7 @@ from dataclasses import replace
 from condorbox.engine import CACHE, Container, Engine
 from condorbox.images.recipes import BASE_NAME_LABEL
 from condorbox.pool import helpers, options, plan
+from condorbox.pool.certificates import Certificate
 from condorbox.pool.options import Options
 from condorbox.pool.plan import HELPER_LABEL, OPTIONS_LABEL, POOL_LABEL, ROLE_LABEL
 from condorbox.rules.messages import Problem
@@ -76,8 +78,16 @@ def load_whole(engine: Engine, pool: str) -> Options | None:
     outline = load(engine, pool)
     nodes = [node for node in engine.containers(f"{POOL_LABEL}={pool}") if node.labels[ROLE_LABEL] != plan.RELAY]
     if not outline or not nodes:
-        return outline and replace(outline, env=(), config=())
-    return _filled_from(engine, max(nodes, key=lambda node: node.created), outline)
+        return outline and replace(outline, env=(), config=(), web_certificate=None)
+    whole = _filled_from(engine, max(nodes, key=lambda node: node.created), outline)
+    return replace(whole, web_certificate=_certificate_in(engine, f"{pool}-submit", outline))
+
+
+def _certificate_in(engine: Engine, node: str, outline: Options) -> Certificate | None:
+    if not outline.web_certificate:
+        return None
+    chain, key = (engine.read(node, f"/{path}") for path in (plan.WEB_CERTIFICATE, plan.WEB_KEY))
+    return replace(outline.web_certificate, chain=chain, key=key) if chain and key else None
 
 
 def _filled_from(engine: Engine, node: Container, outline: Options) -> Options:

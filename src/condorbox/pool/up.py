@@ -8,6 +8,7 @@ import socket
 import stat
 from collections.abc import Callable, Mapping
 from dataclasses import replace
+from itertools import combinations
 from typing import Any
 
 from condorbox.console import note
@@ -36,7 +37,7 @@ def _is_gone(folder: str) -> bool:
 def choose(before: Options | None, named: Mapping[str, Any], *, reset: bool) -> Options:
     """The saved options, with the named ones in their place."""
     chosen = replace(Options() if reset or not before else before, **named)
-    has_listened = bool(chosen.listen or (before and before.has_listened))
+    has_listened = bool(chosen.listen or chosen.web or (before and before.has_listened))
     chosen = replace(chosen, share=tuple(share.as_it_is_now() for share in chosen.share), has_listened=has_listened)
     for share in chosen.share:
         if [each.target for each in chosen.share].count(share.target) > 1:
@@ -50,6 +51,8 @@ def choose(before: Options | None, named: Mapping[str, Any], *, reset: bool) -> 
         chosen = replace(chosen, user=tuple(map(caller.with_ids, chosen.user)))
     if chosen.gpus and chosen.workers != 1:
         raise Problem("with --gpus, several workers would hand out the same GPUs. Add --workers 1, or --no-gpus")
+    if named.get("web_certificate") and not chosen.web:
+        raise Problem("--web-certificate is for the pages, which are off. Add --web 0.0.0.0:8443")
     parsing.named("--user", ",".join(chosen.user) or "user1", parsing.users)
     return replace(chosen, limit={name: chosen.limit[name] for name in chosen.user_names() if name in chosen.limit})
 
@@ -62,16 +65,23 @@ def _check_folders(pool: Pool, before: Options, chosen: Options) -> None:
         raise Problem(f"the pool shares {missing}, which is gone. Bring it back, or run: {fix}")
 
 
+def _ports(chosen: Options) -> dict[str, parsing.Address]:
+    """Those of this machine that the pool takes, each under its name in a message."""
+    found = chosen.endpoints()
+    if pages := found.get("--web"):
+        found["--web's second port (for notebooks)"] = replace(pages, port=pages.port + 1)
+    return found
+
+
 def _check_against_this_machine(before: Options, chosen: Options, machine: Machine) -> None:
     if (chosen.cpus or 0) > machine.cpus:
         raise Problem(f"--cpus {chosen.cpus} is more than this machine's {machine.cpus}. Ask for fewer")
     if (chosen.memory or 0) > machine.memory:
         raise Problem(f"--memory is {chosen.memory} MiB, but this machine has {machine.memory}. Ask for less")
-    ours = {parsing.address(each).port for each in (before.metrics, before.listen) if each}
-    flags = {"--metrics": chosen.metrics, "--listen": chosen.listen}
-    asked = {flag: parsing.address(each) for flag, each in flags.items() if each}
-    if len({each.port for each in asked.values()}) < len(asked):
-        raise Problem("--metrics and --listen name one port. Give each its own")
+    ours, asked = {each.port for each in _ports(before).values()}, _ports(chosen)
+    for one, other in combinations(asked, 2):
+        if asked[one].port == asked[other].port:
+            raise Problem(f"{one} and {other} name one port. Give each its own")
     for flag, address in asked.items():
         host, port = address.host, address.port
         try:
@@ -79,8 +89,8 @@ def _check_against_this_machine(before: Options, chosen: Options, machine: Machi
         except OSError as error:
             if error.errno == errno.EADDRINUSE and port not in ours:
                 raise Problem(f"{flag} {address} is in use. Choose another port") from None
-            if error.errno == errno.EADDRNOTAVAIL and flag == "--listen" and machine.is_this_one:
-                raise Problem(f"--listen {host} is not an address of this machine. Try 0.0.0.0:{port}") from None
+            if error.errno == errno.EADDRNOTAVAIL and flag != "--metrics" and machine.is_this_one:
+                raise Problem(f"{flag} {host} is not an address of this machine. Try 0.0.0.0:{port}") from None
 
 
 def _images_in_use(pool: Pool, chosen: Options) -> dict[str, str]:

@@ -93,6 +93,8 @@ def _parts(status: Status, *, bars: bool) -> Iterator[RenderableType]:
     yield from (_text(f"Shares {share}") for share in options["share"])
     if options["listen"]:
         yield _text(f"Listens at {options['listen']}")
+    if status["web"]:
+        yield _text(f"Serves its pages at {status['web']}")
     if options["image"]:
         yield _text(f"Also offers {', '.join(options['image'])}")
     if options["max_time"]:

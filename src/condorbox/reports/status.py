@@ -8,7 +8,7 @@ from typing import Any
 
 from condorbox.engine import Container, explained
 from condorbox.jobs.model import ListUsers, UserTasks
-from condorbox.pool import queue
+from condorbox.pool import queue, web
 from condorbox.pool.plan import ROLE_LABEL
 from condorbox.pool.pool import Pool, is_draining
 from condorbox.reports import changes
@@ -96,6 +96,7 @@ def read(pool: Pool) -> Status:
         "failed": {each.user: each.failed for each in more if each.failed},
         "problems": [*problems, *pool.outdated_folders().values()],
         "rebuilt": changes.rebuilt_images(pool),
+        "web": web.url(pool.options()),
         "options": pool.options().shown(),
     }
 

@@ -1,0 +1,34 @@
+"""The commands that let a user in to the pages and the API."""
+
+import sys
+
+import click
+
+from condorbox import browser
+from condorbox.cli import flags, jobs
+from condorbox.engine import Engine
+from condorbox.pool import web
+from condorbox.pool.pool import Pool, name_flag
+
+
+@click.command("web")
+@flags.name
+@flags.user
+def open_pages(name: str | None, user: str | None) -> None:
+    """Open the pool's pages in your browser, signed in, or print the link."""
+    browser.show(jobs.connect(name, user).link("/"))
+
+
+@click.command()
+@click.argument("user")
+@flags.name
+@flags.lifetime
+def token(user: str, name: str | None, lifetime: str) -> None:
+    """Print a token with which USER reaches the pool from a laptop, a browser or a script."""
+    pool = Pool(Engine(), name)
+    where, user = web.required_url(pool), flags.user_of(pool, user.strip())
+    click.echo(web.token(pool, user, lifetime))
+    if sys.stdout.isatty():
+        end = f"condorbox revoke {user}{name_flag(pool.name)}"
+        click.echo(f"Whoever has this token can act as {user} for {lifetime}, or until: {end}", err=True)
+        click.echo(f"Pass it on in private, with the command that asks for it: condorbox login {where}", err=True)
