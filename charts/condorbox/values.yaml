@@ -79,6 +79,30 @@ submit:
     service: # as head.service
       type: ClusterIP
 
+# The pages and the API, which the submit node serves. Needs baseline.
+web:
+  enabled: false
+  # As head.service. <release>-web has the pages on port 8443, and notebooks on the next, as it has with a nodePort.
+  # Behind an ingress or a trusted proxy, and with no tlsSecret, it speaks plain HTTP on 8080 and 8081 instead.
+  service:
+    type: ClusterIP
+  tlsSecret: "" # a TLS Secret for the pod to serve. Default: a certificate that it makes, and keeps on its volume
+  # Where users reach the pages and notebooks, such as https://pool.example.org. Default: the ingress's hosts
+  url: ""
+  notebookUrl: ""
+  ingress:
+    enabled: false
+    className: ""
+    annotations: {} # each replaces ours, which let ingress-nginx pass large uploads and long waits
+    host: "" # for the pages
+    notebookHost: "" # another, so that a notebook's scripts cannot use a visitor's session
+    tlsSecret: "" # for both hosts. Default: the ingress controller's own certificate
+  # Take the user's name from a proxy that signs users in, such as oauth2-proxy.
+  trustedProxy:
+    enabled: false
+    existingSecret: "" # a Secret with the key secret, which the proxy sends in the header X-Proxy-Secret
+    userHeader: X-Forwarded-User
+
 # Groups of like workers. A name has at most 15 characters. Set a group to null to remove it.
 # Any other group has the defaults that this one shows, but one replica.
 workers:

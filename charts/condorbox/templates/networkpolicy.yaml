@@ -30,6 +30,19 @@ spec:
   ingress:
     - ports: [{ port: clients }]
 {{- end }}
+{{- if include "condorbox.web" . }}
+---
+apiVersion: networking.k8s.io/v1
+kind: NetworkPolicy
+metadata:
+  {{- include "condorbox.metadata" (list . "web" "network") | nindent 2 }}
+spec:
+  podSelector:
+    matchLabels: {{- include "condorbox.selector" (list . "submit") | nindent 6 }}
+  policyTypes: [Ingress]
+  ingress:
+    - ports: [{ port: web }, { port: notebooks }]
+{{- end }}
 {{- if .Values.metrics.enabled }}
 ---
 apiVersion: networking.k8s.io/v1

@@ -13,6 +13,8 @@
 {{- end }}
 {{- if not $external }}{{ $_ := set $settings "PODS_SERVICE" (print $name "-pods") }}{{ end }}
 {{- if include "condorbox.listens" . }}{{ $_ := set $settings "POOL_LISTEN_PORT" 9620 }}{{ end }}
+{{- $web := include "condorbox.web" . | fromYaml }}
+{{- with $web }}{{ $_ := merge $settings (include "condorbox.webSettings" . | fromYaml) }}{{ end }}
 {{- with include "condorbox.sharedDirs" . }}{{ $_ := set $settings "SHARED_DIRS" . }}{{ end }}
 {{- if (.Values.homes).claim }}{{ $_ := set $settings "SHARED_HOMES" "yes" }}{{ end }}
 apiVersion: apps/v1
@@ -59,6 +61,10 @@ spec:
             {{- with $settings.POOL_LISTEN_PORT }}
             - { name: clients, containerPort: {{ . }} }
             {{- end }}
+            {{- with $settings.WEB_PORT }}
+            - { name: web, containerPort: {{ . }} }
+            - { name: notebooks, containerPort: {{ add1 . }} }
+            {{- end }}
           resources: {{ toJson $submit.resources }}
           securityContext: {{- include "condorbox.nodeSecurityContext" . | nindent 12 }}
           {{- $probes := include "condorbox.probes" . | fromYaml }}
@@ -79,6 +85,7 @@ spec:
             {{ . }}
             - { name: state, mountPath: /var/lib/htcondor-volume } # where it finds the homes to move
             {{- end }}
+            {{- include "condorbox.webMounts" $web | nindent 12 }}
             {{- include "condorbox.sharedMounts" . | nindent 12 }}
             {{- with $submit.volumeMounts }}{{ toYaml . | nindent 12 }}{{ end }}
         {{- with $submit.extraContainers }}{{ toYaml . | nindent 8 }}{{ end }}
@@ -98,6 +105,7 @@ spec:
         - { name: condorbox-users, configMap: { name: {{ $name }}-users } }
         {{- end }}
         {{- include "condorbox.homesVolume" . | nindent 8 }}
+        {{- include "condorbox.webVolumes" $web | nindent 8 }}
         {{- include "condorbox.sharedVolumes" . | nindent 8 }}
         {{- with $submit.volumes }}{{ toYaml . | nindent 8 }}{{ end }}
   {{- if and $submit.persistence.enabled (not $submit.persistence.existingClaim) }}
