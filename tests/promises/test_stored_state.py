@@ -117,7 +117,8 @@ def test_a_pool_of_the_last_release_opens_with_its_options_tokens_queue_and_home
         earlier("down")
 
     local("up")
-    assert stored() == before and local.status()["options"] == shown | {"max_time": None, "image": [], "limit": {}}
+    added = {"max_time": None, "image": [], "limit": {}, "web": None, "web_certificate": None}
+    assert stored() == before and local.status()["options"] == shown | added
     assert submit.sh("cat /var/lib/htcondor/format") == "2"
     volumes = docker("volume", "ls", "-q", f"--filter=label=org.condorbox.pool={local.name}").split()
     assert "s3cret" not in docker("volume", "inspect", *volumes) + str(

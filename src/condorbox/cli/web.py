@@ -32,3 +32,5 @@ def token(user: str, name: str | None, lifetime: str) -> None:
         end = f"condorbox revoke {user}{name_flag(pool.name)}"
         click.echo(f"Whoever has this token can act as {user} for {lifetime}, or until: {end}", err=True)
         click.echo(f"Pass it on in private, with the command that asks for it: condorbox login {where}", err=True)
+        if caveat := web.reach(pool, pool.options()):
+            click.echo(caveat, err=True)

@@ -124,6 +124,9 @@ class Options:
         is_local = not self.web or ipaddress.ip_address(parsing.address(self.web).host).is_loopback
         return bool(self.web_certificate) or not is_local
 
+    def makes_its_certificate(self) -> bool:
+        return self.has_tls() and not self.web_certificate
+
     def endpoints(self) -> dict[str, parsing.Address]:
         """By flag."""
         flags = {"--metrics": self.metrics, "--listen": self.listen, "--web": self.web}

@@ -131,6 +131,8 @@ def _check(pool: Pool, before: Options | None, chosen: Options, manner: Manner) 
             harm.refuse_stranding(pool, before, chosen, is_outright=manner.is_narrow)
         for change in options.changes(before, chosen):
             note(f"Changing {change}")
+        if before.web and chosen.web and before.makes_its_certificate() != chosen.makes_its_certificate():
+            note("A token tells `login` which certificate to expect, so laptops will need new ones: condorbox token")
 
 
 def _own_options(pool: Pool) -> Options | None:

@@ -3,7 +3,7 @@
 import ipaddress
 import socket
 
-from condorbox.pool import access
+from condorbox.pool import access, invitation
 from condorbox.pool.options import Options
 from condorbox.pool.pool import Pool, name_flag
 from condorbox.rules import parsing
@@ -33,6 +33,18 @@ def url(chosen: Options) -> str | None:
     published = parsing.address(chosen.web)
     where = parsing.Address(_host(chosen, published.host), published.port)
     return f"{'https' if chosen.has_tls() else 'http'}://{where}"
+
+
+def reach(pool: Pool, chosen: Options) -> str | None:
+    """What users will run into at that address, if anything, and the way round it."""
+    if not chosen.web or chosen.variable("WEB_URL"):
+        return None
+    if invitation.is_loopback(chosen.web):
+        everywhere = f"--web 0.0.0.0:{parsing.address(chosen.web).port}"
+        return f"Only this machine can call that address. For others: condorbox up{name_flag(pool.name)} {everywhere}"
+    if chosen.makes_its_certificate():
+        return "The pool made its own certificate, which `login` checks and browsers warn of. See --web-certificate."
+    return None
 
 
 def required_url(pool: Pool) -> str:
