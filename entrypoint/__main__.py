@@ -41,7 +41,8 @@ COMMANDS = {
     ),
     "users": Command("users.run", "", "on submit: make the accounts that SUBMIT_USER_FILE lists"),
     "token": Command("clients.token", "USER [--lifetime TIME]", "on submit: print a token for that user's client"),
-    "revoke": Command("clients.revoke", "USER", "on submit: refuse all of that user's tokens so far"),
+    "sign-in": Command("clients.sign_in", "USER", "on submit: print a link that signs that user in to the pages once"),
+    "revoke": Command("clients.revoke", "USER", "on submit: end that user's tokens, sessions and notebooks"),
     "client-config": Command("clients.config", "ADDRESS", "on submit: print the config of a client that calls there"),
     "invitation": Command("credentials.invitation", "", "on the head: print a token for invited workers"),
     "ready": Command("probes.ready", "", "exit 0 if this node has joined and can do its job"),
@@ -57,9 +58,7 @@ COMMANDS = {
     "shell": Command("shell.run", "[COMMAND ...]", "a shell or a command as a user. It takes --user NAME, --chdir DIR"),
     "selftest": Command("selftest.run", "", "run a batch job and a parallel job"),
     "answer": Command("jobs.answer", "VERSION LENGTH [USER]", "on submit: answer one of the host's job commands"),
-    "forward": Command(
-        "forward.run", "HOST:PORT ...", "pass each port on to its host, for a pool on an internal network"
-    ),
+    "forward": Command("forward.run", "HOST:PORT ...", "pass each port on to its host, for an internal network"),
     "autoscale": Command("autoscale.run", "FILE", "scale the chart's worker groups with the queue"),
     "kube-password": Command("chart.make_password", "SECRET", "make the chart's password, unless it is there"),
     "kube-selftest": Command("chart.selftest", "POD", "run selftest in a submit pod, for helm test"),

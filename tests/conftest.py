@@ -61,7 +61,7 @@ def what_it_shares(item):
     if "cluster" in item.fixturenames:
         return "cluster"
     chosen = item.callspec.params if hasattr(item, "callspec") else {}
-    if "site" in item.fixturenames or item.path.parent.name == "unit" or item.path.stem == "test_chart_values":
+    if "site" in item.fixturenames or item.path.parent.name == "unit" or item.path.stem.endswith("_values"):
         return re.sub(r"\W", "_", f"{item.path.stem} {chosen.get('site') or chosen.get('base', '')}".strip())
     return None
 

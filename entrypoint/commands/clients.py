@@ -8,7 +8,7 @@ import time
 from condorbox.rules import parsing
 from condorbox.rules.messages import Problem, say, warn
 from entrypoint.condor import tools
-from entrypoint.security import clients
+from entrypoint.security import certificate, clients
 from entrypoint.settings import node
 from entrypoint.system import paths
 
@@ -41,12 +41,22 @@ def token(name: str, *options: str) -> None:
     this = _submit_node()
     user = _user(name, this.users)
     lifetime = parsing.named("--lifetime", asked[1].strip() if options else LIFETIME, parsing.seconds(1))
-    if not this.listen_port:
-        warn("this node has no client port. Set POOL_LISTEN_PORT, or the chart's submit.listen.enabled")
+    if not (this.listen_port or this.web):
+        warn("this node has no client port and no web. Set POOL_LISTEN_PORT or WEB_PORT, or the chart's values")
     # Until then all of the user's connections are ended, whichever token they show.
     since = time.time() - clients.revocations().get(user, 0)
     time.sleep(max(0, clients.SESSION_SECONDS - max(0, since)))
-    print(clients.sign(user, this.domain, int(time.time()), lifetime))
+    print(clients.sign(user, this.domain, int(time.time()), lifetime, certificate.fingerprint(this.web)))
+
+
+def sign_in(name: str) -> None:
+    from entrypoint.web.keeper import passes
+    from entrypoint.web.schema.errand import LINK
+
+    if not (this := _submit_node()).web:
+        raise Problem("this node serves no pages. Use `condorbox up --web 8443`, the chart's web.enabled, or WEB_PORT")
+    link = passes.issue(passes.vouched_for(_user(name, this.users)), LINK)
+    print(f"{this.web.url or ''}/#sign-in={link.secret}")
 
 
 def _accepts(token: str) -> bool:
@@ -63,7 +73,8 @@ def revoke(name: str) -> None:
         if time.time() > now + SECONDS:
             raise Problem(f"the schedd still takes {user}'s tokens. Take SEC_TOKEN_REVOCATION_EXPR out of your config")
         time.sleep(0.1)
-    say(f"the tokens that {user} has had so far are refused. Their jobs stay in the queue")
+    tools.run("condor_rm", "-constraint", f'Owner == "{user}" && IsNotebook =?= true')
+    say(f"the tokens and sessions that {user} has had so far are refused, and their notebooks end. Other jobs stay")
 
 
 def config(address: str) -> None:

@@ -2,7 +2,6 @@
 
 import json
 import os
-import pwd
 import signal
 import sys
 import threading
@@ -11,28 +10,16 @@ from condorbox.jobs import stdin, wire
 from condorbox.jobs.model import Caller, Feed
 from condorbox.jobs.session import Session
 from condorbox.rules.messages import Problem
-from entrypoint.commands import shell
-from entrypoint.settings import node
 from entrypoint.system import paths, processes
+from entrypoint.users import becoming
 
 ONLY_ON_THE_HOST = {"status": "Here, use: condorbox jobs --all-users"}
 ONLY_ON_THE_HOST |= {name: f"Here, use: condorbox-node {name}" for name in ("doctor", "release", "repair")}
 
 
-def _become(name: str | None) -> None:
-    """Root may not submit, so it becomes a user. No program that we start gets the caller's variables."""
-    if not (this := node.load()).serves("submit"):
-        raise Problem("this node has no queue, so a job cannot start other jobs. Use condorbox on the submit node")
-    if name or os.geteuid() == 0:
-        shell.become(this, name)
-    for each in [each for each in os.environ if not each.upper().startswith("_CONDOR_") and each != "TZ"]:
-        del os.environ[each]
-    os.environ.update(HOME=pwd.getpwuid(os.getuid()).pw_dir, PATH=str(paths.BIN), CONDOR_CONFIG=str(paths.ROOT_CONFIG))
-
-
 def _connect(user: str | None) -> Session:
     was_root, variables = os.geteuid() == 0, processes.original_environment()
-    _become(user)
+    becoming.asker(user)
     from entrypoint.jobs.answers import ask
 
     def caller(program: str) -> Caller:
@@ -59,7 +46,7 @@ def answer(version: str, length: str, user: str | None = None) -> None:
     try:
         if version != wire.VERSION:
             raise Problem("the pool runs another release of condorbox than this command. Run: condorbox up")
-        _become(user)
+        becoming.asker(user)
         from entrypoint.jobs.answers import ask
 
         while len(line) < int(length) and (part := os.read(0, int(length) - len(line))):

@@ -6,7 +6,7 @@ from pathlib import Path
 from condorbox.rules.messages import Problem
 from entrypoint.condor import addresses, tools
 from entrypoint.settings import node
-from entrypoint.system import limits, processes
+from entrypoint.system import limits, network, processes
 
 SECONDS = 40  # for all of a probe's questions. The image's health check and the chart's probe allow 45
 
@@ -52,6 +52,8 @@ def ready() -> None:
         raise Problem("not ready: the schedd is not up, or the head does not list it")
     if this.role == "submit" and this.broker and _awaits_its_broker():
         raise Problem(f"not ready: the broker at {this.broker} has not given this node an address yet")
+    if this.web and not network.listens({"127.0.0.1"}, this.web.port):
+        raise Problem("not ready: the web does not answer")
     if this.serves("worker"):
         if not (troubles := _listed("startd", deadline, "Draining =!= true")):
             raise Problem("not ready: the head lists no slot of this worker that takes jobs")

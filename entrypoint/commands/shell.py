@@ -6,7 +6,8 @@ from typing import NoReturn
 
 from condorbox.rules.messages import Problem
 from entrypoint.settings import node
-from entrypoint.system import passwd, paths, processes
+from entrypoint.system import paths, processes
+from entrypoint.users import becoming
 
 
 def _options(words: Sequence[str]) -> tuple[dict[str, str], Sequence[str]]:
@@ -20,30 +21,10 @@ def _options(words: Sequence[str]) -> tuple[dict[str, str], Sequence[str]]:
     return options, words
 
 
-def become(this: node.Node, chosen: str | None) -> passwd.Account:
-    """Root becomes that user, or else the first. Anyone else stays who they are."""
-    if not (users := this.users):
-        raise Problem("this node has no users. Open the shell on the submit node")
-    known = passwd.known()
-    if (name := chosen or users[0]) not in users:
-        late = ". One who has just been added may take 2 minutes to appear" if this.variables else ""
-        raise Problem(f"there is no user {name!r}. The users are: {', '.join(users)}{late}")
-    user = known[name]
-    if os.geteuid() == 0:
-        os.initgroups(user.name, user.gid)
-        os.setgid(user.gid)
-        os.setuid(user.uid)
-    else:
-        user = next((known[name] for name in users if known[name].uid == os.geteuid()), user)
-        if chosen and user.name != name:
-            raise Problem(f"only root can become {name}. Run this as root")
-    return user
-
-
 def run(*arguments: str) -> NoReturn:
     """Like `su - user1`, on any base and under any uid."""
     options, command = _options(arguments)
-    user = become(node.load(), options.get("--user"))
+    user = becoming.user(node.load(), options.get("--user"))
     try:
         os.chdir(folder := options.get("--chdir", user.home))
     except OSError as error:

@@ -1,10 +1,12 @@
 """What a start turns into: condor_master, and beside it the tasks of this node's role, until it is told to stop."""
 
 import signal
+import subprocess
 import sys
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
+from typing import NoReturn
 
 from condorbox.rules.messages import say
 from condorbox.rules.parsing import Address
@@ -46,6 +48,12 @@ def _on_head(this: node.Node, master: Master, logs: Logs) -> Iterator[Task]:
         yield "watching for deleted pods", partial(deleted_pods.watch, this.pods_service)
 
 
+def _serve_the_web() -> NoReturn:
+    """In processes of its own. They end without a fault when there is a new certificate."""
+    while True:
+        subprocess.run([paths.LIBEXEC / "run-module", "entrypoint.web.keeper"], stdin=subprocess.DEVNULL, check=True)
+
+
 # The next two import what only their role needs, which saves the other nodes time and memory.
 def _on_submit(this: node.Node, master: Master, logs: Logs) -> Iterator[Task]:
     from entrypoint.jobs.listing import history_files
@@ -67,6 +75,8 @@ def _on_submit(this: node.Node, master: Master, logs: Logs) -> Iterator[Task]:
     yield "indexing the history", partial(history_files.watch, this.history_seconds)
     if file := this.variables.get("SUBMIT_USER_FILE", "").strip():
         yield "following the list of users", partial(user_list.follow, Path(file), master.reconfigure)
+    if this.web:
+        yield "serving the web", _serve_the_web
     if this.listen_port and this.head:
         port = client_port.ClientPort(this.listen_port, this.head, this.port)
         logs.listen(Phrase.CONNECTION, port.hear)

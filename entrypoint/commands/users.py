@@ -7,7 +7,7 @@ from condorbox.rules.messages import Problem, say
 from entrypoint.condor import tools
 from entrypoint.security import credentials
 from entrypoint.settings import loading, node
-from entrypoint.startup import accounts, dask, folders, homes, keyring, shares
+from entrypoint.startup import accounts, dask, folders, homes, keyring, shares, web
 from entrypoint.startup.config import values
 from entrypoint.system import base_files
 
@@ -19,6 +19,7 @@ def run() -> None:
     os.umask(0o022)
     settings = loading.load(this.role, str(this.head), this.variables)
     settings = replace(settings, shared_dirs=shares.checked(settings))
+    web.checked(settings)
     people = accounts.create(settings)
     folders.create(settings, people)
     homes.move_to_the_volume(settings, people)

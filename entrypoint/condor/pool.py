@@ -83,7 +83,7 @@ def generic(kind: str) -> list[Ad]:
     return list(htcondor2.Collector().query(htcondor2.AdType.Any, ours))
 
 
-def jobs(schedd: Ad, constraint: str, limit: int = -1) -> list[Ad]:
+def jobs(schedd: Ad | None, constraint: str, limit: int = -1) -> list[Ad]:
     return list(htcondor2.Schedd(schedd).query(constraint=constraint, limit=limit))
 
 
@@ -138,7 +138,7 @@ def edit_cluster(number: int, name: str, value: str) -> None:
     htcondor2.Schedd().edit(f"ClusterId == {number} && isUndefined(ProcId)", name, value, CLUSTER_CHANGE)
 
 
-def kinds(schedd: Ad, constraint: str, attributes: Iterable[str]) -> list[Ad]:
+def kinds(schedd: Ad | None, constraint: str, attributes: Iterable[str]) -> list[Ad]:
     """An ad for each set of jobs that agree in these attributes, and in all that they refer to.
 
     It has their JobCount, and JobIds that begin with the first. The constraint may use only these attributes.

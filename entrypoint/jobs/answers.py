@@ -2,15 +2,20 @@
 
 import sqlite3
 from collections.abc import Iterator
+from contextlib import contextmanager
 
 from condorbox.jobs import model
 from condorbox.jobs.model import Answer, Question
 from condorbox.rules.messages import Problem
 from entrypoint.condor import pool
 from entrypoint.jobs import finding, folder, following, waiting
-from entrypoint.jobs.listing import ledger
+from entrypoint.jobs.listing import ledger, usage
 from entrypoint.jobs.listing.history_files import INDEX
 from entrypoint.jobs.starting import submitting
+
+
+class QueueAway(Problem):
+    """It may be restarting."""
 
 
 def _answers(question: Question, data: Iterator[bytes] | None = None) -> Iterator[Answer]:
@@ -38,17 +43,23 @@ def _answers(question: Question, data: Iterator[bytes] | None = None) -> Iterato
             yield from (listed := ledger.jobs(None if all_users else folder.user(), since))
             yield from finding.reasons(listed) if with_reasons else ()
         case model.ListUsage(since):
-            yield from ledger.usage(since)
+            yield from usage.totals(since)
         case model.ListUsers(since):
             yield from ledger.users(since)
 
 
-def ask(question: Question, data: Iterator[bytes] | None = None) -> Iterator[Answer]:
+@contextmanager
+def explained() -> Iterator[None]:
     try:
-        yield from _answers(question, data)
+        yield
     except pool.Unavailable as error:
-        raise Problem(f"the job queue does not answer ({error}). Try again, or run: condorbox doctor") from None
+        raise QueueAway(f"the job queue does not answer ({error}). Try again, or run: condorbox doctor") from None
     except sqlite3.Error as error:
         raise Problem(f"cannot read the history's index ({error}). Root can delete {INDEX}, and lose nothing") from None
     except OSError as error:
         raise Problem(f"cannot use {error.filename or 'the submit node'}: {error.strerror}") from None
+
+
+def ask(question: Question, data: Iterator[bytes] | None = None) -> Iterator[Answer]:
+    with explained():
+        yield from _answers(question, data)

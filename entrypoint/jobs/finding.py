@@ -18,18 +18,26 @@ from entrypoint.jobs.listing.records import Attempt
 MOST_REASONS, MOST_FAILURES, LAST_LINES, LONGEST_LINE = 3, 10, 5, 200
 
 
-def find(job: str) -> tuple[Job, list[Attempt]]:
+class Missing(Problem):
+    pass
+
+
+class NotYours(Problem):
+    pass
+
+
+def find(job: str, choose: ledger.Choice | None = None) -> tuple[Job, list[Attempt]]:
     number, _, task = job.partition(".")
-    if not (found := ledger.tasks(int(number), int(task) if task else None)):
-        raise Problem(f"there is no {'task' if task else 'job'} {job}")
+    if not (found := ledger.tasks(int(number), int(task) if task else None, choose)):
+        raise Missing(f"there is no {'task' if task else 'job'} {job}")
     return found
 
 
-def own(job: str, purpose: str) -> tuple[Job, list[Attempt]]:
+def own(job: str, purpose: str, choose: ledger.Choice | None = None) -> tuple[Job, list[Attempt]]:
     """This gives the message. What keeps users apart is the schedd, and the modes of their homes."""
-    whole, tasks = find(job)
+    whole, tasks = find(job, choose)
     if whole.user != folder.user():
-        raise Problem(f"job {job} is {whole.user}'s, and only they may {purpose}")
+        raise NotYours(f"job {job} is {whole.user}'s, and only they may {purpose}")
     return whole, tasks
 
 
@@ -55,12 +63,17 @@ def reasons(listed: Sequence[Job]) -> Iterator[Waiting]:
             yield Waiting(job.id, why_it_waits(task))
 
 
-def _last_lines(path: str) -> list[str]:
+def end_of(path: str, most: int) -> bytes:
+    """Empty if it cannot be read."""
     with suppress(OSError), open(os.open(path, os.O_RDONLY | os.O_NONBLOCK), "rb") as file:
-        file.seek(max(0, os.fstat(file.fileno()).st_size - 16384))
-        lines = [line.expandtabs() for line in file.read(16384).decode(errors="replace").splitlines() if line.strip()]
-        return [line[:LONGEST_LINE] for line in lines[-LAST_LINES:]]
-    return []
+        size = os.fstat(file.fileno()).st_size
+        return file.read(size - file.seek(max(0, size - most)))
+    return b""
+
+
+def _last_lines(path: str) -> list[str]:
+    lines = [line.expandtabs() for line in end_of(path, 16384).decode(errors="replace").splitlines() if line.strip()]
+    return [line[:LONGEST_LINE] for line in lines[-LAST_LINES:]]
 
 
 @cache
@@ -93,7 +106,7 @@ def failures(tasks: Sequence[Attempt]) -> Iterator[Failure]:
         yield Failure(public(each), _last_lines(each.error) if is_own else [], _retry(each) if is_own else None)
 
 
-def _requested(first: Attempt) -> Iterator[Requested]:
+def requested(first: Attempt) -> Iterator[Requested]:
     if first.folder and first.user == folder.user():
         with suppress(Problem):
             needs = (asked := folder.request(first.folder)).needs
@@ -108,7 +121,7 @@ def describe(job: str) -> Iterator[Answer]:
     whole, tasks = find(job)
     waiting = next((why_it_waits(each) for each in tasks if each.state == WAITING), None)
     yield whole
-    yield from _requested(tasks[0])
+    yield from requested(tasks[0])
     yield from (public(each._replace(reason=waiting) if each.state == WAITING else each) for each in tasks)
     yield from failures(tasks)
 

@@ -38,7 +38,7 @@ def rows(tasks: Tasks) -> str:
 
 
 def make(asked: Submit, tasks: Tasks, variables: Mapping[str, str]) -> Path:
-    path = root() / f"{time.strftime('%Y%m%d-%H%M%S')}-{os.urandom(3).hex()}"
+    path = root() / (asked.key or f"{time.strftime('%Y%m%d-%H%M%S')}-{os.urandom(3).hex()}")
     path.mkdir(mode=0o700)
     caller = asked.caller._asdict() | {"environments": [each._asdict() for each in asked.caller.environments]}
     request = {"format": FORMAT, "needs": asked.needs._asdict(), "caller": caller}

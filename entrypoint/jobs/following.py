@@ -147,3 +147,14 @@ def read(job: str, names: Sequence[str]) -> Iterator[Answer]:
                 yield from stream.read(task, follow=False)
     if unfinished := whole.count(*ACTIVE):
         yield Note(f"job {job} has {unfinished:,} unfinished task{'s' * (unfinished > 1)}. For the rest, add --follow")
+
+
+def tail(task_id: str, name: str, most: int) -> bytes:
+    """The last bytes that one task has written."""
+    _, (task,) = finding.own(task_id, "read its output")
+    if task.state != RUNNING or not task.is_transferred:
+        return finding.end_of(getattr(task, name), most) if task.state != WAITING else b""
+    options = ["-maxbytes", str(most), *["-stderr"] * (name == STDERR), finding.condor_id(task)]
+    with suppress(subprocess.TimeoutExpired):
+        return subprocess.run([paths.LIBEXEC / "condor_tail", *options], capture_output=True, timeout=5).stdout
+    return b""

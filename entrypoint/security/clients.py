@@ -19,14 +19,20 @@ CONFIG = paths.RUN / "revoked.conf"
 SESSION_SECONDS = 16
 
 
-def sign(user: str, domain: str, issued: int, lifetime: int) -> str:
-    """With this node's own key: the current one, which comes first, if a rotation is under way."""
+def signing_key() -> tuple[str, bytes]:
+    """This node's own key and its name: the current one, which comes first, if a rotation is under way."""
     names = (keys.claims(token).key_name for token in mounted.tokens(paths.TOKENS / "condorbox"))
     if not (name := next((n for n in names if n.startswith("SUBMIT-") and (paths.KEYS / n).exists()), None)):
         raise Problem("this node has no key to sign with. Give it the pool password, or submit credentials")
+    return name, mounted.stored_key(paths.KEYS / name)
+
+
+def sign(user: str, domain: str, issued: int, lifetime: int, fingerprint: str | None = None) -> str:
+    """It opens the client port and the web. `condorbox login` trusts only the certificate with that fingerprint."""
     claims = {"iat": issued, "exp": int(time.time()) + lifetime, "client": user}
-    subject = f"{user}@users.{domain}"
-    return keys.sign(name, mounted.stored_key(paths.KEYS / name), domain, subject, ["READ", "WRITE"], **claims)
+    claims |= {"certificate": fingerprint} if fingerprint else {}
+    name, key = signing_key()
+    return keys.sign(name, key, domain, f"{user}@users.{domain}", ["READ", "WRITE"], **claims)
 
 
 def heads_token(domain: str) -> str:

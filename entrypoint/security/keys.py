@@ -21,15 +21,18 @@ def _encode(data: bytes) -> str:
     return base64.urlsafe_b64encode(data).decode().rstrip("=")
 
 
+def for_tokens(key: bytes) -> bytes:
+    """What HTCondor signs with: HKDF, with its salt and label."""
+    return hmac.digest(hmac.digest(b"htcondor", key, "sha256"), b"master jwt\x01", "sha256")
+
+
 def sign(key_name: str, key: bytes, issuer: str, subject: str, scopes: Sequence[str] = (), **more: object) -> str:
     """An IDTOKEN, as condor_token_create would make it. That tool needs the key in a file first."""
     claims = {"iat": int(time.time()), "iss": issuer, "jti": os.urandom(16).hex(), "sub": subject, **more}
     if scopes:
         claims["scope"] = " ".join(f"condor:/{scope}" for scope in scopes)
     body = ".".join(_encode(json.dumps(part).encode()) for part in ({"alg": "HS256", "kid": key_name}, claims))
-    # HKDF with HTCondor's salt and label.
-    signing_key = hmac.digest(hmac.digest(b"htcondor", key, "sha256"), b"master jwt\x01", "sha256")
-    return f"{body}.{_encode(hmac.digest(signing_key, body.encode(), 'sha256'))}"
+    return f"{body}.{_encode(hmac.digest(for_tokens(key), body.encode(), 'sha256'))}"
 
 
 @dataclass(frozen=True)

@@ -86,6 +86,12 @@ def password(path: Path) -> bytes:
     return text.encode()
 
 
+def proxy_secret(path: Path) -> bytes:
+    if len(text := _text(path, MAX_PASSWORD_BYTES)) < SHORT_PASSWORD or not text.isascii():
+        raise Problem(f"{path} needs {SHORT_PASSWORD} ASCII characters or more. Make it with: condorbox secret FILE")
+    return text.encode()
+
+
 def stored_key(path: Path) -> bytes:
     # Old versions of condor_store_cred padded the file.
     if not (content := _read(path, MAX_PASSWORD_BYTES).rstrip(b"\0")):

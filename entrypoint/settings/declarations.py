@@ -98,6 +98,23 @@ class Settings:
     """On the submit node: [the client port](ways-in.md), for users' clients and invited workers. Default: off."""
     metrics_port: int | None = setting("METRICS_PORT", parsing.spare_port, roles=("head",), macro=str)
     """On the head: serve [metrics](operations.md#metrics) on this port. Default: off."""
+    web_port: int | None = setting("WEB_PORT", parsing.two_ports, roles=("submit",))
+    """On a submit node that starts as root: serve [the pages and the API](web.md) on this port, and notebooks on the
+    next. Default: off."""
+    web_tls: bool = setting("WEB_TLS", parsing.flag, default="yes")
+    """`no` if something else protects the way there. The web then answers only for loopback and `WEB_URL`."""
+    web_certificate_file: Path | None = setting("WEB_CERTIFICATE_FILE", parsing.absolute_path)
+    """A PEM certificate and its chain. A new one in its place needs no restart. Default: one that the node makes."""
+    web_key_file: Path | None = setting("WEB_KEY_FILE", parsing.absolute_path)
+    """The certificate's key, unless that is in the same file."""
+    web_url: str | None = setting("WEB_URL", parsing.origin)
+    """Where users reach the pages through a proxy, such as `https://pool.example.org`."""
+    web_notebook_url: str | None = setting("WEB_NOTEBOOK_URL", parsing.origin)
+    """The same for notebooks, which need another host or port."""
+    web_proxy_secret_file: Path | None = setting("WEB_PROXY_SECRET_FILE", parsing.absolute_path)
+    """A secret of 16 characters or more. A request that has it in `X-Proxy-Secret` is believed when it names a user."""
+    web_proxy_user_header: str = setting("WEB_PROXY_USER_HEADER", parsing.domain, default="X-Forwarded-User")
+    """The header that has that name."""
     pods_service: str | None = setting("PODS_SERVICE", parsing.domain, roles=("head", "submit"))
     """On the head and submit nodes: a headless Service that lists all of the pool's pods, ready or not. A worker that
     leaves it is [gone for good](operations.md#lost-workers). The chart sets this."""

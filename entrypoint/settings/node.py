@@ -4,13 +4,14 @@ import json
 from dataclasses import asdict, dataclass
 
 from condorbox.rules.messages import Problem
-from condorbox.rules.parsing import Address
+from condorbox.rules.parsing import TRACKING_GIDS, Address
 from entrypoint.system import files, paths
 
 FILE = paths.RUN / "node.json"
 # The supervisor makes these.
 STOPPING = paths.RUN / "stopping"
 HEADLESS = paths.RUN / "headless"
+WEB_ID = TRACKING_GIDS[-1]  # the uid and gid of the web's service. No user can have that gid
 
 
 @dataclass(frozen=True)
@@ -23,6 +24,18 @@ class Admission:
     own_names: list[str]  # of the daemons' and the slots' accounts
     own_ids: list[int]
     open_secrets: list[str]  # mounted files that only their modes keep from an account
+
+
+@dataclass(frozen=True)
+class Web:
+    port: int  # of the pages and the API. Notebooks have the next
+    has_tls: bool = False
+    certificate_file: str | None = None  # the admin's
+    key_file: str | None = None
+    url: str | None = None
+    notebook_url: str | None = None
+    proxy_secret_file: str | None = None
+    proxy_user_header: str = ""
 
 
 @dataclass(frozen=True)
@@ -50,6 +63,7 @@ class Node:
     shared_dirs: list[str]
     pods_service: str | None
     admission: Admission | None  # None if it has no user to learn of
+    web: Web | None = None
 
     def serves(self, role: str) -> bool:
         return self.role in (role, "mini")
@@ -63,5 +77,5 @@ def load() -> Node:
         fields = json.loads(FILE.read_text())
     except (FileNotFoundError, json.JSONDecodeError):
         raise Problem("no node has started in this container yet. If it stays so, read the container's log") from None
-    kinds = {"head": Address, "broker": Address, "admission": Admission}
+    kinds = {"head": Address, "broker": Address, "admission": Admission, "web": Web}
     return Node(**fields | {name: kind(**fields[name]) for name, kind in kinds.items() if fields[name]})

@@ -11,7 +11,7 @@ from condorbox.rules.messages import Problem
 from entrypoint.security import credentials
 from entrypoint.settings import loading, workaround_backslashes
 from entrypoint.settings.declarations import Settings
-from entrypoint.startup import accounts, shared_homes, shares
+from entrypoint.startup import accounts, shared_homes, shares, web
 from entrypoint.system import limits, paths
 
 ROOT_CAPABILITIES = {"CHOWN": 0, "DAC_OVERRIDE": 1, "FOWNER": 3, "KILL": 5, "SETGID": 6, "SETUID": 7}
@@ -50,6 +50,7 @@ def _container(settings: Settings, memory: int) -> None:
         raise Problem("the container's memory limit leaves nothing for jobs. Raise it to 192 MiB or more")
     _state_folder(settings)
     shared_homes.check(settings)
+    web.checked(settings)
 
 
 def _root_can_switch_accounts() -> None:
@@ -76,8 +77,9 @@ def _state_folder(settings: Settings) -> None:
 def _own_port(settings: Settings) -> int:
     """The node's port, after a check that it and the node's other ports are free."""
     found = []
+    web_ports = (settings.web_port, settings.web_port + 1) if settings.web_port else ()
     with ExitStack() as listening:
-        for port in (settings.port, *filter(None, (settings.metrics_port, settings.listen_port))):
+        for port in (settings.port, *filter(None, (settings.metrics_port, settings.listen_port)), *web_ports):
             try:
                 found.append(listening.enter_context(socket.create_server(("", port))).getsockname()[1])
             except OSError as error:

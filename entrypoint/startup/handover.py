@@ -11,7 +11,7 @@ from entrypoint.security.credentials import Credentials
 from entrypoint.settings import declarations, environment
 from entrypoint.settings.declarations import Settings
 from entrypoint.settings.node import Admission, Node
-from entrypoint.startup import gpus
+from entrypoint.startup import gpus, web
 from entrypoint.startup.accounts import Accounts
 from entrypoint.startup.config.values import Effective
 from entrypoint.system import limits, paths
@@ -51,6 +51,7 @@ def to_supervisor(
         shared_dirs=list(map(str, settings.shared_dirs or ())),
         pods_service=settings.pods_service,
         admission=admission,
+        web=web.prepare(settings),
     ).save()
     offer = f", offering {settings.cpus} CPUs and {settings.memory} MiB" if is_worker else ""
     say(f"starting {settings.role} in {effective.domain}{offer}")

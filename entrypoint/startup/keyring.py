@@ -75,6 +75,7 @@ def secret_files(settings: Settings) -> Iterator[Path]:
     secrets = mounted.find(settings)
     yield from (DEFAULT_PASSWORD_FILE, prp.PASSWORD, prp.STORED_PASSWORD)
     yield from filter(None, (secrets.password, secrets.old_password))
+    yield from filter(None, (settings.web_key_file or settings.web_certificate_file, settings.web_proxy_secret_file))
     yield from (*secrets.stored_keys.values(), *secrets.tokens)
     yield from files_in(secrets.credentials) if secrets.credentials else ()
 

@@ -16,6 +16,6 @@ if cmp -s /usr/bin/busybox libexec/busybox; then
     bin/condor_version
     bin/condorbox-node --help >/dev/null
     bin/condorbox --help >/dev/null
-    libexec/python3 -I -B -c 'import entrypoint.commands.autoscale, entrypoint.mpi.leader'
+    libexec/python3 -I -B -c 'import entrypoint.commands.autoscale, entrypoint.mpi.leader, entrypoint.web.service.__main__'
 fi
 find . ! -type d -exec touch -h -t 200001010000.00 {} +

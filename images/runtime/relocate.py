@@ -67,9 +67,11 @@ def take_python() -> None:
     for extension in wanted("lib-dynload/*.so"):
         take(extension, LIB / "python3/lib-dynload" / extension.name)
     for path in package_files(CONTENTS["python_packages"], "*"):
-        take(packages.real(path), SITE / path.relative_to(DEBIAN_SITE))
-    zipped = package_files(CONTENTS["zipped_python_packages"])
-    write_zip(LIB / "python3/kubernetes.zip", DEBIAN_SITE, (p for p in zipped if not TESTS.search(str(p))))
+        if ".cpython-" not in path.name or f".{sys.implementation.cache_tag}-" in path.name:
+            take(packages.real(path), SITE / path.relative_to(DEBIAN_SITE))
+    for name, zipped in CONTENTS["zipped_python_packages"].items():
+        modules = (path for path in package_files(zipped) if not TESTS.search(str(path)))
+        write_zip(LIB / f"python3/{name}.zip", DEBIAN_SITE, modules)
 
 
 def package_files(packages: Iterable[str], pattern: str = "*.py") -> list[Path]:
@@ -149,6 +151,8 @@ def main() -> None:
     for tool in CONTENTS["tools"]:
         (PREFIX / "bin" / tool).symlink_to("../libexec/launch")
     take_certificates()
+    for target, source in CONTENTS["files"].items():
+        take(packages.real(ROOT / source), PREFIX / target)
     packages.write_inventory(PREFIX / "share", sources)
 
 

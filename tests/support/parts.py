@@ -2,7 +2,7 @@
 
 import pytest
 
-PARTS = ("kubernetes", "science", "bases", "outages", "neighbours", "daily", "lab", "packaging", "engines")
+PARTS = ("kubernetes", "science", "bases", "outages", "neighbours", "daily", "lab", "web", "packaging", "engines")
 
 
 def in_part(part, *values):

@@ -1,11 +1,12 @@
 """The queue and the history as one table of attempts, and what the commands ask of it."""
 
 import sqlite3
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager
-from typing import Any
+from itertools import islice
+from typing import Any, NamedTuple
 
-from condorbox.jobs.model import CANCELLED, FAILED, HELD, RUNNING, STATES, WAITING, Job, Usage, UserTasks
+from condorbox.jobs.model import CANCELLED, FAILED, HELD, RUNNING, STATES, WAITING, Job, UserTasks
 from condorbox.jobs.values import MOST_TASKS
 from entrypoint.condor import pool
 from entrypoint.jobs import folder
@@ -25,15 +26,15 @@ SUMMARY = f"""
     FROM ({LATEST}) GROUP BY job, user ORDER BY job"""
 SUMMARISED = """job, user, name, queued, total, seconds, peak_memory, cpu_seconds, cpus, chose_memory, memory, nodes,
     count_of, state"""
-# Of a run that began before the period, only the share within it counts.
-USAGE = """
-    SELECT user, count(*), total(cpu_seconds * share), total(cpus * hours), total(peak_memory * hours) / 1024,
-        total(memory * hours) / 1024, total(gpu_seconds * share), total(gpus * hours)
-    FROM (SELECT *, nodes * seconds * share AS hours FROM (
-        SELECT user, cpu_seconds, gpu_seconds, peak_memory, cpus, memory, gpus, nodes, seconds,
-            min(1, max(0, changed - :since) / max(1.0, seconds)) / 3600.0 AS share
-        FROM attempts WHERE changed >= :since AND starts > 0))
-    GROUP BY user ORDER BY user"""
+Choice = Callable[[dict[int, str]], set[int]]  # from the state of each of a job's tasks, to those that are wanted
+
+
+class Filter(NamedTuple):
+    user: str | None
+    since: float
+    states: Sequence[str]  # of at least one task
+    name: str  # a part of it
+    before: int | None  # only jobs with a lower number
 
 
 def _every_task(one: Attempt, count: int) -> folder.Tasks:
@@ -86,7 +87,7 @@ def _index() -> tuple[sqlite3.Connection, dict[str, int]]:
 
 
 @contextmanager
-def _attempts(constraint: str, *, one_by_one: bool = False) -> Iterator[sqlite3.Connection]:
+def attempts(constraint: str, *, one_by_one: bool = False) -> Iterator[sqlite3.Connection]:
     """The queue is read first, so that a task which leaves it meanwhile is found in the history."""
     queue = _queue(constraint, one_by_one=one_by_one)
     table, offsets = _index()
@@ -135,50 +136,78 @@ def _resolved(table: sqlite3.Connection, number: int) -> dict[str, Any] | None:
 
 
 def summary(number: int) -> Job | None:
-    with _attempts(_with_its_retries(number)) as table:
+    with attempts(_with_its_retries(number)) as table:
         one = _resolved(table, number)
         return _summaries(table, "job = :job AND user = :user", one)[0] if one else None
 
 
-def tasks(number: int, task: int | None) -> tuple[Job, list[Attempt]] | None:
+def _chosen(table: sqlite3.Connection, count: int, where: str, values: dict[str, Any], choose: Choice) -> set[int]:
+    """With the first task that has a record, which stands in for those that have none."""
+    states = dict(
+        table.execute(f"SELECT task, state FROM ({LATEST.format(columns='task, state', where=where)})", values)
+    )
+    unmade = dict.fromkeys(range(min(count, MOST_TASKS)), CANCELLED) if len(states) < count else {}
+    return choose(unmade | states) | {min(states)}
+
+
+def tasks(number: int, task: int | None, choose: Choice | None = None) -> tuple[Job, list[Attempt]] | None:
     """The job, and the latest attempt at each of its tasks, in their order. With `task`, the job has only that one."""
-    with _attempts(_with_its_retries(number), one_by_one=True) as table:
+    with attempts(_with_its_retries(number), one_by_one=True) as table:
         if not (one := _resolved(table, number)):
             return None
         if one["job"] != number:
-            return tasks(one["job"], task)
+            return tasks(one["job"], task, choose)
         where, values = "job = :job AND user = :user AND task = ifnull(:task, task)", one | {"task": task}
+        if not (jobs := _summaries(table, where, values)):
+            return None
+        whole = jobs[0]
+        if chosen := choose and _chosen(table, whole.count() if task is None else 1, where, values, choose):
+            where += f" AND task IN ({', '.join(map(str, chosen))})"
         latest = table.execute(f"{LATEST.format(columns=COLUMNS, where=where)} ORDER BY task", values)
-        found, jobs = [Attempt(*row[1:]) for row in latest], _summaries(table, where, values)
-    if not jobs:
-        return None
+        found = [Attempt(*row[1:]) for row in latest]
     if task is not None:
-        return jobs[0]._replace(id=f"{number}.{task}", tasks={s: int(s == found[0].state) for s in STATES}), found
-    if len(found) < found[0].total:
+        return whole._replace(id=f"{number}.{task}", tasks={s: int(s == found[0].state) for s in STATES}), found
+    if len(found) < (len(chosen) if chosen else found[0].total):
         seen, first = {each.task for each in found}, min(found, key=lambda each: each.cluster)
         blank = first._replace(process=NOT_QUEUED, state=CANCELLED, exit_code=None, signal=None, reason=None, starts=0)
         blank = blank._replace(seconds=0, cpu_seconds=0, peak_memory=None, output="", error="", has_left=True)
-        every = _every_task(first, first.total)
+        every = (each for each in _every_task(first, first.total) if not chosen or each[0] in chosen)
         found += (blank._replace(task=each, item=item) for each, item in every if each not in seen)
-    return jobs[0], sorted(found, key=lambda each: each.task)
+    return whole, sorted(found, key=lambda each: each.task)
+
+
+def queued_from(job_folder: str) -> int | None:
+    """The caller's job that has this folder."""
+    with attempts(f"TaskFolder =?= {pool.quoted(job_folder)}") as table:
+        query = "SELECT job FROM attempts WHERE folder = ? AND user = ? LIMIT 1"
+        return next((int(job) for (job,) in table.execute(query, [job_folder, folder.user()])), None)
+
+
+def newest_jobs(wanted: Filter, count: int) -> list[Job]:
+    """Only as many jobs are summed up as it takes. One may have had a task in such a state, and retried it since."""
+    found, values = list[Job](), wanted._asdict() | {"states": None}
+    candidates = f"""SELECT DISTINCT job FROM attempts WHERE user = ifnull(:user, user)
+        AND job < ifnull(:before, job + 1) AND (changed >= :since OR NOT has_left)
+        AND state IN ({", ".join(map(repr, wanted.states))})
+        AND (:name = '' OR instr(lower(name), lower(:name))) ORDER BY job DESC"""
+    with attempts(f"Owner == {pool.quoted(wanted.user)}" if wanted.user else "true") as table:
+        numbers = (str(job) for (job,) in table.execute(candidates, values).fetchall())
+        while len(found) < count and (some := list(islice(numbers, count))):
+            summed = _summaries(table, f"user = ifnull(:user, user) AND job IN ({', '.join(some)})", values)
+            found += (job for job in reversed(summed) if job.count(*wanted.states))
+    return found[:count]
 
 
 def jobs(user: str | None, since: float) -> list[Job]:
     """Those that are in the queue, or have had a task end since then."""
-    with _attempts(f"Owner == {pool.quoted(user)}" if user else "true") as table:
+    with attempts(f"Owner == {pool.quoted(user)}" if user else "true") as table:
         recent = "SELECT job FROM finished WHERE changed >= :since UNION SELECT job FROM fresh"
         where = f"user = ifnull(:user, user) AND job IN ({recent} WHERE changed >= :since OR NOT has_left)"
         return _summaries(table, where, {"user": user, "since": since})
 
 
-def usage(since: float) -> list[Usage]:
-    with _attempts("NumJobStarts > 0 || JobStatus == 2") as table:
-        rows = table.execute(USAGE, {"since": since})
-        return [Usage(user, count, *(round(each, 6) for each in hours)) for user, count, *hours in rows]
-
-
 def users(since: float) -> list[UserTasks]:
-    with _attempts("isUndefined(ProcId) || !isUndefined(RetryOf) || TerminationPending") as table:
+    with attempts("isUndefined(ProcId) || !isUndefined(RetryOf) || TerminationPending") as table:
         latest = LATEST.format(columns="user, state, process, count_of", where="changed >= :since OR NOT has_left")
         counts = f"total(count_of) FILTER (WHERE process = {NOT_QUEUED}), total(state = '{FAILED}')"
         rows = table.execute(f"SELECT user, {counts} FROM ({latest}) GROUP BY user ORDER BY user", {"since": since})

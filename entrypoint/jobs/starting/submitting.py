@@ -3,7 +3,7 @@
 import fcntl
 import os
 from collections.abc import Generator, Iterator, Sequence
-from contextlib import suppress
+from contextlib import contextmanager, nullcontext, suppress
 
 from condorbox.jobs import views
 from condorbox.jobs.model import (
@@ -67,10 +67,29 @@ def _queue(asked: Submit, tasks: folder.Tasks, total: int, retry_of: int | None)
     return cluster
 
 
+@contextmanager
+def _alone(doing: str) -> Iterator[None]:
+    """Among this user's commands."""
+    with (folder.root() / f".{doing}-lock").open("w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        yield
+
+
+def _queued_before(key: str) -> int | None:
+    """The key names the job's folder, and the job's ad names that too. So no crash can hide a job from its repeat."""
+    if not (own_folder := folder.root() / key).exists():
+        return None
+    if not (job := ledger.queued_from(str(own_folder))):
+        folder.remove(own_folder)
+    return job
+
+
 def submit(asked: Submit) -> Iterator[Answer]:
     tasks: folder.Tasks = list(enumerate(asked.items)) if asked.items else [(0, None)]
-    if cluster := (yield from _queue(asked, tasks, len(tasks), None)):
-        yield Queued(str(cluster))
+    with _alone("submit") if asked.key else nullcontext():
+        job = (asked.key and _queued_before(asked.key)) or (yield from _queue(asked, tasks, len(tasks), None))
+    if job:
+        yield Queued(str(job))
 
 
 def _ids(attempts: Sequence[Attempt]) -> list[str]:
@@ -108,8 +127,7 @@ def _resubmit(tasks: Sequence[Attempt], needs: Needs) -> Iterator[Answer]:
 
 
 def retry(job: str, needs: Needs) -> Iterator[Answer]:
-    with (folder.root() / ".retry-lock").open("w") as lock:
-        fcntl.flock(lock, fcntl.LOCK_EX)  # or two at once would each run the same tasks
+    with _alone("retry"):  # or two at once would each run the same tasks
         whole, tasks = finding.own(job, "retry it")
         chosen = [each for each in tasks if each.state in TROUBLED or ("." in job and each.state == CANCELLED)]
         if not chosen and (cancelled := next((each for each in tasks if each.state == CANCELLED), None)):

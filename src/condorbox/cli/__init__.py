@@ -26,7 +26,12 @@ COMMANDS = {
         prune="engine:prune",
     ),
     "To let in laptops and other machines": _here(
-        client="access:client", revoke="access:revoke", invite="access:invite", join="pool:join"
+        web="web:open_pages",
+        token="web:token",
+        client="access:client",
+        revoke="access:revoke",
+        invite="access:invite",
+        join="pool:join",
     ),
     "To deploy with Kubernetes or Compose": _here(build="images:build_images", secret="access:write_secret"),
 }

@@ -89,7 +89,7 @@ class Run:
         select.select([0], [], [])
         self.is_fed = True
         try:
-            list(self.session.ask(Feed(self.job), stdin.framed()))
+            list(self.session.ask(Feed(self.job), stdin.framed(stdin.chunks())))
         except Problem as problem:
             self._give_up(str(problem))
 

@@ -3,10 +3,13 @@
 from collections.abc import Iterator
 from typing import NamedTuple, Protocol
 
+from condorbox.rules.layout import RUNTIME
+
 WAITING, RUNNING, HELD, SUCCEEDED, FAILED, CANCELLED = "waiting", "running", "held", "succeeded", "failed", "cancelled"
 STATES = (SUCCEEDED, FAILED, HELD, CANCELLED, RUNNING, WAITING)
 ACTIVE, TROUBLED = (WAITING, RUNNING), (FAILED, HELD)
 STDOUT, STDERR = "output", "error"
+NOTEBOOK = f"{RUNTIME}/libexec/notebook"  # the program of a job that is a notebook
 AWAITS_ADMIN = "so it waits for the admin's condorbox release"  # the end of a restored job's reason
 
 
@@ -55,6 +58,7 @@ class Submit(NamedTuple):
     has_stdin: bool = False  # which a Feed will bring
     dry_run: bool = False
     follow: bool = False  # go on as for a Read of both streams
+    key: str | None = None  # random. A repeat with the same key finds the job, and queues no other
 
 
 class Feed(NamedTuple):

@@ -1,13 +1,12 @@
 """The commands that start tasks: `run`, `submit` and `retry`."""
 
-import os
 import sys
 from collections.abc import Callable
 from typing import Any
 
 import click
 
-from condorbox.jobs import flags, live, stdin, values
+from condorbox.jobs import checks, flags, live, stdin, values
 from condorbox.jobs.flags import checked
 from condorbox.jobs.interrupts import Interrupts
 from condorbox.jobs.model import Needs, Output, Queued, Retry, Submit
@@ -16,7 +15,6 @@ from condorbox.jobs.session import Session
 from condorbox.rules import parsing
 from condorbox.rules.messages import Problem, say
 
-LONGEST_COMMAND = 100_000
 NEEDS = (
     checked("--cpus", "N", parsing.whole_number(1, parsing.MAX_CPUS), "For each task.  [default: 1]"),
     checked("--memory", "SIZE", values.memory, "For each task, such as 500M or 8G.  [default: what is free]"),
@@ -57,19 +55,9 @@ def _needs(given: dict[str, Any]) -> Needs:
 def _question(connect: Callable[[], Session], given: dict[str, Any]) -> tuple[Session, Submit]:
     """What was typed is checked before the queue is called."""
     command, launchers = list(given["command"]), [name for name in ("mpi", "torch") if given[name]]
-    if not command or not command[0]:
-        raise Problem("there is no command to run. Put one after the options, as in: condorbox run -- python train.py")
-    if sum(len(word.encode(errors="replace")) + 1 for word in command) > LONGEST_COMMAND:
-        raise Problem(f"the command is longer than {LONGEST_COMMAND:,} bytes. Put it in a script, or use --each")
-    if len(launchers) > 1 or (given["nodes"] and not launchers):
-        raise Problem("a job across nodes needs one way to start its processes. Give --mpi or --torch")
-    items = _items(given["each"], given["array"])
-    if not items and {"--each", "--array"} & {word.partition("=")[0] for word in command} and "{}" in "".join(command):
-        raise Problem("--each or --array came after the command, which would take it for its own. Put it before")
-    if launchers and os.path.basename(command[0]) in ("mpirun", "mpiexec", "srun", "torchrun"):
-        raise Problem(f"--{launchers[0]} starts the processes itself. Leave out {command[0]} and its options")
-    if items and launchers:
-        raise Problem(f"a job with --{launchers[0]} cannot have --each or --array. Submit one job for each item")
+    if len(launchers) > 1:
+        raise Problem(checks.ONE_LAUNCHER)
+    checks.new_job(command, items := _items(given["each"], given["array"]), given["nodes"], next(iter(launchers), None))
     session = connect()
     question = Submit(command, _needs(given), session.caller(command[0]), items, given["job_name"])
     if launchers:

@@ -4,7 +4,7 @@ import os
 import select
 import stat
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import chain
 
 CHUNK = 256 * 1024
@@ -33,6 +33,6 @@ def chunks() -> Iterator[bytes]:
             yield chunk
 
 
-def framed() -> Iterator[bytes]:
+def framed(data: Iterable[bytes]) -> Iterator[bytes]:
     """Each chunk after its length, and last an empty one, so that the job can tell the end from a lost connection."""
-    return (len(chunk).to_bytes(4) + chunk for chunk in chain(chunks(), [b""]))
+    return (len(chunk).to_bytes(4) + chunk for chunk in chain(data, [b""]))

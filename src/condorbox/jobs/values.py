@@ -10,6 +10,7 @@ from condorbox.rules import images, parsing
 from condorbox.rules.messages import Problem
 
 MOST_TASKS, LONGEST_ITEM, LARGEST_LIST = 100_000, 4096, 32 * 1024**2
+VARIABLE = "[A-Za-z_][A-Za-z0-9_.]*"
 YEAR = 365 * 86400
 UNITS = {"s(ec(ond)?s?)?": 1, "m(in(ute)?s?)?": 60, "h((ou)?rs?)?": 3600, "d(ays?)?": 86400, "w(eeks?)?": 604800}
 _AMOUNT = r"([0-9]{1,9}(?:\.[0-9]{1,9})?|\.[0-9]{1,9}) *([a-z]*) *"
@@ -78,7 +79,7 @@ def job_name(text: str) -> str:
 def variable(text: str) -> tuple[str, str]:
     """A name alone takes the caller's value, which keeps a secret off the command line."""
     name, equals, value = text.partition("=")
-    if not re.fullmatch(r"[A-Za-z_][A-Za-z0-9_.]*", name := name.strip()):
+    if not re.fullmatch(VARIABLE, name := name.strip()):
         raise Problem("--env needs a name and a value. Write it like OMP_NUM_THREADS=4")
     if not equals and name not in os.environ:
         raise Problem(f"--env {name} has no value, and no such variable is set here. Export it, or write {name}=VALUE")

@@ -104,6 +104,21 @@ def spare_port(text: str) -> int:
     return port
 
 
+def two_ports(text: str) -> int:
+    """The first of two that are next to each other."""
+    if (port := spare_port(text)) in (PORT - 1, 65535):
+        raise ValueError("needs the next port too, which it cannot have. Choose another, such as 8443")
+    return port
+
+
+def origin(text: str) -> str:
+    """As a browser spells it in the header Origin."""
+    if not (parts := re.fullmatch(r"(https?)://([a-z0-9.-]+|\[[0-9a-f:]+\])(:[0-9]{1,5})?/?", text.lower())):
+        raise ValueError("is not a site's address, with no path. Write it like https://pool.example.org")
+    scheme, host, port = parts.groups("")
+    return f"{scheme}://{host}{port if port != {'http': ':80', 'https': ':443'}[scheme] else ''}"
+
+
 def own_port(text: str) -> int:
     if (port := whole_number(0, 65535)(text)) == RELAY_PORT:
         raise ValueError("is kept for the relay to the head. Choose another, or 0 for any free one")

@@ -1,0 +1,34 @@
+"""What is wrong, as far as this node can tell."""
+
+from collections.abc import Iterator
+
+from entrypoint.condor import queue_log, tools
+from entrypoint.doctor import joining
+from entrypoint.settings import node
+from entrypoint.system import limits, network, paths
+
+DAEMONS = {"head": ("collector", "negotiator"), "submit": ("schedd",), "worker": ("startd",)}
+
+
+def own_fault(this: node.Node) -> str | None:
+    """A fault of this node itself, which would be the cause of every other finding."""
+    if limits.volume_is_full():
+        return f"the volume at {paths.STATE} is full. Free some space; HTCondor then carries on"
+    if this.serves("submit") and (damage := queue_log.finding()):
+        return damage
+    if this.head and (refusal := joining.diagnose(this, this.head)):
+        return refusal
+    if silent := [d for role in DAEMONS if this.serves(role) for d in DAEMONS[role] if not tools.answers(d)]:
+        return f"the {silent[0]} does not answer. If it is not just starting, read this container's log"
+    if this.web and not network.listens({"127.0.0.1"}, this.web.port):
+        return "the web does not answer. If it is not just starting, read this container's log"
+    return None
+
+
+def findings(this: node.Node) -> Iterator[str]:
+    if fault := own_fault(this):
+        yield fault
+    else:
+        from entrypoint.doctor import work
+
+        yield from work.findings(this)
