@@ -1,1 +1,44 @@
 """JupyterLab as a job."""
+
+from typing import Annotated, Literal
+
+from msgspec import Meta, Struct
+
+from condorbox.jobs import values
+from entrypoint.web.schema.errand import NOTEBOOK_LINK, Errand, JobId, Text
+from entrypoint.web.schema.jobs import Key, Needs
+
+
+class Notebook(Struct):
+    state: Literal["waiting", "starting", "ready", "ended"]
+    message: Annotated[str | None, Meta(description="Why it waits, or why it ended.")]
+    idle_seconds: int
+
+
+class NotebookLink(Struct):
+    path: str
+    origin: Annotated[str | None, Meta(description="Null for this host, at the next port.")]
+
+
+class StartNotebook(Needs, kw_only=True):
+    """Queue the image's JupyterLab as a job."""
+
+    route = "POST /api/v1/notebooks"
+    folder: Annotated[Text | None, Meta(description="A shared folder, or a path from your home.")] = None
+    idle: Annotated[int, Meta(ge=1, le=values.YEAR, description="It ends after so many idle seconds.")] | None = None
+    key: Key | None = None
+
+
+class ShowNotebook(Errand[Notebook]):
+    """How far your notebook is. To end it, cancel its job."""
+
+    route = "GET /api/v1/notebooks/{id}"
+    id: JobId
+
+
+class MakeNotebookLink(Errand[NotebookLink]):
+    """Make a link that lets a browser into your notebook. It works once."""
+
+    route = "POST /api/v1/notebooks/{id}/link"
+    issues = NOTEBOOK_LINK
+    id: JobId

@@ -10,6 +10,8 @@ STATES = (SUCCEEDED, FAILED, HELD, CANCELLED, RUNNING, WAITING)
 ACTIVE, TROUBLED = (WAITING, RUNNING), (FAILED, HELD)
 STDOUT, STDERR = "output", "error"
 NOTEBOOK = f"{RUNTIME}/libexec/notebook"  # the program of a job that is a notebook
+STARTING, READY, ENDED = "starting", "ready", "ended"  # a notebook's states, after WAITING
+IDLE = 3600  # after which a notebook ends, by default
 AWAITS_ADMIN = "so it waits for the admin's condorbox release"  # the end of a restored job's reason
 
 
@@ -106,6 +108,17 @@ class ListUsers(NamedTuple):
     since: float
 
 
+class StartNotebook(NamedTuple):
+    needs: Needs
+    folder: str | None  # None is the home
+    idle: int | None  # after which it ends. None is IDLE
+    key: str | None = None
+
+
+class AskNotebook(NamedTuple):
+    job: str
+
+
 # Answers.
 
 
@@ -196,8 +209,15 @@ class Note(NamedTuple):
     is_aside: bool = False  # for a person at a terminal, and not for a script's log
 
 
-Question = Submit | Feed | Read | Wait | Cancel | Retry | ListTasks | ListJobs | ListUsage | ListUsers
-Answer = Task | Job | Failure | Requested | Usage | UserTasks | Waiting | Queued | Output | Restarted | Note
+class Notebook(NamedTuple):
+    state: str  # WAITING, STARTING, READY or ENDED
+    message: str | None  # why it waits, or why it ended
+    idle_seconds: int
+
+
+Listing = ListTasks | ListJobs | ListUsage | ListUsers
+Question = Submit | Feed | Read | Wait | Cancel | Retry | Listing | StartNotebook | AskNotebook
+Answer = Task | Job | Failure | Requested | Usage | UserTasks | Waiting | Queued | Output | Restarted | Note | Notebook
 
 
 class Ask(Protocol):
