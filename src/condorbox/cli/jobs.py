@@ -9,7 +9,7 @@ from condorbox.engine import Engine, explained
 from condorbox.jobs.caller import capture, current_folder, for_another
 from condorbox.jobs.model import Caller
 from condorbox.jobs.session import Session
-from condorbox.pool import caller, resuming
+from condorbox.pool import caller, resuming, web
 from condorbox.pool.options import Options
 from condorbox.pool.pool import Pool, name_flag
 from condorbox.rules.messages import Problem
@@ -39,4 +39,5 @@ def connect(name: str | None, user: str | None) -> Session:
         account = user_of(pool, user)
         is_own = user is None or user == caller.among(pool.options().user)
     flags = name_flag(pool.name) + (f" --user {user}" if user else "")
-    return Session(partial(resuming.ask, pool, account), partial(_caller, pool, is_own), flags)
+    ask, link = partial(resuming.ask, pool, account), partial(web.link, pool, account)
+    return Session(ask, partial(_caller, pool, is_own), flags, link)

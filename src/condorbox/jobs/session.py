@@ -5,7 +5,11 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 from condorbox.jobs.model import Answer, Ask, Caller, Note, Question
-from condorbox.rules.messages import PREFIX, plain, say
+from condorbox.rules.messages import PREFIX, Problem, plain, say
+
+
+def _no_link(_page: str) -> str:
+    raise Problem("there is no browser here. Run this on the pool's machine, or on a laptop after: condorbox login")
 
 
 @dataclass
@@ -13,6 +17,7 @@ class Session:
     ask: Ask
     caller: Callable[[str], Caller]  # from the program that is to run
     flags: str = ""  # which a later command needs to reach this queue as this user
+    link: Callable[[str], str] = _no_link  # from a page, such as /jobs/12, to a URL that signs a browser in once
     has_a_status: bool = False
 
     def command(self, words: str) -> str:
