@@ -53,11 +53,11 @@ class Ours:
 
 
 @contextmanager
-def our_pool(pool: Pool) -> Iterator[Ours]:
+def our_pool(pool: Pool, *more: str) -> Iterator[Ours]:
     local, folder = Local(pool.id), pool.owned_folder("shared", UID)
     options = ["--base", bases.image("debian12"), "--internal", "--share", folder, "--workers=2", "--env=NUM_CPUS=2"]
     try:
-        local("up", *options, f"--user={USER}:{UID}", f"--user={OTHER_USER}:{UID + 1}")
+        local("up", *options, f"--user={USER}:{UID}", f"--user={OTHER_USER}:{UID + 1}", *more)
         yield Ours(local, folder)
     finally:
         local("down", "--delete", check=False)

@@ -38,7 +38,9 @@ def _send(job: str, data: Iterable[bytes]) -> bool:
 
 
 def feed(job: str, data: Iterable[bytes]) -> None:
-    _, (task,) = finding.own(job, "feed it")
+    _, (task, *others) = finding.own(job, "feed it")
+    if others or not task.folder or task.retry is not None:  # of ours, only a job with stdin cannot be retried
+        raise Problem(f"job {job} was not submitted to have its stdin fed")
     pace, deadline = Pace(), time.monotonic() + PATIENCE
     while task.state in ACTIVE:
         if task.state != RUNNING:

@@ -2,7 +2,7 @@
 
 import os
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from functools import cache
 
@@ -47,10 +47,13 @@ def public(attempt: Attempt) -> Task:
     return task._replace(output=output, error=error)
 
 
-def why_it_waits(attempt: Attempt) -> str:
+def _queue() -> jobs.Queue:
+    return jobs.Queue(None, workers.read(), (), groups.advertised())
+
+
+def why_it_waits(attempt: Attempt, queue: Callable[[], jobs.Queue] = _queue) -> str:
     with suppress(pool.Unavailable):
-        queue = jobs.Queue(None, workers.read(), (), groups.advertised())
-        for line, _ in queue.explain(str(attempt.cluster), str(max(0, attempt.process))):
+        for line, _ in queue().explain(str(attempt.cluster), str(max(0, attempt.process))):
             return f"it {line.split(' ', 2)[2]}"
         return "it waits its turn behind the other tasks of its sweep"
     return "the head does not answer, so no job can start"
@@ -58,9 +61,10 @@ def why_it_waits(attempt: Attempt) -> str:
 
 def reasons(listed: Sequence[Job]) -> Iterator[Waiting]:
     """For the first few of the caller's own jobs that have a task waiting."""
+    queue = cache(_queue)
     for job in [each for each in listed if each.count(WAITING) and each.user == folder.user()][:MOST_REASONS]:
         for task in ledger.first_waiting(int(job.id)):
-            yield Waiting(job.id, why_it_waits(task))
+            yield Waiting(job.id, why_it_waits(task, queue))
 
 
 def end_of(path: str, most: int) -> bytes:

@@ -3,7 +3,7 @@
 import json
 import random
 import socket
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 import requests
 import urllib3
@@ -55,6 +55,12 @@ class Api:
 
     def wait_for(self, job, state):
         wait_for(f"job {job} to be {state}", lambda: self.get(f"jobs/{job}")["tasks"][state])
+
+
+def answers(api):
+    with suppress(requests.ConnectionError):
+        return api("GET", "me", status=None).ok
+    return False
 
 
 class Site:

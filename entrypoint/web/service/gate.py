@@ -2,8 +2,9 @@
 
 import asyncio
 import time
-from collections.abc import AsyncGenerator, AsyncIterable, Awaitable, Callable, Hashable
-from contextlib import aclosing, suppress
+from collections import defaultdict
+from collections.abc import AsyncGenerator, AsyncIterable, AsyncIterator
+from contextlib import aclosing, asynccontextmanager, nullcontext, suppress
 from dataclasses import dataclass
 from typing import Any, TypeVar, cast
 
@@ -15,35 +16,27 @@ from entrypoint.web.schema.errand import Errand, Stream
 
 T = TypeVar("T")
 Data = AsyncIterable[bytes] | None
-REST, LONGEST_REST = 5, 5  # after a refresh: so many times as long as it took, and at most so many seconds
+REST, LONGEST_REST = 9, 5  # after a refresh: so many times as long as it took, and at most so many seconds
 
 
 class Turns:
-    """Pages that refresh themselves take turns, so that any number of them costs a sixth of one CPU."""
+    """Pages that refresh themselves take turns, so that any number of them costs about a tenth of one CPU."""
 
     def __init__(self) -> None:
         self.lock, self.next_at = asyncio.Lock(), 0.0
-        self.waiting: dict[Hashable, asyncio.Task[Any]] = {}
 
-    async def _in_turn(self, key: Hashable, ask: Callable[[], Awaitable[T]]) -> T:
+    @asynccontextmanager
+    async def turn(self) -> AsyncIterator[None]:
         async with self.lock:
             await asyncio.sleep(self.next_at - time.monotonic())
-            del self.waiting[key]
             began = time.monotonic()
             try:
-                return await ask()
+                yield
             finally:
                 self.next_at = (now := time.monotonic()) + min(LONGEST_REST, REST * (now - began))
 
-    async def take(self, key: Hashable, ask: Callable[[], Awaitable[T]]) -> T:
-        """Those that wait with the same key share one answer."""
-        if key not in self.waiting:
-            self.waiting[key] = task = asyncio.create_task(self._in_turn(key, ask))
-            task.add_done_callback(lambda done: done.cancelled() or done.exception())  # all may have left by then
-        return cast(T, await asyncio.shield(self.waiting[key]))
 
-
-_turns = Turns()
+_turns = defaultdict[type, Turns](Turns)  # for each kind of errand, so that live output waits behind no long list
 
 
 async def _send(writer: asyncio.StreamWriter, data: Data) -> None:
@@ -95,14 +88,9 @@ class Visitor:
     credential: Credential
     is_a_refresh: bool = False  # nobody is waiting for the answer
 
-    async def _ask(self, errand: Errand[Any], data: Data) -> bytes:
-        return b"".join([content async for _, content in _frames(self.credential, errand, data)])
-
     async def ask_for_json(self, errand: Errand[Any], data: Data = None) -> bytes:
-        if not self.is_a_refresh:
-            return await self._ask(errand, data)
-        key = self.credential, type(errand), msgspec.json.encode(errand)
-        return await _turns.take(key, lambda: self._ask(errand, data))
+        async with _turns[type(errand)].turn() if self.is_a_refresh else nullcontext():
+            return b"".join([content async for _, content in _frames(self.credential, errand, data)])
 
     async def ask(self, errand: Errand[T], data: Data = None) -> T:
         return cast(T, msgspec.json.decode(await self.ask_for_json(errand, data), type=errand.result()))
