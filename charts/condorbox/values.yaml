@@ -83,11 +83,11 @@ submit:
 web:
   enabled: false
   # As head.service. <release>-web has the pages on port 8443, and notebooks on the next, as it has with a nodePort.
-  # Behind an ingress or a trusted proxy, and with no tlsSecret, it speaks plain HTTP on 8080 and 8081 instead.
+  # With an ingress or a url, and no tlsSecret, it speaks plain HTTP on 8080 and 8081 instead.
   service:
     type: ClusterIP
   tlsSecret: "" # a TLS Secret for the pod to serve. Default: a certificate that it makes, and keeps on its volume
-  # Where users reach the pages and notebooks, such as https://pool.example.org. Default: the ingress's hosts
+  # Behind a proxy: where users reach the pages and notebooks, like https://pool.example.org. Default: the ingress's
   url: ""
   notebookUrl: ""
   ingress:

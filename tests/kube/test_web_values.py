@@ -43,6 +43,8 @@ def settings(resources):
         (with_web(ingress=INGRESS | {"notebookHost": "Pool.example.org"}), "a visitor's session"),
         (with_web(url="https://a.example.org/", notebookUrl="https://a.example.org:443"), "a visitor's session"),
         (with_web(trustedProxy={"enabled": True}, **URLS), "needs existingSecret"),
+        (with_web(url=URLS["url"]), "Set web.url and web.notebookUrl"),
+        (with_web(service={"type": "LoadBalancer"}, **URLS), "in the clear"),
         (with_web(trustedProxy=PROXY), "Set web.url and web.notebookUrl"),
         (with_web(trustedProxy=PROXY | {"userHeader": "X-User: a"}, **URLS), "userHeader"),
     ],

@@ -77,6 +77,8 @@ def _losses(pool: Pool, before: Options, chosen: Options) -> Iterator[Loss]:
         inside = f"(SharedDir == {_text(share.target)}) =?= true"
         outright = f"share remove {share.given or share.source}" * os.path.isdir(share.source)
         yield Loss(f"the folder {share.given or share.source}", inside, "share add DIR", outright)
+    if before.web and not chosen.web:
+        yield Loss("--web, to be reached as a notebook", "IsNotebook =?= true && JobStatus < 3", "")
     if before.listen:
         return  # a machine that has joined may have the rest
     for name in before.images():

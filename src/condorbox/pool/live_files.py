@@ -8,10 +8,11 @@ from condorbox.pool import plan
 from condorbox.pool.plan import Plan
 from condorbox.pool.pool import Pool, name_flag
 from condorbox.rules import parsing
-from condorbox.rules.layout import BUSYBOX, LIMITS_IN_FORCE
+from condorbox.rules.layout import BUSYBOX, LIMITS_IN_FORCE, NODE, STATE
 from condorbox.rules.messages import Problem
 
 SECONDS = 120
+CERTIFICATE_IN_FORCE = f"{STATE}/run/web/certificate.pem"  # the web writes it each time that it starts
 # Each gets its name in one step, since the node may be reading it.
 RENAME = f'for file; do {BUSYBOX} mv "/$file.new" "/$file"; done; kill -HUP 1'
 
@@ -36,7 +37,13 @@ def wait_until_taken(pool: Pool, node: str, wanted: Plan) -> None:
             for user in map(parsing.user, wanted.live_files[plan.USERS].split(","))
         )
 
+    def has_the_certificate() -> bool:
+        in_force = pool.engine.execute(node, [BUSYBOX, "cat", CERTIFICATE_IN_FORCE]).output
+        is_taken = in_force.startswith(wanted.live_files[plan.WEB_CERTIFICATE])
+        return is_taken and not pool.engine.execute(node, [NODE, "ready"]).status
+
     checks: dict[str, Callable[[], bool]] = {plan.LIMITS: has_the_limits, plan.USERS: has_the_users}
+    checks[plan.WEB_CERTIFICATE] = has_the_certificate
     deadline = time.monotonic() + SECONDS
     for path in checks.keys() & wanted.live_files.keys():
         while not checks[path]():

@@ -125,7 +125,8 @@ class Options:
         return bool(self.web_certificate) or not is_local
 
     def makes_its_certificate(self) -> bool:
-        return self.has_tls() and not self.web_certificate
+        """Whether users see a certificate of the pool's own making."""
+        return self.has_tls() and not self.web_certificate and not self.variable("WEB_URL")
 
     def endpoints(self) -> dict[str, parsing.Address]:
         """By flag."""

@@ -16,6 +16,7 @@ from condorbox.rules.limits import UserLimit
 from condorbox.rules.messages import Problem
 from tests.support.servers import certificate
 from tests.support.shell import run
+from tests.support.web import two_free_ports
 
 IMAGES = {name: name for name in plan.IMAGE_OF.values()}
 LOCAL, OPEN = Options(web="127.0.0.1:8443"), Options(web="0.0.0.0:8443")
@@ -123,13 +124,12 @@ def test_both_ports_have_to_be_free():
     def check(before=None, **named):
         up._check_against_this_machine(before or Options(), Options(**named), Machine(1, 1, "here", True))
 
-    with socket.create_server(("127.0.0.1", 0)) as taken:
-        port = taken.getsockname()[1]
-        with pytest.raises(
-            Problem, match=rf"second port \(for notebooks\) 127.0.0.1:{port} is in use|{port - 1} is in"
-        ):
-            check(web=f"127.0.0.1:{port - 1}")
-        check(Options(web=f"127.0.0.1:{port - 1}"), web=f"127.0.0.1:{port - 1}")  # the pool itself has them
+    address = f"127.0.0.1:{(port := two_free_ports())}"
+    check(web=address)
+    with socket.create_server(("127.0.0.1", port + 1)):
+        with pytest.raises(Problem, match=rf"second port \(for notebooks\) 127.0.0.1:{port + 1} is in use"):
+            check(web=address)
+        check(Options(web=address), web=address)  # the pool itself has them
     with pytest.raises(Problem, match=r"--listen and --web's second port .* name one port"):
         check(web="127.0.0.1:9617", listen="127.0.0.1:9618")
     with pytest.raises(Problem, match="no next port"):

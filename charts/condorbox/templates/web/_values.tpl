@@ -9,8 +9,8 @@
   {{- $byIngress := and $web.ingress.enabled $name (print "https://" $name) -}}
   {{- $_ := set $web $url (get $web $url | default $byIngress | default "" | trim | lower | trimSuffix "/") -}}
 {{- end -}}
-{{- /* An ingress or a proxy ends TLS itself, and would not trust a certificate that the pod has made. */ -}}
-{{- $_ := set $web "isPlain" (and (not $web.tlsSecret) (or $web.ingress.enabled $web.trustedProxy.enabled) | empty | not) -}}
+{{- /* What is at that URL ends TLS itself, and would not trust a certificate that the pod has made. */ -}}
+{{- $_ := set $web "isPlain" (and (not $web.tlsSecret) (or $web.url $web.trustedProxy.enabled) | empty | not) -}}
 {{ toYaml $web }}
 {{- end -}}
 {{- end }}

@@ -7,7 +7,7 @@
   {{- else if ne $.Values.podSecurity "baseline" -}}
     {{- fail "web.enabled needs podSecurity: baseline. Otherwise the submit node cannot act as each user" -}}
   {{- else if and .isPlain (ne $type "ClusterIP") -}}
-    {{- fail (printf "web.service.type is %s, but behind an ingress or a proxy the pod speaks plain HTTP, so tokens would cross the network in the clear. Use ClusterIP, or give the pod a certificate with web.tlsSecret" $type) -}}
+    {{- fail (printf "web.service.type is %s, but behind an ingress, a proxy or web.url the pod speaks plain HTTP, so tokens would cross the network in the clear. Use ClusterIP, or give the pod a certificate with web.tlsSecret" $type) -}}
   {{- else if and (eq $type "NodePort") (not .service.nodePort) (not .notebookUrl) -}}
     {{- fail "web.service.type NodePort needs two ports in a row, for the pages and for notebooks. Name the first as web.service.nodePort, such as 30443" -}}
   {{- else if and (eq $type "ClusterIP") .service.nodePort -}}
@@ -27,7 +27,7 @@
     {{- fail "web has one address for the pages and for notebooks, so a notebook's scripts could use a visitor's session. Give web.ingress.notebookHost or web.notebookUrl another host" -}}
   {{- else if and .trustedProxy.enabled (not .trustedProxy.existingSecret) -}}
     {{- fail "web.trustedProxy needs existingSecret: a Secret whose key `secret` holds what the proxy sends as X-Proxy-Secret" -}}
-  {{- else if and .trustedProxy.enabled (not (and .url .notebookUrl)) -}}
-    {{- fail "web.trustedProxy needs the addresses at which users reach the pages and notebooks. Set web.url and web.notebookUrl" -}}
+  {{- else if and (or .trustedProxy.enabled .url .notebookUrl) (not (and .url .notebookUrl)) -}}
+    {{- fail "behind a proxy, web needs the addresses at which users reach both the pages and notebooks. Set web.url and web.notebookUrl" -}}
   {{- end -}}
 {{- end -}}
