@@ -11,6 +11,7 @@ from entrypoint.condor import pool
 from entrypoint.jobs import finding, folder, following, waiting
 from entrypoint.jobs.listing import ledger, usage
 from entrypoint.jobs.listing.history_files import INDEX
+from entrypoint.jobs.notebooks import asking
 from entrypoint.jobs.starting import submitting
 
 
@@ -46,6 +47,10 @@ def _answers(question: Question, data: Iterator[bytes] | None = None) -> Iterato
             yield from usage.totals(since)
         case model.ListUsers(since):
             yield from ledger.users(since)
+        case model.StartNotebook():
+            yield from asking.start(question)
+        case model.AskNotebook(job):
+            yield asking.describe(job)
 
 
 @contextmanager

@@ -20,9 +20,11 @@ PATH = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
 RECIPES = {}
 
 
-def base(*instructions):
+def base(*instructions, on=None):
+    """With `on`, the recipe's files are a layer on that stand-in."""
+
     def register(recipe):
-        RECIPES[recipe.__name__] = recipe, instructions
+        RECIPES[recipe.__name__] = recipe, instructions, on
         return recipe
 
     return register
@@ -98,6 +100,17 @@ def debian12(root):
     """Also the base with Open MPI 4, and with a Dask whose TLS works: see docs/jobs.md."""
     _debian(root, "bookworm", "python3-mpi4py", "openmpi-bin", "procps")
     pip(root / "usr/local/lib/python3.11/dist-packages", "3.11", "dask-jobqueue", "cryptography")
+
+
+@base("RUN python3 -c 'import jupyterlab.labapp, jupyter_lsp, ipykernel.kernelapp'", on="debian12")
+def jupyter(root):
+    """Real JupyterLab. Only the modules that its start needs are compiled, which is a small part of them."""
+    pip(packages := root / "usr/local/lib/python3.11/dist-packages", "3.11", "jupyterlab", "ipykernel")
+    for folder in ("etc", "share"):
+        (packages / folder).rename(root / "usr/local" / folder)
+    (program := root / "usr/local/bin/jupyter-lab").parent.mkdir()
+    program.write_text("#!/usr/bin/python3\nfrom jupyterlab.labapp import main\nmain()\n")
+    program.chmod(0o755)
 
 
 @base()
@@ -212,16 +225,20 @@ def image(name):
     """The stand-in's image, built if need be. A name with no recipe is a real image, and is returned as it is."""
     if name not in RECIPES:
         return name
-    recipe, instructions = RECIPES[name]
-    tag = (
-        f"localhost/condorbox-test/{name}-stand-in:{hashlib.sha256(inspect.getsource(recipe).encode()).hexdigest()[:8]}"
-    )
+    recipe, instructions, on = RECIPES[name]
+    below = image(on) if on else ""
+    digest = hashlib.sha256((inspect.getsource(recipe) + below).encode()).hexdigest()
+    tag = f"localhost/condorbox-test/{name}-stand-in:{digest[:8]}"
     with exclusive(name + "-base"):
         if not docker("images", "-q", tag):
             with tempfile.TemporaryDirectory(dir=CACHE) as work:
                 root = Path(work, "root")
                 root.mkdir(mode=0o755)
                 recipe(root)
-                changes = [f"--change={line}" for line in instructions]
-                pipe(["tar", "-cC", root, "."], ["docker", "import", *changes, "-", tag])
+                if below:
+                    Path(work, "Dockerfile").write_text("\n".join([f"FROM {below}", "COPY root /", *instructions]))
+                    docker("build", "--network=none", "-t", tag, work)
+                else:
+                    changes = [f"--change={line}" for line in instructions]
+                    pipe(["tar", "-cC", root, "."], ["docker", "import", *changes, "-", tag])
     return tag

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import quote
 
-from condorbox.jobs.model import Submit
+from condorbox.jobs.model import NOTEBOOK, Submit
 from entrypoint.jobs import folder
 from entrypoint.jobs.listing.records import PROGRAM
 from entrypoint.jobs.starting import kept_slot, shell_scripts
@@ -91,6 +91,7 @@ def write(plan: Plan, own_folder: Path | None) -> str:
         "MY.TaskCount": plan.total,
         "MY.TaskSeconds": needs.time,
         "MY.TaskHasStdin": "true" if asked.has_stdin else None,
+        "MY.IsNotebook": "true" if asked.command[0] == NOTEBOOK else None,
         "MY.RetryOf": plan.retry_of,
         "MY.Task": "$(Number)" if items else None,
         "MY.TaskItem": '"$(Item)"' if items else None,

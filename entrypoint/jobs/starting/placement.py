@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from condorbox.jobs import views
-from condorbox.jobs.model import Submit
+from condorbox.jobs.model import NOTEBOOK, Submit
 from condorbox.rules.messages import Problem
 from entrypoint.condor import groups, pool
 from entrypoint.condor.pool import Ad
@@ -22,8 +22,13 @@ from entrypoint.system import paths
 
 RUNS_TASKS = "TARGET.RunsTasks =?= true"  # see config.d/49-tasks.conf
 HAS_THE_HOME = "TARGET.SharedHomes =?= MY.SharedHomes && stringListMember(MY.Owner, TARGET.OwnerNames)"
+NO_SHARE = "Ask the pool's admin for a shared folder, or on Kubernetes for homes.claim"
 SETTLE_SECONDS = 20  # for all workers to be listed, after the head or one of them has started
 UNUSABLE = re.compile(r'[\x00-\x1f\x7f\udc80-\udcff\ufeff\\$",]|\s$')  # in a path that HTCondor is given
+
+
+class NotInPlace(Problem):
+    """What a notebook saved in a sandbox would be lost if it were cancelled, or its worker went away."""
 
 
 class Place(NamedTuple):
@@ -111,13 +116,16 @@ def _at_home(here: Path, this: Node) -> Place | None:
     return place if any(map(initial.is_relative_to, seen)) else None
 
 
-def _anywhere(here: Path, this: Node) -> Place:
+def _anywhere(here: Path, this: Node, *, is_notebook: bool) -> Place:
     """On any worker that fits it: in its folder if that is shared, and else in a sandbox."""
     is_one_machine = pool.knob("CONDORBOX_IS_MINICONDOR").lower() == "true"
     seen, initial = (Path("/"),) if is_one_machine else tuple(map(Path, this.shared_dirs)), _nameable(here)
     place = Place(str(initial), None, seen, needs_the_homes=False, is_trusted=not this.listen_port)
     if any(map(initial.is_relative_to, seen)):
         return place
+    if is_notebook:
+        fix = f"Name a folder in {', '.join(this.shared_dirs)}" if this.shared_dirs else NO_SHARE
+        raise NotInPlace(f"the notebook's worker would not have {here}, so what you saved could be lost. {fix}")
     if initial != here:
         raise Problem(f"HTCondor cannot take the path of {here}. Rename it, or use a shared folder")
     return place._replace(inputs=sandbox.inputs(here), seen=())
@@ -131,20 +139,20 @@ def _check_limits(job: Ad, asked: Submit) -> None:
 
 
 def choose(asked: Submit, this: Node) -> Place:
-    """A job stays with the homes, unless that would keep it from a worker that it can be sent to."""
-    here, job = Path(asked.caller.folder), _imagined(asked, this)
+    """A job stays with the homes, unless that would keep it from a worker that it can be sent to. A notebook stays."""
+    here, job, is_notebook = Path(asked.caller.folder), _imagined(asked, this), asked.command[0] == NOTEBOOK
     _check_limits(job, asked)
     known = _settled_workers(job)
     if misfit := _misfit(job, asked, known) if known else None:
         if not this.listen_port:
             raise Problem(f"no worker fits this job: {misfit}")
-        return _anywhere(here, this)._replace(waits_for=misfit)
+        return _anywhere(here, this, is_notebook=is_notebook)._replace(waits_for=misfit)
     homes = _homes(job, known, asked, this)
     at_home = _at_home(here, this) if any(homes) else None
-    if at_home and all(homes):
+    if at_home and (all(homes) or is_notebook):
         return at_home
     try:
-        return _anywhere(here, this)
+        return _anywhere(here, this, is_notebook=is_notebook)
     except Problem:
         if at_home:
             return at_home

@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 from msgspec import Meta, Struct
 
 from condorbox.jobs import values
-from entrypoint.web.schema.errand import NOTEBOOK_LINK, Errand, JobId, Text
+from entrypoint.web.schema.errand import NOTEBOOK, NOTEBOOK_LINK, Errand, JobId, Stream, Text
 from entrypoint.web.schema.jobs import Key, Needs
 
 
@@ -18,6 +18,11 @@ class Notebook(Struct):
 class NotebookLink(Struct):
     path: str
     origin: Annotated[str | None, Meta(description="Null for this host, at the next port.")]
+
+
+class Entry(Struct):
+    path: str
+    secret: str
 
 
 class StartNotebook(Needs, kw_only=True):
@@ -42,3 +47,20 @@ class MakeNotebookLink(Errand[NotebookLink]):
     route = "POST /api/v1/notebooks/{id}/link"
     issues = NOTEBOOK_LINK
     id: JobId
+
+
+class EnterNotebook(Errand[Entry]):
+    """Exchange the secret of a notebook's link for that of its cookie."""
+
+    accepts = (NOTEBOOK_LINK,)
+    issues = NOTEBOOK
+    id: JobId
+
+
+class ReachNotebook(Stream):
+    """Be one connection to your notebook's JupyterLab."""
+
+    accepts = (NOTEBOOK,)
+    takes_data = True
+    largest_body = None
+    cluster: int  # HTCondor's number, which is the job's id unless the job has been retried

@@ -12,7 +12,8 @@ def _here(**commands: str) -> dict[str, str]:
 
 
 COMMANDS = {
-    "To run your work": JOB_COMMANDS | _here(status="daily:show_status", shell="daily:shell"),
+    "To run your work": JOB_COMMANDS
+    | _here(notebook="notebook:notebook", status="daily:show_status", shell="daily:shell"),
     "To look after a pool": _here(
         up="pool:start", down="pool:down", doctor="daily:diagnose", logs="daily:show_logs", demo="pool:run_demo"
     ),
