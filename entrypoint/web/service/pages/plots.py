@@ -10,7 +10,7 @@ from condorbox.jobs import views
 from entrypoint.web.schema.jobs import Use
 from entrypoint.web.schema.pool import Usage
 
-COLOURS = 10  # the classes c0 to c9 of style.css
+COLOURS = 8  # the classes c0 to c7 of style.css
 HOURS = {"cpu": "CPU hours", "memory": "Memory GiB-hours", "gpu": "GPU hours"}
 
 
@@ -35,7 +35,7 @@ class Plot(Struct):
 
 
 def colours(users: Iterable[str]) -> dict[str, str]:
-    """A colour follows from the name, so a user mostly has the same on each page. The first ten all differ."""
+    """A colour follows from the name, so a user mostly has the same on each page. The first eight all differ."""
     chosen: dict[str, str] = {}
     for user in dict.fromkeys(users):
         choices = [f"c{(zlib.crc32(user.encode()) + shift) % COLOURS}" for shift in range(COLOURS)]

@@ -6,7 +6,7 @@ from typing import TypeVar
 from aiohttp import web
 
 from condorbox.jobs import values
-from condorbox.jobs.model import RUNNING, STDERR, STDOUT, WAITING
+from condorbox.jobs.model import IDLE, RUNNING, STDERR, STDOUT, WAITING
 from condorbox.rules import parsing
 from condorbox.rules.messages import Problem
 from entrypoint.web.line import Refusal
@@ -52,8 +52,9 @@ def _short_names(workers: list[Worker]) -> list[str]:
 async def glance(_: web.Request, visitor: Visitor) -> web.Response:
     pool = await visitor.ask(ShowPool())
     active = [each for each in pool.users if each.cpus or each.running or each.waiting or each.held or each.failed]
-    named = [*(each.user for each in active if each.cpus), *(each.user for each in active)]
-    colours = plots.colours([*named, *(user for worker in pool.workers for user in worker.users)])
+    # While there are enough colours for all users, nobody's changes as jobs come and go.
+    coloured = pool.users if len(pool.users) <= plots.COLOURS else sorted(active, key=lambda each: not each.cpus)
+    colours = plots.colours(each.user for each in coloured)
     return render("glance", pool=pool, active=active, colours=colours, short_names=_short_names(pool.workers))
 
 
@@ -98,7 +99,7 @@ async def usage(request: web.Request, visitor: Visitor) -> web.Response:
 
 async def notebook(_: web.Request, visitor: Visitor) -> web.Response:
     me, pool = await visitor.ask(ShowMe()), await visitor.ask(ShowPool())
-    return render("notebook", me=me, pool=pool, idle_seconds=3600)
+    return render("notebook", me=me, pool=pool, idle_seconds=IDLE)
 
 
 async def opening(request: web.Request, _: Visitor) -> web.Response:

@@ -2,7 +2,7 @@
 import { byId, sentence, setText } from "./banners.js";
 import { openNotebook } from "./notebook.js";
 import { drawPlots } from "./plots.js";
-import { ask, hasSession, Refusal } from "./session.js";
+import { ask, Refusal } from "./session.js";
 import { update } from "./update.js";
 
 const PAUSE = 3000, LATE = 30_000, LOST = 120_000, AFTER_A_LIMIT = 60_000; // in milliseconds
@@ -63,7 +63,7 @@ function showRefusal(message) {
 // Each load ends the one before it, so a late answer never replaces a newer one.
 export async function load({ isRefresh = false } = {}) {
   stop();
-  const mine = (latest = new AbortController()), hadSession = hasSession();
+  const mine = (latest = new AbortController());
   const late = setTimeout(() => mine.signal.aborted || markStale("the pool is slow to answer"), LATE);
   let pause;
   try {
@@ -75,7 +75,8 @@ export async function load({ isRefresh = false } = {}) {
     if (mine.signal.aborted) return;
     if (!(error instanceof Refusal)) throw error;
     if (error.status === 401 || (error.status === 429 && !me)) {
-      dispatchEvent(new CustomEvent("signedout", { detail: hadSession || me || !error.message.startsWith("sign in") ? error.message : "" }));
+      // The form says what "sign in first" would.
+      dispatchEvent(new CustomEvent("signedout", { detail: error.message.startsWith("sign in") ? "" : error.message }));
     } else if ([400, 403, 404].includes(error.status) && !isRefresh) {
       markStale();
       showRefusal(error.message);

@@ -9,8 +9,6 @@ export class Refusal extends Error {
   }
 }
 
-export const hasSession = () => localStorage.getItem(KEY) !== null;
-
 // Returns the answer as `as` says: json, text or blob.
 export async function ask(method, path, { body, headers, signal, as = "json", secret = localStorage.getItem(KEY) } = {}) {
   headers = { ...headers, ...(secret && { Authorization: `Bearer ${secret}` }), ...(body && { "Content-Type": "application/json" }) };

@@ -9,7 +9,7 @@ function isSelected(node) {
 }
 
 // New output would push away the lines that are being read.
-const isBeingRead = (output) => [...output.querySelectorAll("[data-follows]")].some((box) => !isAtEnd(box) || isSelected(box));
+const isBeingRead = (output) => [...output.querySelectorAll("[data-follows]")].some((box) => box.matches(".held-back") || isSelected(box));
 
 const isInUse = (node) => node.contains(document.activeElement) || isSelected(node) || node.matches?.("[data-mark]");
 
