@@ -1,10 +1,17 @@
 """The commands, with a module for each group. They parse and print, and leave the work to the other packages."""
 
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
 import click
 
 from condorbox.cli import flags, jobs
 from condorbox.engine import explained
 from condorbox.jobs.program import JOB_COMMANDS, Program
+from condorbox.remote import saved
+from condorbox.rules.messages import Problem, say
 
 
 def _here(**commands: str) -> dict[str, str]:
@@ -14,6 +21,7 @@ def _here(**commands: str) -> dict[str, str]:
 COMMANDS = {
     "To run your work": JOB_COMMANDS
     | _here(notebook="notebook:notebook", status="daily:show_status", shell="daily:shell"),
+    "To use a pool on another machine": _here(login="login:login", logout="login:logout"),
     "To look after a pool": _here(
         up="pool:start", down="pool:down", doctor="daily:diagnose", logs="daily:show_logs", demo="pool:run_demo"
     ),
@@ -36,6 +44,7 @@ COMMANDS = {
     ),
     "To deploy with Kubernetes or Compose": _here(build="images:build_images", secret="access:write_secret"),
 }
+WITHOUT_AN_ENGINE = (*JOB_COMMANDS, "notebook", "web", "login", "logout", "secret")
 COMPLETION = """\b
 For Tab to complete commands, options and jobs:
   bash  eval "$(_CONDORBOX_COMPLETE=bash_source condorbox)"
@@ -43,12 +52,38 @@ For Tab to complete commands, options and jobs:
   fish  _CONDORBOX_COMPLETE=fish_source condorbox | source"""
 
 
+class HostProgram(Program):
+    def resolve_command(self, ctx: click.Context, args: list[str]) -> Any:
+        if args[0] in self.places and args[0] not in WITHOUT_AN_ENGINE and not ctx.resilient_parsing:
+            if sys.platform == "win32" and not {"-h", "--help"} & set(args):
+                raise Problem(jobs.NEEDS_WSL)
+            if args[0] in ("up", "status", "shell", "doctor") and sys.stderr.isatty() and (login := saved.login()):
+                say(f"this is for a pool on this machine. Your jobs go to {login.url}, unless you give --name")
+        return super().resolve_command(ctx, args)
+
+
+@contextmanager
+def _explained() -> Iterator[None]:
+    """Whoever has no engine may not need one."""
+    try:
+        with explained():
+            yield
+    except Problem as problem:
+        if not str(problem).startswith("cannot reach a Docker engine"):
+            raise
+        if login := saved.login():
+            raise Problem(f"{problem}. The pool at {login.url} takes only the job commands, with no --name") from None
+        if click.get_current_context().invoked_subcommand in WITHOUT_AN_ENGINE:
+            raise Problem(f"{problem}. For a pool on another machine: condorbox login URL") from None
+        raise
+
+
 @click.group(
-    cls=Program,
+    cls=HostProgram,
     sections=COMMANDS,
     where=[flags.name, flags.user],
     connect=jobs.connect,
-    around=explained,
+    around=_explained,
     epilog=COMPLETION,
 )
 @flags.version

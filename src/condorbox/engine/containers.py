@@ -20,7 +20,7 @@ from condorbox.engine.connection import Connection
 from condorbox.rules.messages import Problem
 
 CDI_GPUS = "nvidia.com/gpu=all"
-ENDING_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
+ENDING_SIGNALS = [each for each in signal.Signals if each.name in ("SIGINT", "SIGTERM", "SIGHUP")]
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,8 @@
 import os
 import re
 import sys
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from pathlib import Path, PurePosixPath
 
 from condorbox.jobs.model import Caller, Environment
 from condorbox.rules.messages import Problem, say
@@ -58,6 +59,14 @@ def current_folder() -> str:
         return os.getcwd()
     except FileNotFoundError:
         raise Problem("the current folder has been deleted. Change to another") from None
+
+
+def pools_folder(typed: str, shared: Iterable[str]) -> str:
+    """For --folder. A shell has put this machine's home in the place of a ~, which stood for the home in the pool."""
+    path, home = Path(typed), os.path.expanduser("~")
+    if path.is_relative_to(home) and home != "/" and not any(map(PurePosixPath(typed).is_relative_to, shared)):
+        path = "~" / path.relative_to(home)
+    return path.as_posix()
 
 
 def capture(

@@ -6,12 +6,13 @@ import time
 from condorbox.rules.messages import Problem
 
 PATIENCE = 3  # seconds after the first signal, from which another ends the command whatever it is doing
+HELD = ("SIGINT", "SIGTERM", "SIGHUP", "SIGBREAK")  # no system has both of the last two
 
 
 class Interrupts:
     def __init__(self) -> None:
         self.number, self.at, self.is_held = 0, 0.0, True
-        for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        for number in (each for each in signal.Signals if each.name in HELD):
             if signal.getsignal(number) != signal.SIG_IGN:
                 signal.signal(number, self._take)
 

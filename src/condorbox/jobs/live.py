@@ -1,5 +1,6 @@
 """Be the command that a job runs: pass on its stdin and its output, cancel it on Ctrl-C, and end with its status."""
 
+import errno
 import os
 import select
 import signal
@@ -7,6 +8,7 @@ import sys
 import threading
 from collections.abc import Iterator
 from contextlib import suppress
+from itertools import chain
 
 from condorbox.jobs import stdin, views
 from condorbox.jobs.interrupts import Interrupts
@@ -28,17 +30,35 @@ from condorbox.jobs.model import (
 from condorbox.jobs.session import Session
 from condorbox.rules.messages import Problem, say
 
+# By Linux's numbers, from 1. A laptop may have other numbers, or lack the signal.
+SIGNALS = """HUP INT QUIT ILL TRAP ABRT BUS FPE KILL USR1 SEGV USR2 PIPE ALRM TERM STKFLT CHLD CONT STOP TSTP TTIN TTOU
+    URG XCPU XFSZ VTALRM PROF WINCH IO PWR SYS"""
+NUMBERS = {name: number for number, name in enumerate(SIGNALS.split(), 1)} | {"RTMIN": 34, "RTMAX": 64}
+
+
+def _write(descriptor: int, data: bytes) -> None:
+    if sys.platform == "win32" and os.isatty(descriptor):  # a console takes UTF-8 only through Python's own stream
+        console = (sys.stdout if descriptor == 1 else sys.stderr).buffer
+        console.write(data)
+        console.flush()
+        return
+    left = memoryview(data)
+    while left:
+        try:
+            left = left[os.write(descriptor, left) :]
+        except BlockingIOError:  # another program has made it non-blocking
+            select.select([], [descriptor], [])
+
 
 def write(output: Output) -> None:
     """Raises BrokenPipeError once the reader has gone."""
-    descriptor, left = 1 if output.stream == STDOUT else 2, memoryview(output.data)
     try:
-        while left:
-            select.select([], [descriptor], [])  # another program may have made it non-blocking
-            left = left[os.write(descriptor, left) :]
+        _write(1 if output.stream == STDOUT else 2, output.data)
     except BrokenPipeError:
         raise
     except OSError as error:
+        if sys.platform == "win32" and error.errno == errno.EINVAL:
+            raise BrokenPipeError from None
         raise Problem(f"cannot write the job's output: {error.strerror}") from None
 
 
@@ -46,7 +66,7 @@ class Run:
     def __init__(self, session: Session) -> None:
         self.session, self.job = session, ""
         self.interrupts = Interrupts()
-        self.is_fed = False
+        self.is_fed = self.has_ended = False
         self.feeding_problem: Problem | None = None
         self.has_written = self.is_doubled = False
 
@@ -62,7 +82,9 @@ class Run:
             return 128 + self.interrupts.number
         except BrokenPipeError:
             self._cancel()
-            return 128 + signal.SIGPIPE
+            return 128 + NUMBERS["PIPE"]
+        self.has_ended = True
+        self.session.fetch(self.job)
         return self._status(ending)
 
     def _pass_on(self, question: Submit) -> Iterator[Answer]:
@@ -86,17 +108,21 @@ class Run:
             raise Problem(f"{problem}{goes_on * bool(self.job)}") from None
 
     def _feed(self) -> None:
-        select.select([0], [], [])
+        first = next(chunks := stdin.chunks(), None)
         self.is_fed = True
         try:
-            list(self.session.ask(Feed(self.job), stdin.framed(stdin.chunks())))
+            list(self.session.ask(Feed(self.job), stdin.framed(chain([first] if first else [], chunks))))
         except Problem as problem:
-            self._give_up(str(problem))
+            if not self.has_ended:
+                self._give_up(str(problem))
 
     def _give_up(self, cause: str) -> None:
         """The job would wait for ever for the rest of its stdin."""
         self.feeding_problem = Problem(f"{cause}, so job {self.job} is cancelled. Have it read a file instead")
-        signal.pthread_kill(threading.main_thread().ident or 0, signal.SIGTERM)
+        if hasattr(signal, "pthread_kill"):
+            signal.pthread_kill(threading.main_thread().ident or 0, signal.SIGTERM)
+        else:
+            signal.raise_signal(signal.SIGTERM)
 
     def _restart(self, task: str) -> None:
         if self.is_fed:
@@ -127,8 +153,8 @@ class Run:
             raise Problem(verdict)
         if not task.exit_code or job.count() > 1:  # an exit code speaks for itself
             say(verdict)
-        return task.exit_code or 128 + _number(task.signal or "")
+        return task.exit_code or 128 + _number((task.signal or "").removeprefix("SIG"))
 
 
 def _number(name: str) -> int:
-    return int(signal.Signals[name]) if name in signal.Signals.__members__ else int(name.removeprefix("SIG"))
+    return NUMBERS.get(name) or int(name)

@@ -1,11 +1,17 @@
 """One user's way to one queue."""
 
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from typing import Protocol
 
-from condorbox.jobs.model import Answer, Ask, Caller, Note, Question
+from condorbox.jobs.model import Answer, Ask, Caller, Note, Question, Submit
 from condorbox.rules.messages import PREFIX, Problem, plain, say
+
+
+class FindCaller(Protocol):
+    def __call__(self, program: str, folder: str | None = None) -> Caller:
+        """For the program that is to run. `folder` is what was typed for --folder."""
 
 
 def _no_link(_page: str) -> str:
@@ -15,9 +21,12 @@ def _no_link(_page: str) -> str:
 @dataclass
 class Session:
     ask: Ask
-    caller: Callable[[str], Caller]  # from the program that is to run
+    caller: FindCaller
     flags: str = ""  # which a later command needs to reach this queue as this user
     link: Callable[[str], str] = _no_link  # from a page, such as /jobs/12, to a URL that signs a browser in once
+    # From a laptop, the current folder goes to the pool, less what the patterns match, and a job's results come back.
+    send: Callable[[Submit, Sequence[str]], Submit] | None = None
+    fetch: Callable[[str], None] = lambda _job: None
     has_a_status: bool = False
 
     def command(self, words: str) -> str:
@@ -29,8 +38,9 @@ class Session:
         if sys.stderr.isatty() and (text or self.has_a_status):
             import shutil
 
-            line = plain(text and PREFIX + text)[: shutil.get_terminal_size().columns - 1]
-            print(f"\r\033[K{line}", end="", file=sys.stderr, flush=True)
+            line = plain(text and PREFIX + text)[: (width := shutil.get_terminal_size().columns - 1)]
+            erase = f"{' ' * width}\r" if sys.platform == "win32" else "\033[K"  # older consoles have no escapes
+            print(f"\r{erase}{line}", end="", file=sys.stderr, flush=True)
             self.has_a_status = bool(text)
 
     def answers(self, question: Question) -> Iterator[Answer]:

@@ -31,6 +31,8 @@ NEW_JOB = (
     click.option("--mpi", is_flag=True, help="Start an MPI rank on each CPU of each node."),
     click.option("--torch", is_flag=True, help="Start torchrun on each node."),
     checked("--job-name", "TEXT", values.job_name, "Its name in lists.  [default: the program's]"),
+    checked("--folder", "DIR", values.folder, "Run in this folder of the pool's: a shared one, or one in ~."),
+    click.option("--exclude", metavar="PATTERN", multiple=True, help="Repeatable. From a laptop: do not send these."),
     click.option("--dry-run", is_flag=True, help="Only print the HTCondor submit description."),
     click.argument("command", metavar="[--] COMMAND ...", nargs=-1, type=click.Path(readable=False)),
 )
@@ -59,10 +61,14 @@ def _question(connect: Callable[[], Session], given: dict[str, Any]) -> tuple[Se
         raise Problem(checks.ONE_LAUNCHER)
     checks.new_job(command, items := _items(given["each"], given["array"]), given["nodes"], next(iter(launchers), None))
     session = connect()
-    question = Submit(command, _needs(given), session.caller(command[0]), items, given["job_name"])
+    send = None if given["folder"] else session.send
+    if given["exclude"] and not send:
+        raise Problem("--exclude is for the folder that a laptop sends, and this job has none. Leave it out")
+    caller = session.caller(command[0], given["folder"])
+    question = Submit(command, _needs(given), caller, items, given["job_name"], dry_run=given["dry_run"])
     if launchers:
         question = question._replace(nodes=given["nodes"] or 1, launcher=launchers[0])
-    return session, question._replace(dry_run=given["dry_run"])
+    return session, send(question, given["exclude"]) if send else question
 
 
 def _queue(session: Session, question: Submit | Retry) -> None:
@@ -81,6 +87,7 @@ def run(connect: Callable[[], Session], **given: Any) -> None:
     """Run a command as a job, with its output and exit code here.
 
     It has your folder, variables and virtualenv or conda environment. Ctrl-C cancels it.
+    From a laptop it has a copy of your folder and no variables, and what it writes there comes back.
 
     \b
     Example:

@@ -76,6 +76,13 @@ def job_name(text: str) -> str:
     return text
 
 
+def folder(text: str) -> str:
+    """A relative path could be meant from the current folder or from the home."""
+    if not (f"{text}/".startswith(("/", "~/", "~\\")) and text) and not os.path.isabs(text):
+        raise ValueError("is not a full path. Name a shared folder like /data/study, or one in your home like ~/study")
+    return text
+
+
 def variable(text: str) -> tuple[str, str]:
     """A name alone takes the caller's value, which keeps a secret off the command line."""
     name, equals, value = text.partition("=")

@@ -51,7 +51,8 @@ def jobs(listed: Sequence[Job], *, with_users: bool) -> Iterator[str]:
     def row(job: Job) -> list[str]:
         when = time.strftime("%b %d %H:%M", time.localtime(job.submitted))
         longest = duration(job.seconds) if job.seconds or job.peak_memory else "-"
-        return [job.id, *[job.user] * with_users, job.name, when, longest, size(job.peak_memory), counts(job)]
+        name = job.name or "-"  # the API keeps another user's to itself
+        return [job.id, *[job.user] * with_users, name, when, longest, size(job.peak_memory), counts(job)]
 
     return table(["JOB", *["USER"] * with_users, "NAME", "SUBMITTED", "TIME", "MEMORY", "TASKS"], map(row, listed))
 

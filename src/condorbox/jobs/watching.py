@@ -142,6 +142,8 @@ def output(connect: Connect, job: str, stderr: bool, follow: bool) -> None:
 def wait(connect: Connect, job: str) -> None:
     """Show a job's progress until it ends. Exits 0 only if every task succeeded.
 
+    On a laptop, it then fetches the files that the job wrote.
+
     \b
     Example:
       condorbox wait 12 && ./merge.sh
@@ -157,6 +159,7 @@ def wait(connect: Connect, job: str) -> None:
             logged_at = time.monotonic()
     (whole,) = _only(Job, ending)
     _print([views.headline(whole), *_summary(session, whole, ending)])
+    session.fetch(job)
     sys.exit(int(whole.count(SUCCEEDED) < whole.count()))
 
 

@@ -5,13 +5,10 @@ from collections.abc import Iterator
 from condorbox.engine import explained
 from condorbox.jobs import wire
 from condorbox.jobs.model import Answer, Question, Retry, Submit
+from condorbox.jobs.resuming import Lost
 from condorbox.pool.pool import Pool
 from condorbox.rules.layout import NODE
 from condorbox.rules.messages import PREFIX, Problem
-
-
-class Lost(Problem):
-    """The submit node went away before it had answered."""
 
 
 def ask(pool: Pool, user: str | None, question: Question, data: Iterator[bytes] | None = None) -> Iterator[Answer]:

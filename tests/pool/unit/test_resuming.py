@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from condorbox.pool.resuming import Stream
+from condorbox.jobs.resuming import Stream
 from condorbox.rules.messages import Problem
 
 
