@@ -14,11 +14,13 @@ from benchmarks import (
     scale,
     sharing,
     turns,
+    web,
 )
 
 IN_ROUNDS = {
     "commands": commands,
     "turns": turns,
+    "web": web,
     "sharing": sharing,
     "footprint": footprint,
     "delivery": delivery,

@@ -35,7 +35,9 @@ class Api:
         url = self.url + (path if path.startswith("/") else f"/api/v1/{path}")
         with requests.Session() as session:
             session.trust_env = False
-            response = session.request(method, url, headers=own | (headers or {}), verify=False, timeout=120, **options)
+            response = session.request(
+                method, url, headers=own | (headers or {}), verify=False, **{"timeout": 120} | options
+            )
         assert status in (None, response.status_code), f"{method} {path}: {response.status_code} {response.text}"
         return response
 
