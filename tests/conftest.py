@@ -20,6 +20,7 @@ FIRST = [
     "workflows/test_tensorflow",
     "scheduling/test_jobs",
     "security/test_privileges",
+    "web/test_two_users",
     "promises/",
     "mpi/",
     "recovery/test_faults",
