@@ -6,6 +6,7 @@ import pty
 import signal
 import subprocess
 import sys
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
@@ -32,7 +33,8 @@ def site():
 @pytest.fixture
 def laptop(site, tmp_path):
     (laptop := Laptop(tmp_path / "home")).login(site.url, site.anns_token)
-    return laptop
+    yield laptop
+    assert "a request to the web failed" not in site.local.submit.logs()
 
 
 @pytest.fixture
@@ -210,11 +212,14 @@ def test_a_terminal_gets_a_progress_bar(site, laptop):
     laptop.write("data", os.urandom(1_000_000))
     ours, theirs = pty.openpty()
     laptop.variables |= {"TERM": "xterm", "COLUMNS": "150"}
-    with laptop.start("submit", "true", stderr=theirs) as submit, open(ours, "rb", 0) as screen, open(theirs):
+    with laptop.start("submit", "true", stderr=theirs) as submit, open(ours, "rb", 0) as screen:
+        os.close(theirs)
         shown = b""
-        while b"976.6/976.6" not in shown:
-            shown += screen.read(4096)
-        assert f"Sending 1 file to {site.url}" in shown.decode(errors="replace") and submit.wait() == 0
+        with suppress(OSError):  # which is how a terminal ends
+            while more := screen.read(4096):
+                shown += more
+        assert submit.wait() == 0
+    assert f"Sending 1 file to {site.url}".encode() in shown and b"976.6/976.6 KiB" in shown
 
 
 def test_where_workers_lack_the_homes_each_task_gets_a_copy(tmp_path):
@@ -222,7 +227,7 @@ def test_where_workers_lack_the_homes_each_task_gets_a_copy(tmp_path):
         submit = pool.start("submit", env={"WEB_PORT": 9621})
         pool.up(workers=1)
         laptop = Laptop(tmp_path)
-        laptop.login(f"https://{submit.address}:9621", submit.sh(f"condorbox-node token {submit.user} 2>/dev/null"))
+        laptop.login(f"https://{submit.address}:9621", submit.sh("condorbox-node token user1"))
         laptop.write("base", "40")
         laptop("run", "--array=1-2", "sh", "-c", "mkdir out; expr $(cat base) + {} >out/{}")
         assert files(laptop.folder) == {"base": "40", "out/1": "41\n", "out/2": "42\n"}

@@ -25,7 +25,7 @@ def _within_limits() -> Iterator[None]:
 @errand
 def check_upload(asked: api.CheckUpload, _: Visit) -> api.Uploaded:
     keeping.tidy()
-    job = model.Submit([], needs(asked), caller(str(keeping.empty_folder())), nodes=asked.nodes)
+    job = model.Submit(["true"], needs(asked), caller(str(keeping.empty_folder())), nodes=asked.nodes)
     with _within_limits():
         keeping.check(job, asked.files, asked.size)
     return api.Uploaded(job.caller.folder)

@@ -2,6 +2,7 @@
 
 import re
 import secrets
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
@@ -61,13 +62,21 @@ def _retry(pool: Connection, asked: model.Retry) -> Iterator[Answer]:
         raise Problem(f"{loss}. To see whether it has been retried: condorbox jobs {asked.job}") from None
 
 
+def _feed(pool: Connection, job: str, frames: Iterator[bytes]) -> None:
+    """Stdin can be sent only once. So the request waits until the job runs, since a proxy may drop an idle one."""
+    began, look = time.monotonic(), partial(pool.call, f"GET jobs/{job}?limit=0")
+    while Patience().repeat(look)["tasks"][model.WAITING]:
+        time.sleep(min(5, 0.2 + (time.monotonic() - began) / 10))
+    data = (frame[4:] for frame in frames)  # without the lengths, since HTTP marks the end of a body by itself
+    Patience().repeat(lambda: pool.call(f"PUT jobs/{job}/stdin", data, slow=True), after=Unreached)
+
+
 def _answers(pool: Connection, question: Question, data: Iterator[bytes]) -> Iterator[Answer]:
     match question:
         case Submit():
             yield from _submit(pool, question)
         case model.Feed(job):
-            bare = (frame[4:] for frame in data)  # HTTP marks the end of a body by itself
-            Patience().repeat(lambda: pool.call(f"PUT jobs/{job}/stdin", bare, slow=True), after=Unreached)
+            _feed(pool, job, data)
         case model.Read(job, streams, follow):
             yield from following.follow(pool, job, streams) if follow else following.read(pool, job, *streams)
         case model.Wait(job):
