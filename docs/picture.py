@@ -1,51 +1,34 @@
-"""`make picture`: draw docs/status.svg from the status of a real pool with real jobs."""
+"""`make picture`: take docs/pool.png from the first page of a real pool with real jobs."""
 
-import io
 import os
+import re
 import secrets
-import tempfile
 from pathlib import Path
 
-from rich.console import Console
+from playwright.sync_api import expect
 
-from condorbox.engine import Engine
-from condorbox.pool.pool import Pool
-from condorbox.reports import dashboard, status
-from tests.support import bases
-from tests.support.shell import condorbox, docker, wait_for
+from tests.support import bases, browser, web
+from tests.support.desks import Lab
+from tests.support.local import Local
 
-BASE, NAME = "localhost/debian-stand-in", f"lab-{secrets.token_hex(1)}"
-JOBS = {
-    "ana": ["request_memory=1500 -queue 6", "hold=true -queue 1"],
-    "ben": ["request_memory=2500 -queue 1", "request_gpus=1 -queue 2"],
-}
-# rich's own frame would fetch a font.
-FRAME = """<svg viewBox="0 0 {width} {height}" xmlns="http://www.w3.org/2000/svg">
-<style>.{unique_id}-matrix {{ font: {char_height}px ui-monospace, Menlo, Consolas, monospace }}
-.{unique_id}-title {{ font: bold 18px sans-serif }}
-{styles}</style>
-<defs>{lines}</defs>{chrome}
-<g transform="translate({terminal_x}, {terminal_y})">{backgrounds}<g class="{unique_id}-matrix">{matrix}</g></g>
-</svg>
-"""
+# Each job's user, number of tasks, CPUs and MiB. The tasks sleep, so the workers can offer more than this machine has.
+JOBS = [("ana", 2, 4, 6144), ("ben", 7, 1, 2048), ("chiara", 3, 2, 8192), ("dev", 40, 4, 4096)]
+WORKERS = ["--workers=4", "--env=NUM_CPUS=8", "--env=MEMORY=32G"]
+SIZE = {"width": 1400, "height": 780}
 
 os.environ["CONDORBOX_DEBIAN_FROM"] = "mirror"
-docker("tag", bases.image("debian12"), BASE)
-with tempfile.TemporaryDirectory(prefix="analysis-") as share:
-    os.chmod(share, 0o777)
-    choices = ["--user=ana:2001", "--user=ben:2002", "--workers=2", "--cpus=2", "--memory=4G", "--internal"]
-    try:
-        condorbox("up", "--name", NAME, "--base", BASE, "--share", share, *choices)
-        for user, jobs in reversed(JOBS.items()):
-            for job in jobs:
-                submit = ["condor_submit", "executable=/bin/sleep", "arguments=600", *job.split()]
-                condorbox("shell", "--name", NAME, "--user", user, *submit, cwd=share)
-        pool = Pool(Engine(), NAME)
-        wait_for("the jobs", lambda: sum(slot["cpus"]["used"] for slot in status.read(pool)["slots"]) >= 3)
-        console = Console(record=True, width=90, file=io.StringIO(), force_terminal=True)
-        console.print(dashboard.picture(status.read(pool), bars=True))
-        picture = console.export_svg(title="condorbox status", code_format=FRAME, unique_id="status")
-        Path(__file__).with_name("status.svg").write_text(picture)
-    finally:
-        condorbox("down", "--name", NAME, "--delete")
-        docker("rmi", BASE)
+local, port = Local(f"lab-{secrets.token_hex(3)}"), web.two_free_ports()
+site, users = web.Site(Lab(local, None), port), [f"--user={user}" for user, *_ in JOBS]
+try:
+    local("up", "--base", bases.image("debian12"), "--internal", "--web", port, *WORKERS, *users)
+    site.api("ben").run("false")
+    for user, tasks, cpus, memory in JOBS:
+        api = site.api(user)
+        api.wait_for(
+            api.submit("sleep", "600", items=list(map(str, range(tasks))), cpus=cpus, memory=memory), "running"
+        )
+    with browser.chromium() as chromium, browser.signed_in(chromium, site, "ana", viewport=SIZE) as page:
+        expect(page.locator("#total-cpus h2")).to_contain_text(re.compile(r"(7|8|9|10)\d%"))
+        page.screenshot(path=Path(__file__).with_name("pool.png"))
+finally:
+    local("down", "--delete")
