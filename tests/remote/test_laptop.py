@@ -17,7 +17,7 @@ from tests.support.laptops import Laptop, files
 from tests.support.pools import Pool
 from tests.support.shell import REPO, docker, pip, run, wait_for
 
-pytestmark = pytest.mark.web
+pytestmark = [pytest.mark.web, pytest.mark.filterwarnings("ignore:Unverified HTTPS")]  # of the tests' own calls
 UPLOADS = "/var/lib/htcondor/home/ann/.condorbox/uploads"
 
 
@@ -125,7 +125,7 @@ def test_only_old_uploads_with_nothing_to_fetch_are_deleted(site, laptop, tmp_pa
     assert "the machine that sent it" in other("wait", unfetched).stderr and files(other.folder) == {}
     laptop("wait", recent, status=1)
     jobless = web.Api(site.url, site.anns_token)("PUT", f"uploads/{'a' * 16}", data=bytes(1024)).json()["folder"]
-    site.local.submit.sh(f"touch -d '8 days ago' {UPLOADS}/*")
+    site.local.submit.sh(f"touch -t 202001010000 {UPLOADS}/*")
     assert "would go to" in laptop("run", "--dry-run", "true").stderr
     assert not is_there(site, jobless) and all(is_there(site, folder_of(site, job)) for job in (waiting, recent))
     laptop("cancel", waiting), laptop("wait", unfetched)

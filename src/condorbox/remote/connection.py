@@ -100,6 +100,9 @@ class Connection:
             return Unreached(f"cannot reach the pool at {self.url}{through}: {cause[:100]}")
         return Lost(f"lost the pool at {self.url}: {cause[:100]}")
 
+    def closed(self) -> Lost:
+        return Lost(f"lost the pool at {self.url}: the connection was closed")
+
     def _refusal(self, response: urllib3.BaseHTTPResponse) -> Problem:
         said, status = "", response.status
         with suppress(ValueError, LookupError, TypeError):
@@ -128,6 +131,8 @@ class Connection:
             ):
                 if response.status != 200:
                     raise self._refusal(response)
+                if not {"content-length", "transfer-encoding"} & set(map(str.lower, response.headers)):
+                    raise self.closed()  # within the headers, which would pass for an empty answer
                 yield response
         except exceptions.HTTPError as error:
             raise self._explained(error) from None

@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from condorbox.jobs.model import ACTIVE, STDERR, STDOUT, Answer, Note, Output, Restarted
-from condorbox.jobs.resuming import Lost, resumed
+from condorbox.jobs.resuming import resumed
 from condorbox.remote import listing
 from condorbox.remote.connection import BRIEFLY, Connection, Patience, query
 from condorbox.rules.messages import Problem
@@ -74,7 +74,7 @@ def _events(pool: Connection, route: str, patience: Patience) -> Iterator[Answer
                 ending.append(listing.task(fields))
             case {"failure": fields}:
                 ending.append(listing.failure(fields))
-    raise Lost(f"lost the pool at {pool.url}: the connection was closed")
+    raise pool.closed()
 
 
 def follow(pool: Connection, job: str, streams: Sequence[str]) -> Iterator[Answer]:

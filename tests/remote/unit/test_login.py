@@ -133,7 +133,7 @@ def test_no_redirect_is_followed():
     assert heard == []
 
 
-@pytest.mark.parametrize("answer", [b"", ME[:-3], b"HTTP/1.1 502 Bad Gateway\r\nContent-Length: 0\r\n\r\n"])
+@pytest.mark.parametrize("answer", [b"", ME[:25], ME[:-3], b"HTTP/1.1 502 Bad Gateway\r\nContent-Length: 0\r\n\r\n"])
 def test_a_lost_answer_is_asked_for_again_until_patience_ends(answer, capsys):
     answers = [ME, answer, answer, answer]
     with server({}, lambda _: answers.pop()) as (url, _):
