@@ -24,10 +24,7 @@ class Found(NamedTuple):
 
 
 def _submit(asked: model.StartNotebook, typed: str) -> Iterator[Answer]:
-    # A link might lead to a folder that no worker has.
-    path = os.path.realpath(folder.home() / (f".{typed[1:]}" if f"{typed}/".startswith("~/") else typed))
-    if not os.path.isdir(path):
-        raise Problem(f"the pool has no folder {typed[:200]!r} that you may enter. Name a shared one, or one in ~")
+    path = os.path.realpath(placement.named_folder(typed))  # a link might lead to a folder that no worker has
     needs = asked.needs._replace(env=(asked.needs.env or {}) | {KEY_VARIABLE: secrets.token_hex(16)})
     command, caller = [NOTEBOOK, f"{IDLE_OPTION}{asked.idle or model.IDLE}"], model.Caller(path, 0o022, {}, {}, [])
     yield from submitting.submit(model.Submit(command, needs, caller, name="notebook", key=asked.key))

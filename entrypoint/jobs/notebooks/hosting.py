@@ -59,15 +59,20 @@ def _program(variables: dict[str, str]) -> list[str]:
 
 
 def _start(private: str, path: str) -> subprocess.Popen[bytes]:
-    """etc/jupyter reads the last two variables."""
+    """The files in etc/jupyter read the variables whose names begin with CONDORBOX."""
     variables = processes.original_environment()
     command, configs = _program(variables), [f"{paths.RUNTIME}/etc/jupyter", variables.get("JUPYTER_CONFIG_PATH")]
     variables |= {"JUPYTER_RUNTIME_DIR": private, "JUPYTER_CONFIG_PATH": ":".join(filter(None, configs))}
     variables |= {"CONDORBOX_NOTEBOOK_PATH": path, "CONDORBOX_NOTEBOOK_TOUCHED": f"{private}/{TOUCHED}"}
+    options = OPTIONS | {"ServerApp.sock": f"{private}/{SOCKET}", "ServerApp.root_dir": os.getcwd()}
     if not os.access(variables.get("HOME", ""), os.W_OK):  # a worker without the homes has an empty one
         variables = {name: str(_private_folder() / name.lower()) for name in IN_THE_HOME} | variables
+        options["FileContentsManager.delete_to_trash"] = "False"
+    lab = f"{variables.get('JUPYTER_CONFIG_DIR', '~/.jupyter')}/lab"
+    for name, folder in (("SETTINGS", "user-settings"), ("WORKSPACES", "workspaces")):
+        # These are the defaults, but JupyterLab 3 would try to write to the first folder of JUPYTER_CONFIG_PATH.
+        variables.setdefault(f"JUPYTERLAB_{name}_DIR", os.path.expanduser(f"{lab}/{folder}"))
     variables.setdefault("SHELL", shutil.which("bash") or "/bin/sh")  # for its terminals
-    options = OPTIONS | {"ServerApp.sock": f"{private}/{SOCKET}", "ServerApp.root_dir": os.getcwd()}
     try:
         return subprocess.Popen([*command, *(f"--{name}={value}" for name, value in options.items())], env=variables)
     except OSError as error:

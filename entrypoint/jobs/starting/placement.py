@@ -1,5 +1,6 @@
 """Decide where a job can run, how it gets its folder, and whether it may have the caller's variables."""
 
+import os
 import re
 import time
 from contextlib import suppress
@@ -42,6 +43,14 @@ class Place(NamedTuple):
     @property
     def requirements(self) -> str:
         return f"{RUNS_TASKS} && {HAS_THE_HOME}" if self.needs_the_homes else RUNS_TASKS
+
+
+def named_folder(typed: str) -> str:
+    """From a full path, or one from the home."""
+    path = os.path.normpath(folder.home() / (f".{typed[1:]}" if f"{typed}/".startswith("~/") else typed))
+    if not os.path.isdir(path):
+        raise Problem(f"the pool has no folder {typed[:200]!r} that you may enter. Name a shared one, or one in ~")
+    return path
 
 
 def _imagined(asked: Submit, this: Node) -> Ad:

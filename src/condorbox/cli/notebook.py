@@ -1,10 +1,8 @@
 """The command that runs JupyterLab as a job, and opens it."""
 
-import contextlib
-import os
 import secrets
 import time
-from pathlib import Path
+from contextlib import suppress
 from typing import Any
 
 import click
@@ -18,23 +16,17 @@ from condorbox.jobs.model import ENDED, READY, WAITING, AskNotebook, Cancel, Nee
 from condorbox.jobs.session import Session
 from condorbox.rules.messages import Problem, say
 
-HOME = "~"
 QUIET_SECONDS = 3  # a job that starts sooner needs no reason for its wait
 
 
 def _folder(session: Session, typed: str | None) -> str | None:
-    """As the pool names it. None is the home. A laptop shares no folder with the pool, and calls each of them HOME."""
-    if not typed or os.path.isdir(typed):
-        try:
-            with contextlib.chdir(typed) if typed else contextlib.nullcontext():
-                if (there := session.caller("").folder) != HOME:
-                    return there
-        except (Problem, OSError):
-            if typed and Path(typed) != Path.home():
-                raise Problem(f"--folder: the pool cannot see {typed}. Share it first: condorbox share add") from None
-    if typed and Path(typed).is_relative_to(Path.home()):  # the shell has put this machine's home for ~
-        return f"{HOME}/{Path(typed).relative_to(Path.home()).as_posix()}"
-    return typed or None
+    """As the pool names it. None lets the pool choose, which is the home if workers have that."""
+    if typed:
+        return session.caller("", typed).folder
+    with suppress(Problem):  # the pool cannot see this folder
+        if (here := session.caller("").folder) != "~":
+            return here
+    return None
 
 
 def _await(session: Session, job: str) -> Notebook:
@@ -59,7 +51,7 @@ def _with_needs(function: Any) -> Any:
 
 @click.command()
 @_with_needs
-@click.option("--folder", metavar="DIR", help="Where it starts.  [default: this one if it is shared, else your home]")
+@checked("--folder", "DIR", values.folder, "Where it starts.  [default: this one if it is shared, else your home]")
 @checked("--idle", "TIME", values.duration, "End it when it has not been used for so long.  [default: 1h]")
 @flags.name
 @flags.user
@@ -71,7 +63,7 @@ def notebook(name: str | None, user: str | None, folder: str | None, idle: int |
       condorbox notebook --gpus 1 --idle 2h
     """
     session, needs = jobs.connect(name, user), Needs(**given)._replace(env=dict(given["env"] or ()))
-    question = StartNotebook(needs, _folder(session, folder and folder.strip()), idle, secrets.token_hex(16))
+    question = StartNotebook(needs, _folder(session, folder), idle, secrets.token_hex(16))
     interrupts = Interrupts()
     (job,) = (answer.job for answer in session.answers(question) if isinstance(answer, Queued))
     end = session.command(f"cancel {job}")

@@ -3,6 +3,7 @@
 import html
 import json
 import re
+from contextlib import suppress
 
 from aiohttp import hdrs, web
 from aiohttp.typedefs import Handler
@@ -13,7 +14,7 @@ from entrypoint.web.service import visitors
 from entrypoint.web.service.guards import SETTINGS
 
 COOKIE = "condorbox-notebook"
-FOR_ITS_OWNER = "a notebook opens only for its owner, from its job's page or with: condorbox notebook"
+FOR_ITS_OWNER = "a notebook opens only for its owner, and only from its job's page in the pool"
 PAGE = """\
 <!doctype html>
 <html lang="en">
@@ -29,8 +30,9 @@ PAGE = """\
 
 
 def _link_to_the_pool(request: web.Request) -> str:
-    own = request.url.origin()
-    pool = request.app[SETTINGS].url or str(own.with_port(max(1, (own.port or 0) - 1)))
+    pool = request.app[SETTINGS].url or ""
+    with suppress(ValueError):  # the Host header may be anything
+        pool = pool or str(request.url.origin().with_port((request.url.port or 0) - 1))
     job = request.match_info.get("id") or request.match_info.get("cluster")
     return f"{pool}/jobs/{job}" if job else f"{pool}/"
 
@@ -44,7 +46,7 @@ async def errors_as_pages(request: web.Request, handler: Handler) -> web.StreamR
     message = json.loads(response.text or "")["error"]
     if "text/html" not in request.headers.get(hdrs.ACCEPT, "") or response.status == 421:
         return web.json_response({"error": message, "message": message}, status=response.status)
-    link, sentence = _link_to_the_pool(request), message[0].upper() + message[1:]
+    link, sentence = _link_to_the_pool(request), f"{message[0].upper()}{message[1:]}."
     page = PAGE.format(message=html.escape(sentence), link=html.escape(link))
     return web.Response(text=page, status=response.status, content_type="text/html")
 

@@ -1,4 +1,7 @@
-"""For the JupyterLab of libexec/notebook. The image's own Python runs this, on top of its config and the user's."""
+"""For the JupyterLab of libexec/notebook. The image's own Python runs this, on top of its config and the user's.
+
+labconfig turns the visual debugger off. It would listen on a port at which any job on the worker could run code.
+"""
 
 import os
 import sys
