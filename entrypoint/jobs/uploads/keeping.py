@@ -54,9 +54,9 @@ def _is_in_use(upload: Upload) -> bool:
 
 def note_fetched(whole: Job, upload: Upload, version: str) -> bool:
     """Return whether it has been deleted."""
-    if upload.changes().version != version:
+    if (changes := upload.changes()).version != version:
         return False
-    if whole.count(SUCCEEDED) == whole.count() and not _is_in_use(upload):
+    if whole.count(SUCCEEDED) == whole.count() and not changes.environments and not _is_in_use(upload):
         upload.remove()
         return True
     upload.fetched.write_text(version)
