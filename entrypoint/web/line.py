@@ -5,14 +5,16 @@ data, and last the result or a Refusal.
 """
 
 import struct
+from pathlib import Path
 
 from msgspec import Struct
 
+from condorbox.rules.layout import CERTIFICATE_IN_FORCE
 from condorbox.rules.messages import Problem
-from entrypoint.system import paths
 
-FOLDER = paths.RUN / "web"  # only root and the service can enter it
-SOCKET, CERTIFICATE = FOLDER / "keeper", FOLDER / "certificate.pem"
+CERTIFICATE = Path(CERTIFICATE_IN_FORCE)
+FOLDER = CERTIFICATE.parent  # only root and the service can enter it
+SOCKET = FOLDER / "keeper"
 DATA, RESULT, REFUSAL = b"d", b"r", b"x"
 HEADER = struct.Struct("!cI")
 LONGEST_SECRET = 2048

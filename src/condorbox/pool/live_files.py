@@ -8,11 +8,11 @@ from condorbox.pool import plan
 from condorbox.pool.plan import Plan
 from condorbox.pool.pool import Pool, name_flag
 from condorbox.rules import parsing
-from condorbox.rules.layout import BUSYBOX, LIMITS_IN_FORCE, NODE, STATE
+from condorbox.rules.layout import BUSYBOX, CERTIFICATE_IN_FORCE, LIMITS_IN_FORCE, NODE
 from condorbox.rules.messages import Problem
 
 SECONDS = 120
-CERTIFICATE_IN_FORCE = f"{STATE}/run/web/certificate.pem"  # the web writes it each time that it starts
+
 # Each gets its name in one step, since the node may be reading it.
 RENAME = f'for file; do {BUSYBOX} mv "/$file.new" "/$file"; done; kill -HUP 1'
 
