@@ -56,6 +56,7 @@ def ann(site):
             api("POST", f"jobs/{job['id']}/cancel")
     wait_for_free_slots(api)
     wait_for("the tunnels to end", lambda: not site.local.submit.sh("pidof ssh || :"))
+    site.local.submit.sh("rm -rf /var/lib/htcondor/home/*/.jupyter")  # or the next page would open this test's tabs
 
 
 def opened(api, **fields):
@@ -105,14 +106,15 @@ def test_it_starts_in_the_home_unless_a_folder_is_shared_or_named(site, ann, tmp
         assert cause in ann("POST", "notebooks", status=400, json={"folder": folder}).json()["error"]
 
 
-def test_a_laptop_gets_a_notebook_in_its_users_home(site, ann, chromium, tmp_path):
+@pytest.mark.parametrize("folder", ["", "/my study"])
+def test_a_laptop_gets_a_notebook_in_its_users_home(site, ann, chromium, tmp_path, folder):
+    """A shell puts the laptop's own home in the place of a ~."""
     laptop = Laptop(tmp_path)
     laptop.login(site.url, ann.token)
     ann.run("mkdir", "-p", "my study")
-    for options, folder in (((), ""), (("--folder", laptop.folder), "/my study")):
-        with browser.new_page(chromium) as page:
-            page.goto(laptop("notebook", *options).stdout.strip())
-            assert notebooks.run_cell(page, "import os; print(os.getcwd())") == ann.get("me")["home"] + folder
+    with browser.new_page(chromium) as page:
+        page.goto(laptop("notebook", *["--folder", f"{laptop.home}{folder}"] * bool(folder)).stdout.strip())
+        assert notebooks.run_cell(page, "import os; print(os.getcwd())") == ann.get("me")["home"] + folder
 
 
 def test_it_says_why_it_waits_and_ctrl_c_cancels_it(site, ann):
