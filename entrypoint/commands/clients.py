@@ -66,7 +66,7 @@ def _accepts(token: str) -> bool:
 def revoke(name: str) -> None:
     """We try a revoked token afterwards, since the schedd silently ignores an expression that it cannot parse."""
     this, now = _submit_node(), int(time.time())
-    user = _user(name, sorted({*this.users, *os.listdir(paths.HOMES)}))
+    user = _user(name, sorted({*this.users, *filter(parsing.ACCOUNT.fullmatch, os.listdir(paths.HOMES))}))
     clients.revoke(user, now)
     tools.run("condor_reconfig", "-addr", tools.local_address("master") or "", "-master")
     while _accepts(clients.sign(user, this.domain, now, 2 * SECONDS)):

@@ -54,6 +54,11 @@ def test_a_sweep_is_the_same_job_for_the_api_and_the_commands(site, ann):
     assert job not in ids(ann.get("jobs", state="troubled")["jobs"])
 
 
+def test_a_wrong_address_is_an_error_for_a_program_and_the_first_page_for_a_browser(site, ann):
+    assert "openapi.json" in ann("GET", "job", status=404).json()["error"]
+    assert ann("GET", "/job", headers={"Accept": "text/html"}).url == f"{site.url}/"
+
+
 def test_a_list_is_paged_and_filtered(ann):
     made = [ann.submit("true", name=f"Paged {n}") for n in range(5)]
     first = ann.get("jobs", name="paged", limit=3)

@@ -12,6 +12,7 @@ from condorbox.rules.messages import Problem, plain
 from entrypoint.jobs import answers, finding, folder, following, paging
 from entrypoint.jobs.listing import ledger
 from entrypoint.jobs.listing.records import Attempt
+from entrypoint.jobs.starting import placement
 from entrypoint.web.errands.visit import Visit, errand
 from entrypoint.web.schema import jobs as api
 from entrypoint.web.schema.errand import Done
@@ -56,10 +57,7 @@ def needs(asked: api.Needs) -> model.Needs:
 
 def caller(typed: str) -> model.Caller:
     """With none of a shell's variables or limits, since they would describe another machine."""
-    path = os.path.normpath(folder.home() / (f".{typed[1:]}" if f"{typed}/".startswith("~/") else typed))
-    if not os.path.isdir(path):
-        raise Problem(f"the pool has no folder {typed[:200]!r} that you may enter. Name a shared one, or one in ~")
-    return model.Caller(path, 0o022, {}, {}, [])
+    return model.Caller(placement.named_folder(typed), 0o022, {}, {}, [])
 
 
 def queued(answered: Iterable[Answer]) -> api.Queued:

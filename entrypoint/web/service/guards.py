@@ -41,6 +41,8 @@ async def errors_as_json(request: web.Request, handler: Handler) -> web.StreamRe
     except Refusal as refusal:
         return error(refusal.status, str(refusal))
     except web.HTTPClientError as refusal:
+        if refusal.status == 404 and "text/html" in request.headers.get(hdrs.ACCEPT, ""):
+            raise web.HTTPFound("/") from None  # someone has mistyped a page's address
         response = error(refusal.status, f"{refusal.reason.lower()}. The API is described at /api/v1/openapi.json")
         response.headers.extend((hdrs.ALLOW, methods) for methods in refusal.headers.getall(hdrs.ALLOW, ()))
         return response

@@ -169,7 +169,11 @@ def test_the_prompt_hides_a_token_that_is_pasted_in_several_lines(laptop):
     os.close(ours), os.close(theirs)
 
 
-@pytest.mark.parametrize("token", ["", "password", token_for()[:-1], token_for() * 2, f"e30.W10.{'a' * 43}"])
+@pytest.mark.parametrize(
+    "token",
+    ["", "password", token_for()[:-1], token_for() * 2, f"e30.W10.{'a' * 43}"],
+    ids=["nothing", "a password", "cut off", "twice", "no claims"],
+)
 def test_a_part_of_a_token_is_refused_before_any_call(token):
     with pytest.raises(Problem, match="no whole token"):
         trust.checks("https://pool.invalid", token)
