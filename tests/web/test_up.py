@@ -35,7 +35,7 @@ def test_tokens_and_sessions_outlive_down_and_a_restore_but_not_a_new_secret(loc
 
     assert f"Pages: {url}" in local("up", "--web", port).stdout and local.status()["web"] == url
     assert local.ids()["worker-1"] == worker and published(local) == [("127.0.0.1", port), ("127.0.0.1", port + 1)]
-    for wrong in (["root"], ["bob", "--lifetime", "2y"]):
+    for wrong in (["root"], ["bob", "--lifetime", "2y"], ["bob", "--lifetime", "7"]):
         refusal = local("token", *wrong, check=False)
         assert (refusal.returncode, refusal.stdout, refusal.stderr.count("\n")) == (1, "", 1)
     printed = local("token", "bob")

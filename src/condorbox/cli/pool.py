@@ -78,6 +78,7 @@ def start(name: str | None, manner: Manner, reset: bool, debian_from: str, **giv
         click.echo(f"Listening at {chosen.listen}, for those whom `condorbox client` or `condorbox invite` lets in.")
     if where := web.url(chosen):
         click.echo("\n  ".join(filter(None, [f"Pages: {where}", web.reach(pool, chosen)])))
+        click.echo("  Notebooks use the next port, so a firewall or a tunnel has to pass both.")
         click.echo(f"  To open them, signed in: condorbox web{name_flag(name)}")
         click.echo(f"  To let a user in: condorbox token USER{name_flag(name)}")
     first = f"run{name_flag(name)} -- hostname" if chosen.share else f"shell{name_flag(name)}"

@@ -7,8 +7,10 @@ import click
 from condorbox import browser
 from condorbox.cli import flags, jobs
 from condorbox.engine import Engine
+from condorbox.jobs import values
 from condorbox.pool import web
 from condorbox.pool.pool import Pool, name_flag
+from condorbox.rules import parsing
 
 
 @click.command("web")
@@ -25,9 +27,9 @@ def open_pages(name: str | None, user: str | None) -> None:
 @flags.lifetime
 def token(user: str, name: str | None, lifetime: str) -> None:
     """Print a token with which USER reaches the pool from a laptop, a browser or a script."""
-    pool = Pool(Engine(), name)
+    seconds, pool = parsing.named("--lifetime", lifetime.strip(), values.duration), Pool(Engine(), name)
     where, user = web.required_url(pool), flags.user_of(pool, user.strip())
-    click.echo(web.token(pool, user, lifetime))
+    click.echo(web.token(pool, user, seconds))
     if sys.stdout.isatty():
         end = f"condorbox revoke {user}{name_flag(pool.name)}"
         click.echo(f"Whoever has this token can act as {user} for {lifetime}, or until: {end}", err=True)

@@ -59,8 +59,8 @@ def link(pool: Pool, user: str, page: str) -> str:
     return f"{required_url(pool)}{page}#{_last_line(pool, 'sign-in', user).partition('#')[2]}"
 
 
-def token(pool: Pool, user: str, lifetime: str) -> str:
-    return _last_line(pool, "token", user, f"--lifetime={lifetime}")
+def token(pool: Pool, user: str, seconds: int) -> str:
+    return _last_line(pool, "token", user, f"--lifetime={seconds}")
 
 
 def _last_line(pool: Pool, *command: str) -> str:
