@@ -114,15 +114,58 @@ def test_a_changed_file_is_kept_and_a_retry_brings_its_results_too(site, laptop)
     wanted = {"edited.txt": "mine", f"edited.job-{job}.txt": "job", "only-here.txt": "mine", "tried": ""}
     assert files(laptop.folder) == wanted | {"plain.txt": "job"} and is_there(site, folder)
 
-    laptop("wait", laptop("retry", job).stdout.strip())
-    assert files(laptop.folder) == wanted | {"plain.txt": "again"} and not is_there(site, folder)
+    assert "2 new or changed files went" in laptop("retry", job).stderr
+    assert "2 files came back" in laptop("wait", job).stderr
+    assert files(laptop.folder) == wanted | {"plain.txt": "again", "edited.txt": "job"} and not is_there(site, folder)
     assert laptop("wait", job).stderr == "" and not list(laptop.home.glob(".config/condorbox/sent/*"))
 
 
-def test_only_old_uploads_with_nothing_to_fetch_are_deleted(site, laptop, tmp_path):
-    unfetched, waiting, recent = (laptop.submit("sh", "-c", script) for script in ("echo 1 >result", GO, "exit 1"))
+def test_a_retry_has_the_mended_files_and_loses_no_result(site, laptop):
+    laptop.write("data", "bad"), laptop.write("check", "#!/bin/sh\ngrep good data").chmod(0o644)
+    script = "[ -e log ] || printf first >log; ./check && ls . new"
+    laptop.wait_for(job := laptop.submit("--exclude=*.h5", "sh", "-c", script), "failed")
+    laptop.write("data", "good\n"), laptop.write("log", "mine"), laptop.write("big.h5", ""), laptop.write(".netrc", "")
+    (laptop.folder / "check").chmod(0o755), (laptop.folder / "new").mkdir()
+    before = files(laptop.folder)
+    site.api("bob")("PUT", f"jobs/{job}/upload", 403, data=bytes(1024))
+    assert "3 new or changed files went" in laptop("retry", job, before="cd /").stderr
+    assert "1 file came back" in laptop("wait", job).stderr
+    assert files(laptop.folder) == before | {f"log.job-{job}": "first"}
+    assert laptop("output", job).stdout.split() == [
+        "good",
+        ".:",
+        "check",
+        "data",
+        "log",
+        f"log.job-{job}",
+        "new",
+        "new:",
+    ]
+
+
+def test_without_its_folder_a_job_is_retried_as_it_was_and_fetched_to_a_new_one(site, laptop, tmp_path):
+    laptop.wait_for(job := laptop.submit("sh", "-c", "[ -e tried ] && echo 1 >result || ! >tried"), "failed")
     (other := Laptop(tmp_path / "other")).login(site.url, site.anns_token)
-    assert "the machine that sent it" in other("wait", unfetched).stderr and files(other.folder) == {}
+    assert f"the new folder job-{job}" in other("wait", job, status=1).stderr
+    assert "runs in the copy that was sent" in other("retry", job).stderr
+    other("wait", job), laptop("wait", job)
+    assert files(other.folder / f"job-{job}") == files(laptop.folder) == {"tried": "", "result": "1\n"}
+
+    job = laptop.submit("touch", "late")
+    laptop.folder = laptop.folder.rename(laptop.home / "renamed")
+    (laptop.folder / f"job-{job}").mkdir()
+    laptop("wait", job)
+    assert files(laptop.folder / f"job-{job}-2") == {"late": ""}
+    assert "fetched already" in other("wait", job).stderr and not (other.folder / f"job-{job}").exists()
+
+
+def test_login_at_the_notebooks_port_names_the_right_one(site, laptop):
+    said = laptop.login(f"https://127.0.0.1:{site.port + 1}", site.anns_token, status=1).stderr
+    assert said.endswith(f"is the notebooks' port. Run: condorbox login {site.url}\n")
+
+
+def test_only_old_uploads_with_nothing_to_fetch_are_deleted(site, laptop):
+    unfetched, waiting, recent = (laptop.submit("sh", "-c", script) for script in ("echo 1 >result", GO, "exit 1"))
     laptop("wait", recent, status=1)
     jobless = web.Api(site.url, site.anns_token)("PUT", f"uploads/{'a' * 16}", data=bytes(1024)).json()["folder"]
     site.local.submit.sh(f"touch -t 202001010000 {UPLOADS}/*")
@@ -168,13 +211,13 @@ def test_stdin_goes_to_the_job_and_ctrl_c_cancels_it(laptop):
     with laptop.start("run", "--job-name=endless", "sh", "-c", f"echo began; {GO}") as running:
         assert running.stdout.readline() == b"began\n"
         running.send_signal(signal.SIGINT)
-        assert running.wait() == 130
-    laptop.wait_for(laptop.named("endless"), "cancelled")
+        status, said = running.wait(), running.stderr.read().decode()
+    laptop.wait_for(job := laptop.named("endless"), "cancelled")
+    assert status == 130 and said.endswith(f"To fetch what it wrote: condorbox wait {job}\n")
 
 
 def test_lists_are_those_of_the_host(site, laptop):
     host, bobs = site.lab.desk(), site.lab.desk("bob")
-    bobs("run", "--job-name=private", "true")
     laptop("wait", job := laptop.submit("--array=0-11", "sh", "-c", "echo why >&2; [ {} != 10 ]"), status=1)
     wait_for("the queue to empty", lambda: not site.local.submit.sh("condor_q -allusers -af ClusterId"))
     for words in (
@@ -187,7 +230,9 @@ def test_lists_are_those_of_the_host(site, laptop):
     ):
         theirs = host(*words, status=None).stdout.replace(f" --name {site.local.name}", "")
         assert laptop(*words, status=None).stdout == theirs
+    bobs("run", "--job-name=private", "false", status=1)
     private = bobs.named("private")
+    assert laptop("jobs", "--all-users").stdout.endswith(f"To see what went wrong: condorbox jobs {job}\n")
     assert laptop.jobs("--all-users")[private]["name"] is None and " bob " in laptop("jobs", "--all-users").stdout
     assert "only they may" in laptop("wait", private, status=1).stderr
     assert laptop("web").stdout.startswith(f"{site.url}/#sign-in=")

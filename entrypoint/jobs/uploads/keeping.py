@@ -25,9 +25,7 @@ def empty_folder() -> Path:
 
 
 def check(asked: Submit, files: int, size: int) -> None:
-    """Refuse what would be refused after the upload. The job's folder is the empty one."""
-    receiving.check_size(files, size)
-    receiving.check_room(root(), files, size)
+    """Refuse a job that would be refused after the upload. The job's folder is the empty one."""
     placement.choose(asked, this := node.load())
     if files > sandbox.MOST_FILES or size > sandbox.MOST_BYTES:
         try:  # with a folder that never goes to a sandbox, to learn whether the job can do without one
@@ -52,11 +50,11 @@ def _is_in_use(upload: Upload) -> bool:
     return pool.has_job(f"substr(Iwd, 0, size({inside})) =?= {inside} && {has_not_ended}")
 
 
-def note_fetched(whole: Job, upload: Upload, version: str) -> bool:
+def note_fetched(whole: Job, upload: Upload, version: str, *, keep: bool) -> bool:
     """Return whether it has been deleted."""
     if (changes := upload.changes()).version != version:
         return False
-    if whole.count(SUCCEEDED) == whole.count() and not changes.environments and not _is_in_use(upload):
+    if whole.count(SUCCEEDED) == whole.count() and not (keep or changes.environments) and not _is_in_use(upload):
         upload.remove()
         return True
     upload.fetched.write_text(version)
@@ -72,8 +70,7 @@ def _last_ran(upload: Upload) -> float:
 
 def _is_needed(upload: Upload) -> bool:
     changes = upload.changes()
-    is_fetched = upload.fetched.exists() and upload.fetched.read_text() == changes.version
-    if changes.entries and not is_fetched:
+    if changes.entries and not upload.is_fetched(changes.version):
         return True
     return _is_in_use(upload) or _last_ran(upload) > time.time() - KEPT_SECONDS
 

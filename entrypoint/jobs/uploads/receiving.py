@@ -3,7 +3,8 @@
 import os
 import posixpath
 import tempfile
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from condorbox.jobs import archives
@@ -76,14 +77,21 @@ def _unpack(chunks: Iterable[bytes], top: Path) -> None:
             raise Problem(f"cannot unpack {entry.name[:200]!r}: {error.strerror}") from None
 
 
-def receive(upload: Upload, chunks: Iterable[bytes]) -> None:
-    """If it is there already, the first answer was lost, and a job may be using it. So it stays as it is."""
+@contextmanager
+def drafted(upload: Upload, chunks: Iterable[bytes]) -> Iterator[Upload]:
+    """Beside that upload. What is left of it in the end is deleted."""
     draft = Upload(Path(tempfile.mkdtemp(prefix=".draft-", dir=upload.path.parent)))
     try:
         draft.files.mkdir()
         _unpack(chunks, draft.files)
         draft.write_the_list()
-        if not upload.path.exists():
-            draft.path.rename(upload.path)
+        yield draft
     finally:
         draft.remove()
+
+
+def receive(upload: Upload, chunks: Iterable[bytes]) -> None:
+    """If it is there already, the first answer was lost, and a job may be using it. So it stays as it is."""
+    with drafted(upload, chunks) as draft:
+        if not upload.path.exists():
+            draft.path.rename(upload.path)

@@ -1,4 +1,4 @@
-"""One upload: the job's folder, a list of what was in it at first, and so what the job has written."""
+"""One upload: the job's folder, a list of what was sent, and so what the job has written."""
 
 import hashlib
 import json
@@ -38,7 +38,7 @@ def _walk(top: Path) -> Iterator[tuple[str, os.stat_result]]:
             pending += [f"{above}{each.name}/"] * stat.S_ISDIR(facts.st_mode)
 
 
-def _mark(facts: os.stat_result) -> str:
+def mark(facts: os.stat_result) -> str:
     """It changes with any write, since no program can set the last of these."""
     return "folder" if stat.S_ISDIR(facts.st_mode) else f"{facts.st_size} {facts.st_mtime_ns} {facts.st_ctime_ns}"
 
@@ -54,11 +54,16 @@ class Upload:
         self.path, self.files, self.listed = path, path / "files", path / "sent.json"
         self.fetched = path / "fetched"  # it holds the version of the changes that a laptop has
 
-    def write_the_list(self) -> None:
-        marks = {name: _mark(facts) for name, facts in _walk(self.files)}
-        self.listed.write_text(json.dumps({"format": FORMAT, "files": marks}))
+    def write_the_list(self, marks: dict[str, str] | None = None) -> None:
+        """By default, of all that is there."""
+        marks = {name: mark(facts) for name, facts in _walk(self.files)} if marks is None else marks
+        (draft := self.listed.with_suffix(".draft")).write_text(json.dumps({"format": FORMAT, "files": marks}))
+        draft.replace(self.listed)
 
-    def _sent(self) -> dict[str, str]:
+    def is_fetched(self, version: str) -> bool:
+        return self.fetched.exists() and self.fetched.read_text() == version
+
+    def sent(self) -> dict[str, str]:
         """If the list is lost, everything counts as a result."""
         with suppress(OSError, ValueError):
             if (stored := json.loads(self.listed.read_bytes()))["format"] > FORMAT:
@@ -67,7 +72,7 @@ class Upload:
         return {}
 
     def changes(self) -> Changes:
-        sent, entries, version = self._sent(), [], hashlib.sha256()
+        sent, entries, version = self.sent(), [], hashlib.sha256()
         environments, behind = list[str](), set[str]()
         for name, facts in sorted(_walk(self.files)):
             (above, _, last), kind = name.rpartition("/"), KINDS.get(stat.S_IFMT(facts.st_mode))
@@ -76,10 +81,10 @@ class Upload:
             elif kind == FOLDER and name not in sent and archives.is_an_environment(self.files / name):
                 behind.add(name)
                 environments.append(name)
-            elif kind and sent.get(name) != _mark(facts):
+            elif kind and sent.get(name) != mark(facts):
                 size, target = facts.st_size * (kind == FILE), os.readlink(self.files / name) if kind == LINK else ""
                 entries.append(Entry(name, kind, size, facts.st_mtime, bool(facts.st_mode & 0o100), target))
-                version.update(os.fsencode(f"{name}\0{_mark(facts)}\0"))
+                version.update(os.fsencode(f"{name}\0{mark(facts)}\0"))
         return Changes(entries, version.hexdigest(), environments)
 
     def packed(self, entries: list[Entry]) -> Iterator[bytes]:

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from condorbox.jobs import model, values
 from condorbox.rules.messages import plain
 from entrypoint.jobs import finding
-from entrypoint.jobs.uploads import keeping, receiving
+from entrypoint.jobs.uploads import keeping, receiving, updating
 from entrypoint.jobs.uploads.upload import Upload, root
 from entrypoint.web.errands.jobs import caller, needs
 from entrypoint.web.errands.visit import Visit, errand
@@ -22,12 +22,23 @@ def _within_limits() -> Iterator[None]:
         raise Refusal(413, str(problem)) from None
 
 
+def _upload_of(job: str) -> tuple[model.Job, Upload]:
+    whole, upload = keeping.of_job(values.job(job))
+    if not upload:
+        raise finding.Missing(f"no folder was sent with job {job}, or it has been fetched and deleted")
+    return whole, upload
+
+
 @errand
 def check_upload(asked: api.CheckUpload, _: Visit) -> api.Uploaded:
-    keeping.tidy()
+    if not asked.is_an_update:  # whose own folder may be an old one
+        keeping.tidy()
     job = model.Submit(["true"], needs(asked), caller(str(keeping.empty_folder())), nodes=asked.nodes)
     with _within_limits():
-        keeping.check(job, asked.files, asked.size)
+        receiving.check_size(asked.files, asked.size)
+        receiving.check_room(root(), asked.files, asked.size)
+        if not asked.is_an_update:
+            keeping.check(job, asked.files, asked.size)
     return api.Uploaded(job.caller.folder)
 
 
@@ -39,6 +50,14 @@ def take_upload(asked: api.Upload, visit: Visit) -> api.Uploaded:
 
 
 @errand
+def update_upload(asked: api.UpdateUpload, visit: Visit) -> api.Uploaded:
+    whole, upload = _upload_of(asked.id)
+    with _within_limits():
+        updating.update(upload, visit.data, whole.id, has_ended=not whole.count(*model.ACTIVE))
+    return api.Uploaded(str(upload.files))
+
+
+@errand
 def show_results(asked: api.ShowResults, _: Visit) -> api.Results:
     whole, upload = keeping.of_job(values.job(asked.id))
     results = api.Results(whole.id, upload.path.name if upload else None, not whole.count(*model.ACTIVE))
@@ -46,17 +65,17 @@ def show_results(asked: api.ShowResults, _: Visit) -> api.Results:
         entries, results.version, environments = upload.changes()
         results.entries, results.size = len(entries), sum(each.size for each in entries)
         results.environments = list(map(plain, environments))
+        results.is_fetched = upload.is_fetched(results.version)
     return results
 
 
 @errand
 def read_results(asked: api.ReadResults, _: Visit) -> Iterator[bytes]:
-    if not (upload := keeping.of_job(values.job(asked.id))[1]):
-        raise finding.Missing(f"no folder was sent with job {asked.id}, or it has been fetched and deleted")
+    upload = _upload_of(asked.id)[1]
     return upload.packed(upload.changes().entries[asked.skip :])
 
 
 @errand
 def note_fetched(asked: api.NoteFetched, _: Visit) -> api.Fetched:
     whole, upload = keeping.of_job(values.job(asked.id))
-    return api.Fetched(not upload or keeping.note_fetched(whole, upload, asked.version))
+    return api.Fetched(not upload or keeping.note_fetched(whole, upload, asked.version, keep=asked.keep))

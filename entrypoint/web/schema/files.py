@@ -23,6 +23,7 @@ class Results(Struct):
     size: Annotated[int, Meta(description="In bytes.")] = 0
     version: Annotated[str, Meta(description="It differs after any further change.")] = ""
     environments: Annotated[list[str], Meta(description="Virtualenvs and the like, which stay behind.")] = []
+    is_fetched: Annotated[bool, Meta(description="Whether a client has said that it has this version.")] = False
 
 
 class Fetched(Struct):
@@ -36,6 +37,7 @@ class CheckUpload(Needs, kw_only=True):
     files: Count
     size: Annotated[Count, Meta(description="In bytes.")]
     nodes: Annotated[int, Meta(ge=1, le=1024)] | None = None
+    is_an_update: Annotated[bool, Meta(description="Then only the files and their size are checked.")] = False
 
     @classmethod
     def result(cls) -> Any:
@@ -49,6 +51,15 @@ class Upload(Errand[Uploaded]):
     takes_data = True
     largest_body = MOST_BYTES + MOST_FILES * 4096  # with the headers
     key: Key
+
+
+class UpdateUpload(Errand[Uploaded]):
+    """Before a retry, add a tar archive to your job's folder. An unfetched result that is in its way is renamed."""
+
+    route = "PUT /api/v1/jobs/{id}/upload"
+    takes_data = True
+    largest_body = Upload.largest_body
+    id: JobId
 
 
 class ShowResults(Errand[Results]):
@@ -73,3 +84,4 @@ class NoteFetched(Errand[Fetched]):
     route = "POST /api/v1/jobs/{id}/results/fetched"
     id: JobId
     version: Annotated[str, Meta(max_length=64)]
+    keep: Annotated[bool, Meta(description="Keep it for those 7 days anyway, for the machine that sent it.")] = False

@@ -10,7 +10,7 @@ import click
 
 from condorbox.remote import asking, saved, trust
 from condorbox.remote.connection import Connection
-from condorbox.rules.messages import plain, warn
+from condorbox.rules.messages import Problem, plain, warn
 
 PROMPT = "Paste your token. It is not shown: "
 
@@ -46,7 +46,7 @@ def _token() -> str:
     return token
 
 
-@click.command()
+@click.command(context_settings={"allow_extra_args": True})  # or click would print them
 @click.argument("url")
 def login(url: str) -> None:
     """Send the job commands to the pool at URL, with a token from its admin.
@@ -57,6 +57,10 @@ def login(url: str) -> None:
     Example:
       condorbox login https://lab.example.org:8443
     """
+    if click.get_current_context().args:
+        raise Problem(
+            "login takes only the URL, and then asks for the token. If you typed one, clear your shell's history"
+        )
     chosen = saved.Login(trust.address(url), _token())
     with asking.understood(pool := Connection(chosen)):
         user = pool.call("GET me")["user"]

@@ -78,7 +78,7 @@ class Run:
             if self.feeding_problem:
                 raise self.feeding_problem from None
             with suppress(OSError):  # the terminal may have gone
-                say(f"job {self.job} is cancelled")
+                say(f"job {self.job} is cancelled{self._how_to_fetch(question)}")
             return 128 + self.interrupts.number
         except BrokenPipeError:
             self._cancel()
@@ -86,6 +86,10 @@ class Run:
         self.has_ended = True
         self.session.fetch(self.job)
         return self._status(ending)
+
+    def _how_to_fetch(self, question: Submit) -> str:
+        was_sent = bool(self.session.send and question.key)
+        return f". To fetch what it wrote: {self.session.command(f'wait {self.job}')}" * was_sent
 
     def _pass_on(self, question: Submit) -> Iterator[Answer]:
         """Yield the answers that say how it ended."""
@@ -105,7 +109,7 @@ class Run:
                     yield answer
         except Problem as problem:
             goes_on = f". To pick job {self.job} up again: {self.session.command(f'output {self.job} --follow')}"
-            raise Problem(f"{problem}{goes_on * bool(self.job)}") from None
+            raise Problem(f"{problem}{(goes_on + self._how_to_fetch(question)) * bool(self.job)}") from None
 
     def _feed(self) -> None:
         first = next(chunks := stdin.chunks(), None)

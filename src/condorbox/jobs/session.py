@@ -26,6 +26,7 @@ class Session:
     link: Callable[[str], str] = _no_link  # from a page, such as /jobs/12, to a URL that signs a browser in once
     # From a laptop, the current folder goes to the pool, less what the patterns match, and a job's results come back.
     send: Callable[[Submit, Sequence[str]], Submit] | None = None
+    update: Callable[[str], None] = lambda _job: None  # before a retry, what has changed there goes too
     fetch: Callable[[str], None] = lambda _job: None
     has_a_status: bool = False
 

@@ -118,10 +118,11 @@ def submit(connect: Callable[[], Session], **given: Any) -> None:
 def retry(connect: Callable[[], Session], job: str, **given: Any) -> None:
     """Run a job's failed and held tasks again, and print the id to wait for.
 
-    An option that you leave out stays as it was.
+    An option that you leave out stays as it was. From a laptop, your new and changed files go first.
 
     \b
     Example:
       condorbox retry 12 --memory 8G
     """
-    _queue(connect(), Retry(job, _needs(given)))
+    (session := connect()).update(job)
+    _queue(session, Retry(job, _needs(given)))

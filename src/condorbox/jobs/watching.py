@@ -113,7 +113,8 @@ def jobs(connect: Connect, job: str | None, all_users: bool, failed: bool, since
         _print_json(troubled if failed else listed)
     elif listed := troubled if failed else listed:
         shown, rest = _fitted(listed, lambda each: (not each.count(*ACTIVE), -int(each.id)))
-        hints = ["", f"To see what went wrong: {session.command(f'jobs {troubled[-1].id}')}"] if troubled else []
+        shows = [each.id for each in troubled if each.name is not None]  # the API hides another user's, and its name
+        hints = ["", f"To see what went wrong: {session.command(f'jobs {shows[-1]}')}"] if shows else []
         _print([*views.jobs(shown, with_users=all_users), *rest, *[""] * bool(reasons), *reasons, *hints])
     else:
         click.echo(f"No {'failed ' * failed}jobs since {time.strftime('%b %d %H:%M', time.localtime(since))}")

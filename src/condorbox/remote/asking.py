@@ -123,4 +123,5 @@ class Remote:
     def session(self) -> Session:
         explained = understood(self.pool)
         send, fetch = explained(partial(sending.send, self.pool)), explained(partial(fetching.fetch, self.pool))
-        return Session(self.ask, self.caller, link=self.link, send=send, fetch=fetch)
+        update = explained(partial(sending.update, self.pool))
+        return Session(self.ask, self.caller, link=self.link, send=send, update=update, fetch=fetch)

@@ -4,7 +4,8 @@ import os
 import stat
 import sys
 import unicodedata
-from collections.abc import Iterator, Sequence
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -24,6 +25,10 @@ JUNCTION = 0xA0000003  # Windows' other kind of link to a folder
 class Choice(NamedTuple):
     entries: list[Entry]
     notes: list[str]
+
+    @property
+    def files(self) -> int:
+        return sum(each.kind == FILE for each in self.entries)
 
     @property
     def size(self) -> int:
@@ -95,24 +100,38 @@ def _walk(top: Path, patterns: GitIgnoreSpec) -> Iterator[Entry]:
 
 
 def _within_limits(top: Path, entries: Iterator[Entry]) -> Iterator[Entry]:
-    size = 0
+    """It stops at the limit, so it names the largest of what it has seen by then."""
+    size, counts, sizes = 0, Counter[str](), Counter[str]()
     for count, entry in enumerate(entries, 1):
+        counts[first := entry.name.partition("/")[0]] += 1
+        sizes[first] += entry.size
         if count > MOST_FILES or (size := size + entry.size) > MOST_BYTES:
-            limit = f"{MOST_FILES:,} files" if count > MOST_FILES else amount(MOST_BYTES)
-            raise Problem(f"{top} has more than {limit}, the most that can go with a job. {FIX}")
+            name, most = (counts if count > MOST_FILES else sizes).most_common(1)[0]
+            limit, share = (
+                (f"{MOST_FILES:,} files", f"{most:,}") if count > MOST_FILES else (amount(MOST_BYTES), amount(most))
+            )
+            cause = f"{top} has more than {limit}, the most that can go with a job"
+            raise Problem(f"{cause}, and {name} alone has at least {share}. {FIX}")
         yield entry
 
 
-def choose(top: Path, excluded: Sequence[str]) -> Choice:
-    """`top` has no link in its path."""
+def choose(top: Path, excluded: Sequence[str], is_there: Callable[[Entry], bool] = lambda _entry: False) -> Choice:
+    """`top` has no link in its path. What `is_there` on the pool already does not go, and counts for no limit."""
     if Path(os.path.realpath(os.path.expanduser("~"))).is_relative_to(top) or has_the_login(top):
         fix = "Change to a folder with the job's files. To send nothing, and run in your home on the pool: --folder ~"
         raise Problem(f"{top} would go with the job, and with it your keys and private files. {fix}")
+    choice, targets = Choice([], []), {str(top)}
+
+    def missing() -> Iterator[Entry]:
+        for each in _walk(top, _patterns(top, excluded)):
+            targets.update([str(top / each.name)] * (each.kind != LINK))
+            if not is_there(each):
+                yield each
+
     try:
-        found = list(_within_limits(top, _walk(top, _patterns(top, excluded))))
+        found = list(_within_limits(top, missing()))
     except OSError as error:
         raise Problem(f"cannot read {error.filename}: {error.strerror}. {FIX}") from None
-    choice, targets = Choice([], []), {str(top), *(str(top / each.name) for each in found if each.kind != LINK)}
     for each in found:
         if each.kind != LINK:
             choice.entries.append(each)

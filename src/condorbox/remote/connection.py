@@ -5,6 +5,7 @@ import ssl
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from http.client import IncompleteRead
 from typing import Any, TypeVar
 from urllib.parse import unquote, urlencode, urlsplit
 from urllib.request import getproxies, proxy_bypass
@@ -94,7 +95,8 @@ class Connection:
         if getattr(first, "reason", None) in ("WRONG_VERSION_NUMBER", "RECORD_LAYER_FAILURE"):
             return Problem(f"{self.url} does not speak TLS. Check the port. On the pool's own machine, write http://")
         cause = getattr(first, "strerror", None) or str(first).rpartition("): ")[2]
-        cause = "the connection was closed" if isinstance(first, ssl.SSLError | exceptions.IncompleteRead) else cause
+        if isinstance(first, ssl.SSLError) or any(isinstance(each, IncompleteRead) for each in causes):
+            cause = "the connection was closed"
         if any(isinstance(each, exceptions.ConnectTimeoutError | exceptions.ProxyError) for each in causes):
             through = f" through the proxy {self.proxy.netloc}" if self.proxy else ""
             return Unreached(f"cannot reach the pool at {self.url}{through}: {cause[:100]}")
@@ -111,6 +113,10 @@ class Connection:
             return Lost(f"the pool at {self.url} is away: {said.partition('. ')[0] or response.reason}")
         if not said:
             return Problem(f"{self.url} answers {status} {response.reason}, not as a pool does. Ask the pool's admin")
+        if said.startswith("a notebook opens only"):
+            host, port = self.url.rpartition(":")[0], urlsplit(self.url).port
+            fix = f"Run: condorbox login {host}:{port - 1}" if port else "Log in at the address of the pool's pages"
+            return Problem(f"{self.url} is the notebooks' port. {fix}")
         if status == 401:
             return Problem(f"{self.url} refuses your token: {said}. With a new token, run: condorbox login {self.url}")
         return Problem(f"{said} (in the pool at {self.url})" if status == 404 else said)

@@ -2,11 +2,12 @@
 
 import os
 import shutil
-import sys
+from itertools import count
 from typing import Any
 
 from condorbox.jobs import archives
 from condorbox.jobs.archives import amount
+from condorbox.jobs.caller import current_folder
 from condorbox.remote import landing, progress, saved
 from condorbox.remote.connection import Connection, Patience, query
 from condorbox.rules.messages import Problem, say
@@ -29,9 +30,7 @@ class Fetch:
 
     def all_of(self, results: Any) -> None:
         """If the results change meanwhile, the pool does not take them for fetched, since their version differs."""
-        if not os.path.isdir(folder := self.sent.folder):
-            raise Problem(f"the job came from {folder}, which is gone. Make that folder again")
-        if results["size"] > shutil.disk_usage(folder).free:
+        if results["size"] > shutil.disk_usage(folder := self.sent.folder).free:
             raise Problem(f"the disk of {folder} has no room for the job's {amount(results['size'])}. Make some")
         try:
             if results["entries"]:
@@ -41,9 +40,22 @@ class Fetch:
             landing.tell(self.landing.notes)
         if failures := self.landing.failures:
             raise Problem(failures[0] + f" (and {len(failures) - 1:,} more)" * bool(failures[1:]))
-        version = {"version": results["version"]}
+        version = {"version": results["version"], "keep": not self.sent.is_the_source}
         if self.patience.repeat(lambda: self.pool.call(f"POST {self.route}/fetched", version))["is_deleted"]:
             self.sent.forget()
+
+
+def _new_folder(key: str, job: str) -> saved.Sent:
+    """Later results of that job come to it too."""
+    paths = (os.path.join(current_folder(), f"job-{job}{f'-{number}' * (number > 1)}") for number in count(1))
+    try:
+        os.mkdir(path := next(each for each in paths if not os.path.lexists(each)))
+    except OSError as error:
+        raise Problem(f"cannot make {error.filename}: {error.strerror}. Change to another folder") from None
+    say(
+        f"the folder that job {job} came from is not here, so its files come to the new folder {os.path.basename(path)}"
+    )
+    return saved.Sent(key, path, {}, job, is_the_source=False)
 
 
 def _fetch(pool: Connection, job: str) -> None:
@@ -52,15 +64,20 @@ def _fetch(pool: Connection, job: str) -> None:
         return
     if not results["has_ended"]:
         say(f"the job's files come back when all its tasks have ended, with: condorbox wait {job}")
-    elif (sent := saved.sent(results["upload"])) and sent.job in (job, None):
-        (fetching := Fetch(pool, job, sent)).all_of(results)
-        landing.tell(
-            [f"the job made the Python environment {each}, which stays behind" for each in results["environments"]]
-        )
-        if (written := fetching.landing.written) and (sys.stderr.isatty() or sent.folder != os.path.realpath(".")):
-            say(f"{progress.count(written, 'file')} came back to {sent.folder}")
-    elif results["entries"]:
-        say(f"the job's files stay on the pool until the machine that sent it runs: condorbox wait {results['job']}")
+        return
+    if not (sent := saved.of_job(results["upload"], job)):
+        if not results["entries"]:
+            return
+        if results["is_fetched"]:
+            say("the job's files have been fetched already, to a folder that is not here")
+            return
+        sent = _new_folder(results["upload"], job)
+    (fetching := Fetch(pool, job, sent)).all_of(results)
+    landing.tell(
+        [f"the job made the Python environment {each}, which stays behind" for each in results["environments"]]
+    )
+    if written := fetching.landing.written:
+        say(f"{progress.count(written, 'file')} came back to {sent.folder}")
 
 
 def fetch(pool: Connection, job: str) -> None:

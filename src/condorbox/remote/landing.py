@@ -66,7 +66,7 @@ def _look(path: Path) -> tuple[int, ...] | None:
         return None
 
 
-def _digest(path: Path) -> str:
+def digest_of(path: Path) -> str:
     if stat.S_ISLNK((facts := path.lstat()).st_mode):
         return link_digest(os.readlink(path))
     if not stat.S_ISREG(facts.st_mode) or not os.access(path, os.R_OK):
@@ -94,6 +94,7 @@ def _write(draft: Path, entry: Entry, content: Content) -> str:
 class Landing:
     def __init__(self, sent: saved.Sent, job: str, system: str = sys.platform) -> None:
         self.top, self.digests, self.job, self.system = Path(sent.folder), sent.digests, job, system
+        self.programs = sent.programs
         self.folders = {"": self.top}  # by their names on the pool
         self.written, self.notes, self.failures = 0, list[str](), list[str]()
 
@@ -143,7 +144,7 @@ class Landing:
         known, before = self.digests.get(key), _look(place)
         if before and digest == known:
             return True
-        if before and (present := _digest(place)) == digest:
+        if before and (present := digest_of(place)) == digest:
             self.digests[key] = digest
             return True
         if before and present != known:
@@ -163,6 +164,7 @@ class Landing:
             digest = _write(draft, entry, content)
             settles = partial(self._settles, entry.name, draft, digest)
             self._note_the_place(entry.name, next(filter(settles, self._places(draft.parent, last))))
+            self.programs += [entry.name] * entry.is_a_program
         finally:
             draft.unlink(missing_ok=True)
 

@@ -79,9 +79,12 @@ class Sent:
     folder: str
     digests: dict[str, str]  # of each file as it was sent, or as it was last written here from the results
     job: str | None = None  # until the pool has answered
+    excluded: list[str] = field(default_factory=list)  # the job's own patterns
+    programs: list[str] = field(default_factory=list)  # the files that went or came as executable
+    is_the_source: bool = True  # and not a folder that was made for the results alone
 
     def save(self) -> None:
-        _write(folder() / f"sent/{self.key}.json", vars(self))
+        _write(folder() / f"sent/{self.key}.json", vars(self) | {"programs": sorted(set(self.programs))})
 
     def forget(self) -> None:
         (folder() / f"sent/{self.key}.json").unlink(missing_ok=True)
@@ -90,7 +93,10 @@ class Sent:
 def sent(key: str) -> Sent | None:
     if not re.fullmatch("[0-9a-f]{32}", key):
         return None
-    stored = _read(
-        folder() / f"sent/{key}.json", {"key", "folder", "digests", "job"}, "Its job's results are on the pool"
-    )
+    stored = _read(folder() / f"sent/{key}.json", set(Sent.__annotations__), "Its job's results are on the pool")
     return Sent(**stored) if stored else None
+
+
+def of_job(key: str, job: str) -> Sent | None:
+    """If this machine knows that job's folder, and still has it."""
+    return found if (found := sent(key)) and found.job in (job, None) and os.path.isdir(found.folder) else None

@@ -56,8 +56,9 @@ def test_a_home_is_refused_and_so_is_a_folder_above_it(tmp_path, monkeypatch):
 def test_a_folder_over_the_limit_is_refused(tmp_path):
     assert chosen(tmp_path, "large") == "large"
     os.truncate(tmp_path / "large", 10 * 2**30 + 1)
-    with pytest.raises(Problem, match=r"more than 10 GiB.*--exclude"):
+    with pytest.raises(Problem, match=r"more than 10 GiB.*large alone has at least 10 GiB.*--exclude"):
         choosing.choose(tmp_path, ())
+    assert choosing.choose(tmp_path, (), lambda entry: entry.name == "large").entries == []
 
 
 def test_from_windows_a_script_is_a_program(tmp_path, monkeypatch):

@@ -209,3 +209,15 @@ def test_a_job_runs_from_a_python_that_lacks_what_windows_lacks(tmp_path, real):
         assert laptop("run", "python", "*.py", text=False, status=137).stdout == b"\0\n\xff"
         assert laptop("web").stdout == f"{url}/#sign-in=a.b\n"
     assert "the script" in heard[2] and '["python", "*.py"]' in heard[3]
+
+
+def test_a_token_on_the_command_line_is_not_printed(laptop):
+    done = laptop("login", "https://localhost:1", token := token_for(), status=1)
+    assert "asks for the token" in done.stderr and token not in done.stdout + done.stderr
+
+
+def test_a_stream_that_is_cut_off_is_told_in_words(real):
+    with server(real, lambda _request: b"HTTP/1.1 200 OK\r\nTransfer-Encoding: chunked\r\n\r\n1\r\nx\r\n") as (url, _):
+        pool = connection.Connection(saved.Login(url, token_for(real["certificate"])))
+        with pytest.raises(Lost, match=r"the connection was closed$"):
+            list(pool.stream("GET events", connection.Patience()))

@@ -14,7 +14,7 @@ from hypothesis import strategies as st
 from condorbox.jobs import archives
 from condorbox.jobs.archives import FILE, FOLDER, LINK, Entry
 from condorbox.rules.messages import Problem
-from entrypoint.jobs.uploads import receiving
+from entrypoint.jobs.uploads import receiving, updating
 from entrypoint.jobs.uploads.upload import Upload
 from tests.support.laptops import files
 from tests.support.shell import run
@@ -154,3 +154,21 @@ def test_results_are_what_the_job_made_or_changed(tmp_path):
     assert upload.changes().version != changes.version
     upload.remove()
     assert os.listdir(tmp_path) == []
+
+
+@pytest.mark.parametrize(("is_fetched", "has_ended"), [(False, True), (True, False), (True, True)])
+def test_an_update_is_no_result_and_replaces_only_what_is_safe_elsewhere(tmp_path, is_fetched, has_ended):
+    upload = received(tmp_path, packed(Entry("data", FILE, 1), Entry("out.csv", FILE, 1)))
+    (outside := tmp_path / "outside").mkdir()
+    (upload.files / "out.csv").write_text("job"), (upload.files / "sub").symlink_to(outside)
+    upload.fetched.write_text(upload.changes().version * is_fetched)
+    new, before = dict.fromkeys(["data", "out.csv", "sub/file"], "xx"), files(upload.files)
+    archive = packed(*(Entry(name, FILE, 2) for name in new))
+    with pytest.raises(Problem, match="cut off"):
+        updating.update(upload, [archive[:2048]], "12", has_ended=has_ended)
+    assert files(upload.files) == before
+    for _ in range(2):  # as after an answer that was lost
+        updating.update(upload, [archive], "12", has_ended=has_ended)
+    aside = {} if is_fetched and has_ended else {"out.job-12.csv": "job", "sub.job-12": f"-> {outside}"}
+    assert files(upload.files) == new | aside and [each.name for each in upload.changes().entries] == list(aside)
+    assert files(outside) == {} and sorted(os.listdir(tmp_path)) == ["key", "outside"]
