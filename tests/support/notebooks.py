@@ -38,7 +38,8 @@ def run_cell(page, code):
     expect(launcher.or_(cells).first).to_be_visible()
     if not cells.count():
         launcher.first.click()
-    expect(page.locator(".jp-Notebook-ExecutionIndicator[data-status=idle]:visible")).to_be_visible()
+    # JupyterLab drops a cell that is run before it has a kernel. The toolbar says "idle" even then.
+    expect(page.locator("#jp-main-statusbar")).to_contain_text("(ipykernel) | Idle")
     cell = cells.nth(cells.count() - 1)
     cell.locator(".cm-content").fill(code)
     cell.locator(".cm-content").press("Shift+Enter")
