@@ -31,13 +31,24 @@ try:
 except urllib3.exceptions.HTTPError as error:
     print(json.dumps([None, str(error)]))
 """
+RUN_A_CELL = """
+import sys
+from tests.support import notebooks, web
+url, token, code = sys.stdin.read().splitlines()
+api = web.Api(url, token)
+print(notebooks.Kernel(notebooks.Guest(notebooks.link(api, notebooks.start(api)))).run(code))
+"""
+
+
+def on_the_node(cluster, script, text):
+    """Run Python in the network of the cluster's node."""
+    inside = ("nsenter", "--net", "--target", docker("inspect", "-f", "{{.State.Pid}}", cluster.container))
+    return run(*inside, sys.executable, "-c", script, input=text, cwd=REPO).stdout
 
 
 def call(cluster, url, headers, body=None, fingerprint=None):
     """Return the status and the text."""
-    inside = ("nsenter", "--net", "--target", docker("inspect", "-f", "{{.State.Pid}}", cluster.container))
-    asked = json.dumps([url, headers, body, fingerprint])
-    return tuple(json.loads(run(*inside, sys.executable, "-c", CALL, input=asked).stdout))
+    return tuple(json.loads(on_the_node(cluster, CALL, json.dumps([url, headers, body, fingerprint]))))
 
 
 def user_in(answer):
@@ -84,6 +95,20 @@ def test_a_token_runs_a_job_over_tls_and_outlives_the_pod_and_a_real_certificate
     namespace.kubectl("annotate", "pod", submit.name, "refresh=now")
     assert wait_for("the renewed certificate", lambda: user_in(api("me", fingerprint=renewed)), 180) == "ann"
     assert submit.inspect()["status"]["containerStatuses"][0]["containerID"] == before[0]["containerID"]
+
+
+def test_a_notebook_runs_on_a_worker_of_any_image_and_saves_to_the_home(namespace):
+    cluster = namespace.cluster
+    cluster.run("chmod", "777", namespace.shared_claim("homes", 0))
+    values = {"web": {"enabled": True, "service": {"type": "NodePort", "nodePort": 30445}}, "homes": {"claim": "homes"}}
+    values["workers"] = {"default": {"replicas": 1, "image": cluster.load(bases.image("jupyter"))}}
+    namespace.install("pool", PEOPLE | values)
+    submit, url = Pod(namespace, "pool-submit-0", "ann"), NODE_PORT.replace("30443", "30445")
+    token = submit.sh("condorbox-node token ann")
+    wait_for("the node port", lambda: user_in(call(cluster, f"{url}/api/v1/me", bearer(token))))
+    code = "import pathlib; print(pathlib.Path('saved').write_text('42'))"
+    assert on_the_node(cluster, RUN_A_CELL, f"{url}\n{token}\n{code}") == "2\n"
+    assert submit.as_user("cat ~/saved") == "42"
 
 
 def start_oauth2_proxy(namespace, config):
