@@ -3,13 +3,15 @@
 import itertools
 import os
 import random
+import re
 import statistics
+import sys
 import tempfile
 import threading
 import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from benchmarks import commands
@@ -23,9 +25,6 @@ from tests.support.shell import docker, run
 SWEEPS, TASKS_EACH = 20, 500  # HTCondor has all the tasks of such a sweep in its queue
 OPEN_PAGES, REFRESH_SECONDS, LARGE = 50, 3, 2 * 10**9
 PAGE_SECONDS, SLOWDOWN, SERVICE_MB = 1, 0.1, 150
-# Of the service, the keeper and its errands. A page that several of them share counts once.
-MEMORY_KB = """for pid in $(pgrep -f 'entrypoint[.]web[.]'); do cat /proc/$pid/smaps_rollup; done 2>/dev/null |
-    awk '/^Pss:/ {sum += $2} END {print sum}'"""
 
 
 def at_most(title: str, samples: list[float], limit: float, digits: int) -> Row:
@@ -90,6 +89,15 @@ def slowdown(ours: Ours, api: web.Api, paths: list[str], rounds: int) -> Iterato
     yield [f"The same with {OPEN_PAGES} pages open, s", spread(watched, 2), target]
 
 
+def megabytes(container: str) -> float:
+    """Of the service, the keeper and its errands. A page of memory that several of them share counts once."""
+    kibibytes = 0
+    for pid in re.findall(r"^ *([0-9]+) .*entrypoint\.web\.", docker("top", container, "-o", "pid,args"), re.MULTILINE):
+        with suppress(OSError):  # an errand may have ended
+            kibibytes += sum(map(int, re.findall(r"\nPss: +([0-9]+)", Path(f"/proc/{pid}/smaps_rollup").read_text())))
+    return kibibytes * 1024 / 1e6
+
+
 def large_files(ours: Ours, api: web.Api) -> Iterator[Row]:
     """From a laptop: a job whose folder has a large file, and one that prints as much."""
     with tempfile.TemporaryDirectory() as work:
@@ -101,9 +109,7 @@ def large_files(ours: Ours, api: web.Api) -> Iterator[Row]:
             sizes = list[float]()
 
             def look() -> float:
-                sizes.append(
-                    int(docker("exec", "--privileged", ours.local.submit.name, "sh", "-c", MEMORY_KB)) * 1024 / 1e6
-                )
+                sizes.append(megabytes(f"{ours.local.name}-submit"))
                 return 0.5
 
             with meanwhile(look):
@@ -128,9 +134,9 @@ def measure(rounds: int) -> list[Row]:
         pages = {"the pool": "/", "jobs": "/jobs", "usage": "/usage"}
         pages |= {f"a job of {MANY:,} finished tasks": f"/jobs/{finished}", "a waiting job": f"/jobs/{waiting}"}
         link = f"{url}/#sign-in={api('POST', 'links').json()['secret']}"
-        return [
-            ["The web", "condorbox", "Target"],
-            *load_times(url, link, pages, rounds),
-            *slowdown(ours, api, list(pages.values()), rounds),
-            *large_files(ours, other),
-        ]
+        rows = [["The web", "condorbox", "Target"]]
+        parts = large_files(ours, other), load_times(url, link, pages, rounds)
+        for row in itertools.chain(*parts, slowdown(ours, api, list(pages.values()), rounds)):
+            print(*row, sep=" | ", file=sys.stderr)
+            rows.append(row)
+    return rows
