@@ -1,9 +1,13 @@
 """A real Chromium, and pages in it that are signed in."""
 
+import os
 import shutil
+import tempfile
 from contextlib import contextmanager
 
 from playwright.sync_api import expect, sync_playwright
+
+from tests.support.shell import REPO, run
 
 PATIENCE = 120_000  # in milliseconds
 PHONE, LAPTOP, WALL = ({"width": w, "height": h} for w, h in ((375, 740), (1366, 850), (1920, 1080)))
@@ -15,8 +19,10 @@ expect.set_options(timeout=PATIENCE)
 def chromium():
     program = shutil.which("chromium")
     assert program, "these tests need Chromium: apt-get install chromium"
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=program, args=["--no-proxy-server"])
+    with tempfile.TemporaryDirectory() as work, sync_playwright() as playwright:
+        run("gcc", "-shared", "-fPIC", "-o", library := f"{work}/steady.so", REPO / "tests/support/steady_network.c")
+        variables = os.environ | {"LD_PRELOAD": library}
+        browser = playwright.chromium.launch(executable_path=program, args=["--no-proxy-server"], env=variables)
         try:
             yield browser
         finally:
@@ -42,6 +48,7 @@ def new_page(browser, **options):
                 page.errors.append(message.text)
 
         context.on("request", lambda request: page.requested.append(request.url))
+        context.on("requestfailed", lambda request: print(request.failure, request.url))  # for a failed test's report
         page.on("console", note)
         page.on("pageerror", lambda error: page.errors.append(str(error)))
         yield page
