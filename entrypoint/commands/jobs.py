@@ -17,17 +17,11 @@ ONLY_ON_THE_HOST = {"status": "Here, use: condorbox jobs --all-users"}
 ONLY_ON_THE_HOST |= {name: f"Here, use: condorbox-node {name}" for name in ("doctor", "release", "repair")}
 
 
-def _named(folder: str) -> str:
-    """For --folder, once this process is the user's."""
-    if not os.path.isdir(path := os.path.normpath(os.path.expanduser(folder))):
-        raise Problem(f"the pool has no folder {folder!r} that you may enter. Name a shared one, or one in ~")
-    return path
-
-
 def _connect(user: str | None) -> Session:
     was_root, variables = os.geteuid() == 0, processes.original_environment()
     becoming.asker(user)
     from entrypoint.jobs.answers import ask
+    from entrypoint.jobs.starting.placement import named_folder
 
     def caller(program: str, folder: str | None = None) -> Caller:
         from condorbox.jobs.caller import capture, current_folder, for_another
@@ -35,7 +29,9 @@ def _connect(user: str | None) -> Session:
         if was_root and not os.access(".", os.W_OK):
             os.chdir(os.environ["HOME"])
         usual = json.loads(paths.USERS_VARIABLES.read_text())
-        found = capture(_named(folder) if folder else current_folder(), program, variables, lambda path: path, usual)
+        found = capture(
+            named_folder(folder) if folder else current_folder(), program, variables, lambda path: path, usual
+        )
         return for_another(found) if was_root else found
 
     return Session(ask, caller, f" --user {user}" if user else "")
@@ -55,13 +51,14 @@ def answer(version: str, length: str, user: str | None = None) -> None:
             raise Problem("the pool runs another release of condorbox than this command. Run: condorbox up")
         becoming.asker(user)
         from entrypoint.jobs.answers import ask
+        from entrypoint.jobs.starting.placement import named_folder
 
         while len(line) < int(length) and (part := os.read(0, int(length) - len(line))):
             line += part
         if not isinstance(question := wire.decode(line), Feed):
             threading.Thread(target=_end_with_the_asker, daemon=True).start()
         if isinstance(question, Submit) and question.caller.folder.startswith("~"):
-            question = question._replace(caller=question.caller._replace(folder=_named(question.caller.folder)))
+            question = question._replace(caller=question.caller._replace(folder=named_folder(question.caller.folder)))
         for each in ask(question, stdin.chunks()):
             sys.stdout.buffer.write(wire.encode(each))
             sys.stdout.buffer.flush()

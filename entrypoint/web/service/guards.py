@@ -1,12 +1,12 @@
 """What every request has to pass, before anyone asks whose it is."""
 
-import ipaddress
 from contextlib import suppress
 from urllib.parse import urlsplit
 
 from aiohttp import hdrs, web
 from aiohttp.typedefs import Handler, Middleware
 
+from condorbox.rules import parsing
 from condorbox.rules.messages import plain
 from entrypoint.settings import node
 from entrypoint.web.line import Refusal
@@ -48,12 +48,6 @@ async def errors_as_json(request: web.Request, handler: Handler) -> web.StreamRe
         return response
 
 
-def _is_loopback(host: str) -> bool:
-    with suppress(ValueError):
-        return host == "localhost" or ipaddress.ip_address(host).is_loopback
-    return False
-
-
 def _host_name(address: str) -> str:
     with suppress(ValueError):
         return urlsplit(address).hostname or ""
@@ -67,7 +61,7 @@ def from_this_site(own_url: str | None) -> Middleware:
     async def guard(request: web.Request, handler: Handler) -> web.StreamResponse:
         # Another site can make its own name lead to 127.0.0.1. With TLS, the certificate would give that away.
         name = _host_name(f"//{request.headers.get(hdrs.HOST, '')}")
-        if not (request.secure or _is_loopback(name) or (own_url and name == _host_name(own_url))):
+        if not (request.secure or parsing.is_loopback(name) or (own_url and name == _host_name(own_url))):
             raise Refusal(421, f"this pool is not served as {name[:100]!r}. Use {own_url or 'localhost'}")
         # A browser sends a proxy's or a notebook's cookie along with a request that another site has made up.
         if request.method not in (hdrs.METH_GET, hdrs.METH_HEAD) or hdrs.UPGRADE in request.headers:

@@ -1,6 +1,5 @@
 """An invitation: a folder of small text files. A worker reads `address` and `token` itself, if they are mounted."""
 
-import ipaddress
 import re
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -43,11 +42,7 @@ def address(what: str, text: str, usual_port: int = parsing.PORT) -> str:
 
 
 def is_loopback(where: str) -> bool:
-    host = parsing.address(where).host
-    try:
-        return ipaddress.ip_address(host).is_loopback
-    except ValueError:
-        return host == "localhost"
+    return parsing.is_loopback(parsing.address(where).host)
 
 
 def read(folder: Path) -> Invitation:

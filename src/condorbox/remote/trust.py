@@ -1,7 +1,6 @@
 """Read a token and a pool's address as they were pasted, and decide whom to believe to be that pool."""
 
 import base64
-import ipaddress
 import json
 import os
 import re
@@ -12,6 +11,7 @@ from urllib.parse import urlsplit
 
 import urllib3
 
+from condorbox.rules import parsing
 from condorbox.rules.messages import Problem
 
 LONGEST_TOKEN = 2048
@@ -36,7 +36,7 @@ def fingerprint(token: str) -> str | None:
 
 def is_loopback(url: str) -> bool:
     with suppress(ValueError):
-        return (host := urlsplit(url).hostname or "") == "localhost" or ipaddress.ip_address(host).is_loopback
+        return parsing.is_loopback(urlsplit(url).hostname or "")
     return False
 
 

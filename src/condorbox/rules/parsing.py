@@ -85,6 +85,13 @@ def address(text: str, usual_port: int = PORT) -> Address:
         raise ValueError("is not an address. Write host or host:port") from None
 
 
+def is_loopback(host: str) -> bool:
+    try:
+        return host == "localhost" or ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        return False
+
+
 def address_or_none(text: str) -> Address | None:
     return None if text.lower() == "none" else address(text)
 
