@@ -4,7 +4,8 @@ import pytest
 import yaml
 
 from tests.support import release
-from tests.support.kube import REPOSITORY, TAG, Pod
+from tests.support.images import TAG
+from tests.support.kube import REPOSITORY, Pod
 from tests.support.shell import docker, wait_for
 
 pytestmark = pytest.mark.kubernetes

@@ -2,6 +2,7 @@
 
 import pytest
 
+from tests.support.images import TAG
 from tests.support.kube import Pod, scaling
 from tests.support.shell import debian_program, run, wait_for
 
@@ -62,7 +63,7 @@ def test_a_subchart_under_an_assigned_uid_and_an_old_ca(namespace):
     group = assigned | scaling(images=[image])
     values = {"podSecurity": "platform", "head": assigned, "submit": assigned, "workers": {"default": group}}
     namespace.enforce("restricted")
-    ours = values | {"enabled": True, "image": cluster.retagged("test")}
+    ours = values | {"enabled": True, "image": cluster.retagged(TAG)}
     namespace.install("2024-pool", {"condorbox": ours}, chart="/mnt/parent")
     submit = Pod(namespace, "pool-2024-pool-submit-0")
     jobs = [submit.script("id -u", description) for description in ("", f"docker_image = {image}")]

@@ -1,6 +1,7 @@
 """Our images on the test bases, built by the product's own code."""
 
 import functools
+import hashlib
 import os
 import re
 from concurrent.futures import ThreadPoolExecutor
@@ -8,16 +9,17 @@ from concurrent.futures import ThreadPoolExecutor
 from condorbox.engine import Engine
 from condorbox.images import build
 from tests.support import bases
-from tests.support.shell import docker, exclusive
+from tests.support.shell import REPO, docker, exclusive
 
 RUNTIME = os.environ.get("CONDORBOX_TEST_RUNTIME")  # an init image to test, instead of this tree's runtime
 SCRATCH = "localhost/condorbox-test/scratch-"  # images under it are removed at the end of a run
+TAG = f"test-{hashlib.sha256(bytes(REPO)).hexdigest()[:6]}"  # so that two checkouts can test at once
 NAMES = {"init": "init", "head": "head", "submit": "submit", "worker": "worker-gpu", "mini": "worker-gpu"}
 
 
 def _build(name, **choices):
     repository = f"localhost/condorbox-test/{name}"
-    request = build.Request(repository=repository, tag="test", debian_from="mirror", runtime=RUNTIME, **choices)
+    request = build.Request(repository=repository, tag=TAG, debian_from="mirror", runtime=RUNTIME, **choices)
     with exclusive(f"{name}-images"):
         return build.build(Engine(), request)
 

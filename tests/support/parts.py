@@ -2,7 +2,10 @@
 
 import pytest
 
-PARTS = ("kubernetes", "science", "bases", "outages", "neighbours", "daily", "lab", "web", "packaging", "engines")
+PARTS = (
+    *("kubernetes", "science", "bases", "outages", "neighbours", "daily", "lab", "web", "packaging", "engines"),
+    *("cgroups", "nfs", "nodes"),
+)
 
 
 def in_part(part, *values):

@@ -7,13 +7,13 @@ import tempfile
 import yaml
 
 from tests.support import bases
-from tests.support.images import image
+from tests.support.images import TAG, image
 from tests.support.nodes import Node
 from tests.support.shell import LABEL, REPO, conda, docker, exclusive, pipe, remove_container, run, wait_for
 
 PROGRAMS = (*(f"kubernetes-{part}=1.34.3" for part in ("server", "node", "client")), "kubernetes-helm", "coredns")
 PAUSE = "localhost/pause:1"
-REPOSITORY, TAG = "localhost/condorbox-test/musl", "test"  # the smallest images that have a shell
+REPOSITORY = "localhost/condorbox-test/musl"  # the smallest images that have a shell
 
 
 def tools():
