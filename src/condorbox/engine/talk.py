@@ -31,7 +31,8 @@ class Talk:
         connection = getattr(self.channel, "_sock", self.channel)
         connection.settimeout(None)
         threading.Thread(target=self._send, args=[connection], daemon=True).start()
-        with closing(self.channel), suppress(ConnectionError):
+        # Closing only the socket would leave its HTTP response to complain at exit, from Python 3.13 on.
+        with closing(self.channel._response), suppress(ConnectionError):
             for stream, data in docker.utils.socket.frames_iter(self.channel, tty=False):
                 if stream == docker.utils.socket.STDERR:
                     self.errors += data.decode(errors="replace")
