@@ -63,10 +63,13 @@ COMMANDS = {
     "kube-password": Command("chart.make_password", "SECRET", "make the chart's password, unless it is there"),
     "kube-selftest": Command("chart.selftest", "POD", "run selftest in a submit pod, for helm test"),
 }
+SERVICES = ("head", "submit", "worker", "mini", "minicondor", "forward", "autoscale")  # for these, a stop is no failure
 
 
 def main(words: Sequence[str]) -> int:
     name, *arguments = words or [os.environ.get("CONDORBOX_ROLE", "--help")]
+    if name in SERVICES or os.getpid() == 1:
+        processes.exit_on_stop(is_failure=name not in SERVICES)
     if name in ("-h", "--help", "help"):
         print("usage: condorbox-node COMMAND. Any that is not one of these runs unchanged")
         print(*(f"  {f'{word} {each.usage}':30}{each.does}" for word, each in COMMANDS.items()), sep="\n")

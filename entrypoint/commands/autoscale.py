@@ -2,8 +2,6 @@
 
 import json
 import os
-import signal
-import sys
 import time
 from pathlib import Path
 from typing import NoReturn
@@ -18,7 +16,6 @@ PERIOD, HURRIED_PERIOD = 2, 0.3
 
 
 def run(description: str) -> NoReturn:
-    signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
     autoscaler, last_error, last_round = Autoscaler(json.loads(Path(description).read_text())), "", 0.0
     if port := os.environ.get("METRICS_PORT"):
         metrics.serve(declarations.ALL["METRICS_PORT"].read(port), lambda: metrics.page(autoscaler.groups, last_round))

@@ -1,7 +1,6 @@
 """Start a node: one straight line, from the settings to condor_master."""
 
 import os
-import signal
 import sys
 from functools import partial
 from typing import NoReturn
@@ -29,7 +28,6 @@ ROLES = ("head", "submit", "worker", "mini", "minicondor")
 
 
 def start(role: str, head: str | None = None, *, rehearsal: bool = False) -> NoReturn:
-    signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))  # as PID 1 we would ignore it
     os.umask(0o022)
     container = processes.original_environment()
 

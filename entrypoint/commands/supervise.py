@@ -103,7 +103,8 @@ def _on_worker(this: node.Node, master: Master, logs: Logs) -> Iterator[Task]:
 
 
 def main() -> int:
-    signal.pthread_sigmask(signal.SIG_BLOCK, SIGNALS)  # before any thread starts, so that only this one gets them
+    # Until the master starts, SIGTERM may end us even in a name look-up. tini reports that as a success.
+    signal.pthread_sigmask(signal.SIG_SETMASK, SIGNALS - {signal.SIGTERM})
     this, master, logs = node.load(), Master(), Logs(paths.LOG)
     wanted = list(_on_any_node(this, master, logs))
     for role, its_tasks in (("head", _on_head), ("submit", _on_submit), ("worker", _on_worker)):
@@ -112,6 +113,7 @@ def main() -> int:
         own_address.choose(this.head)
     if this.allocation_end:
         drain.stop_before(this.allocation_end, this.drain_seconds)
+    signal.pthread_sigmask(signal.SIG_BLOCK, SIGNALS)  # before any thread starts, so that only this one gets them
     master.start()
     tasks.start(wanted)
     if request := master.supervise():

@@ -25,10 +25,11 @@ ROUNDS = 30  # between two searches for the process
 
 
 def _wake_for_a_while(daemon: str, offset: float) -> None:
-    pids = list(processes.find(daemon))
+    pids: list[int] = []
     with suppress(ProcessLookupError):
-        for _ in range(ROUNDS if pids else 1):
+        for _ in range(ROUNDS):
             time.sleep(1 - (time.time() - offset) % 1)
+            pids = pids or list(processes.find(daemon))  # it may have started only in this second
             for pid in pids:
                 os.kill(pid, signal.SIGCHLD)
 
@@ -39,9 +40,9 @@ def wake(daemon: str, offset: float) -> NoReturn:
 
 
 def wake_after(change: threading.Event, daemon: str, offset: float) -> NoReturn:
-    """An idle worker has nothing to report, so its startd is left to sleep."""
+    """After its first report an idle worker has nothing to report, so its startd is left to sleep."""
     while True:
+        _wake_for_a_while(daemon, offset)
         change.wait()
         change.clear()
         processes.send(signal.SIGCHLD, daemon)  # we may have heard of the change only in the next second
-        _wake_for_a_while(daemon, offset)

@@ -2,6 +2,7 @@
 
 import os
 import resource
+import signal
 from collections.abc import Mapping
 from typing import NoReturn
 
@@ -14,6 +15,7 @@ from entrypoint.settings.node import Admission, Node
 from entrypoint.startup import gpus, web
 from entrypoint.startup.accounts import Accounts
 from entrypoint.startup.config.values import Effective
+from entrypoint.supervisor import master
 from entrypoint.system import limits, paths
 
 
@@ -63,4 +65,5 @@ def to_supervisor(
     tini, python = f"{paths.LIBEXEC}/tini", f"{paths.LIBEXEC}/python3"
     reaper = [] if os.getpid() == 1 else ["-s"]  # PID 1 has no need of it, and QEMU does not offer it
     supervisor = [python, "-I", "-B", "-X", "utf8", "-m", "entrypoint.commands.supervise"]
-    os.execve(tini, [tini, *reaper, "--", *supervisor], variables)
+    signal.pthread_sigmask(signal.SIG_BLOCK, master.SIGNALS)  # until the supervisor is ready for them
+    os.execve(tini, [tini, *reaper, "-e", str(128 + signal.SIGTERM), "--", *supervisor], variables)

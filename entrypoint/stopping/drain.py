@@ -53,9 +53,8 @@ def stop(this: node.Node, master: Master, request: int) -> None:
         requeueing = requeue.running_jobs(Path(this.execute), is_borrowed=this.is_invited)
     with requeueing:
         # A fast shutdown ends a worker's jobs. A submit node's jobs run on until it returns.
-        told = master.send(signal.SIGQUIT)
-    if told:
-        master.wait(deadline)
+        master.wait(deadline, lambda: master.send(signal.SIGQUIT))  # one that is only starting cannot be told yet
+    master.wait(deadline)
 
 
 def _drain(master: Master, startd: str, seconds: int) -> None:

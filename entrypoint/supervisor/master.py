@@ -9,7 +9,7 @@ from condorbox.rules.messages import say
 from entrypoint.condor import tools
 from entrypoint.system import limits, paths, processes
 
-STOP_SIGNALS = {signal.SIGTERM, signal.SIGINT, signal.SIGQUIT, signal.SIGALRM}
+STOP_SIGNALS = processes.STOP_SIGNALS | {signal.SIGALRM}
 SIGNALS = STOP_SIGNALS | {signal.SIGHUP, signal.SIGCHLD}
 TICK = 0.5
 # The master's exit codes after `condor_off -master` or HTCONDOR_AUTO_SHUTDOWN.

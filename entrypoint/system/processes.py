@@ -2,10 +2,20 @@
 
 import os
 import signal
+import sys
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import NoReturn
+
+STOP_SIGNALS = {signal.SIGTERM, signal.SIGINT, signal.SIGQUIT}
+
+
+def exit_on_stop(*, is_failure: bool) -> None:
+    """Also for a signal that has come while it was blocked."""
+    for each in STOP_SIGNALS:
+        signal.signal(each, lambda number, _: sys.exit(128 + number if is_failure else 0))
+    signal.pthread_sigmask(signal.SIG_UNBLOCK, STOP_SIGNALS)
 
 
 def find(*names: str) -> Iterator[int]:
