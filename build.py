@@ -30,6 +30,8 @@ def rerun_in_venv() -> None:
 def main() -> None:
     if sys.version_info < (3, 11):  # noqa: UP036
         sys.exit("condorbox: this needs Python 3.11 or newer")
+    if sys.platform == "win32":
+        sys.exit("condorbox: on Windows, run this command in WSL2. For a pool on another machine: condorbox login URL")
     sys.path.insert(0, str(HERE / "src"))
     try:
         import condorbox.cli.images

@@ -36,6 +36,21 @@ def test_the_engine_is_where_its_own_command_would_look(tmp_path, monkeypatch):
         assert found() == path
 
 
+@pytest.mark.parametrize("name", CHOOSING)
+def test_an_engine_behind_ssh_is_refused_with_the_way_to_use_that_machine(tmp_path, name):
+    theirs = {key: value for key, value in os.environ.items() if key not in CHOOSING} | {"DOCKER_CONFIG": str(tmp_path)}
+    (tmp_path / "config.json").write_text("{}")
+    chosen = "ssh://ann@127.0.0.1:1"
+    if name == "DOCKER_CONTEXT":
+        docker("context", "create", "lab", f"--docker=host={chosen}", env=theirs)
+        chosen, setting = "lab", "Docker's context lab"
+    else:
+        setting = name
+    done = condorbox("up", "--share", tmp_path, env=theirs | {name: chosen}, check=False)
+    assert done.returncode == 1
+    assert re.fullmatch(f"condorbox: {setting} leads by ssh to .*Run condorbox there.*login URL\n", done.stderr)
+
+
 @pytest.mark.parametrize("setting", [{"credsStore": "gone"}, {"credHelpers": {"127.0.0.1:1": "gone"}}])
 def test_a_missing_credential_helper_is_named(tmp_path, setting):
     (tmp_path / "config.json").write_text(json.dumps(setting))

@@ -54,11 +54,9 @@ For Tab to complete commands, options and jobs:
 
 class HostProgram(Program):
     def resolve_command(self, ctx: click.Context, args: list[str]) -> Any:
-        if args[0] in self.places and args[0] not in WITHOUT_AN_ENGINE and not ctx.resilient_parsing:
-            if sys.platform == "win32" and not {"-h", "--help"} & set(args):
-                raise Problem(jobs.NEEDS_WSL)
-            if args[0] in ("up", "status", "shell", "doctor") and sys.stderr.isatty() and (login := saved.login()):
-                say(f"this is for a pool on this machine. Your jobs go to {login.url}, unless you give --name")
+        is_for_this_machine = args[0] in ("up", "status", "shell", "doctor") and not ctx.resilient_parsing
+        if is_for_this_machine and sys.platform != "win32" and sys.stderr.isatty() and (login := saved.login()):
+            say(f"this is for a pool on this machine. Your jobs go to {login.url}, unless you give --name")
         return super().resolve_command(ctx, args)
 
 

@@ -1,7 +1,6 @@
 """How the job commands reach a pool, on this machine or after `login`. condorbox/jobs has the commands themselves."""
 
 import os
-import sys
 from functools import partial
 from pathlib import Path
 
@@ -15,8 +14,6 @@ from condorbox.pool.options import Options
 from condorbox.pool.pool import Pool, name_flag
 from condorbox.remote import saved
 from condorbox.rules.messages import Problem
-
-NEEDS_WSL = "a pool on this machine needs WSL2, so run condorbox there. For a pool elsewhere: condorbox login URL"
 
 
 def _inside(chosen: Options, path: str) -> str | None:
@@ -58,8 +55,6 @@ def _local(name: str | None, user: str | None) -> Session:
 
 def connect(name: str | None, user: str | None) -> Session:
     if name or not (login := saved.login()):
-        if sys.platform == "win32":
-            raise Problem(NEEDS_WSL)
         return _local(name, user)
     if user:
         raise Problem(f"you are logged in to {login.url}, as the token's user. Leave out --user, or add --name POOL")

@@ -3,6 +3,7 @@
 import hashlib
 import os
 import re
+import sys
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -57,15 +58,28 @@ def explained() -> Iterator[None]:
         raise Problem(f"lost the engine: {_first_cause(error)}") from None
 
 
+def _refuse_ssh(setting: str, url: str) -> None:
+    if url.startswith("ssh:"):
+        raise Problem(
+            f"{setting} leads by ssh to another machine, where a pool would not have your folders. "
+            "Run condorbox there, and use its pool from here with: condorbox login URL"
+        )
+
+
 def address() -> dict[str, Any]:
     """Where the docker command would look, or else the podman command, in the words of Docker's SDK."""
-    if os.environ.get("DOCKER_HOST"):
+    if sys.platform == "win32":
+        raise Problem("on Windows, run this command in WSL2. For a pool on another machine: condorbox login URL")
+    if url := os.environ.get("DOCKER_HOST"):
+        _refuse_ssh("DOCKER_HOST", url)
         return dict(docker.utils.kwargs_from_env())
     if not (context := docker.ContextAPI.get_context(os.environ.get("DOCKER_CONTEXT"))):
         raise Problem("the current Docker context does not exist. Choose one with: docker context use")
     if context.name != "default":
+        _refuse_ssh(f"Docker's context {context.name}", context.Host or "")
         return {"base_url": context.Host, "tls": context.TLSConfig or False}
     if podman := os.environ.get("CONTAINER_HOST"):
+        _refuse_ssh("CONTAINER_HOST", podman)
         return {"base_url": podman}
     # Podman's docker package makes the first a link to root's socket, which is of no use to anyone else.
     present = [path for path in map(os.path.expandvars, SOCKETS) if os.path.exists(path)]

@@ -7,7 +7,7 @@ import itertools
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from condorbox.images.sources import CONTENTS, IMAGES
+from condorbox.images.sources import CONTENTS, IMAGES, read
 
 PASSWD, GROUP = "/etc/passwd", "/etc/group"
 SHELLS = ("/bin/bash", "/bin/sh")
@@ -61,7 +61,7 @@ def additions(base: Base) -> Additions:
     programs, daemons, logs, homes = (
         base[path][0] if path in base and base[path][0].isprintable() else path for path in FOLDERS
     )
-    master = (IMAGES / "mini/condor_master").read_bytes()
+    master = read(IMAGES / "mini/condor_master")
     files = {f"own{PASSWD}": passwd, f"own{GROUP}": group, "own/etc/condor/config.d/.keep": b""}
     files["homes/submituser/.keep"] = b""
     files |= {f"own{folder}/condor_master": master for folder in (programs, daemons)}

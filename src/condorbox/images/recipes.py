@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from condorbox import __version__
 from condorbox.engine.archives import Recipe
 from condorbox.images import mini
-from condorbox.images.sources import CONTENTS, IMAGES, PACKAGE, ROOT, VERSIONS, tree
+from condorbox.images.sources import CONTENTS, IMAGES, PACKAGE, ROOT, VERSIONS, read, tree
 from condorbox.images.templates import render
 
 ROLES = ("init", "head", "submit", "worker-gpu", "mini")
@@ -33,14 +33,14 @@ def builder(native: str = "", target: str = "", *, snapshot: bool = True, any_ht
 
 def relocated(builder_image: str) -> Recipe:
     names = ("relocate.py", "elf.py", "packages.py", "workaround_curl_plugin.py", "contents.toml")
-    files = {name: (IMAGES / "runtime" / name).read_bytes() for name in names}
+    files = {name: read(IMAGES / "runtime" / name) for name in names}
     return Recipe(render("runtime/relocated.Dockerfile.j2", builder=builder_image), files)
 
 
 def runtime(relocated_image: str) -> Recipe:
     files = {
-        "root/finish.sh": (IMAGES / "runtime/finish.sh").read_bytes(),
-        "root/opt/htcondor/share/licenses/condorbox": (ROOT / "LICENSE").read_bytes(),
+        "root/finish.sh": read(IMAGES / "runtime/finish.sh"),
+        "root/opt/htcondor/share/licenses/condorbox": read(ROOT / "LICENSE"),
         **tree(IMAGES / "runtime/files", "root/opt/htcondor"),
         **tree(ROOT / "entrypoint", "root/opt/htcondor/entrypoint"),
         **tree(PACKAGE / "rules", f"{LIBRARY}/condorbox/rules"),

@@ -12,7 +12,12 @@ VERSIONS: Mapping[str, str] = tomllib.loads((IMAGES / "versions.toml").read_text
 CONTENTS = tomllib.loads((IMAGES / "runtime/contents.toml").read_text())
 
 
+def read(path: Path) -> bytes:
+    """All of these files are text. A copy from Windows may have CRLF, with which no script would run."""
+    return path.read_bytes().replace(b"\r\n", b"\n")
+
+
 def tree(source: Path, target: str) -> dict[str, bytes]:
     """The files below a folder, by their path in a build context."""
     paths = (p for p in source.rglob("*") if p.is_file() and "__pycache__" not in p.parts)
-    return {f"{target}/{p.relative_to(source).as_posix()}": p.read_bytes() for p in paths}
+    return {f"{target}/{p.relative_to(source).as_posix()}": read(p) for p in paths}

@@ -3,6 +3,7 @@
 import json
 import os
 import pty
+import re
 import socket
 import sys
 from contextlib import contextmanager
@@ -14,6 +15,7 @@ from condorbox.remote import connection, saved, trust
 from condorbox.rules.messages import Problem
 from tests.support import laptops, servers
 from tests.support.laptops import Laptop, token_for
+from tests.support.shell import REPO
 
 ME = b'HTTP/1.1 200 OK\r\nContent-Length: 15\r\n\r\n{"user": "ann"}'
 # The command, in a Python that has lost what Windows lacks. The libraries have been loaded as for Linux by then.
@@ -202,13 +204,20 @@ def test_a_job_runs_from_a_python_that_lacks_what_windows_lacks(tmp_path, real):
     laptop = Laptop(tmp_path, (sys.executable, "-c", AS_ON_WINDOWS))
     laptop.write("train.py", "the script")
     assert "notebook" in laptop("--help").stdout
-    for command in ("up", "jobs"):
-        assert laptop(command, status=1).stderr.startswith("condorbox: a pool on this machine needs WSL2")
     with server(real, answer) as (url, heard):
         laptop.login(url, token_for(real["certificate"]))
         assert laptop("run", "python", "*.py", text=False, status=137).stdout == b"\0\n\xff"
         assert laptop("web").stdout == f"{url}/#sign-in=a.b\n"
     assert "the script" in heard[2] and '["python", "*.py"]' in heard[3]
+
+
+@pytest.mark.parametrize("typed", ["up --share .", "jobs", "shell ls -h", "share add .", "build.py"])
+def test_on_windows_a_command_that_needs_an_engine_names_wsl_and_login(tmp_path, typed):
+    program = AS_ON_WINDOWS
+    if typed == "build.py":
+        program = f"import runpy, sys; sys.platform = 'win32'; runpy.run_path('{REPO}/build.py', run_name='__main__')"
+    done = Laptop(tmp_path, (sys.executable, "-c", program))(*typed.split(), status=1)
+    assert re.fullmatch("condorbox: .*WSL2.*condorbox login URL\n", done.stderr)
 
 
 def test_a_token_on_the_command_line_is_not_printed(laptop):
