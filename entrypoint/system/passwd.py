@@ -5,15 +5,17 @@ They go in a passwd file that only the runtime reads, and also in /etc/passwd wh
 
 import os
 import pwd
+import re
 import stat
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from entrypoint.system import files, paths
 
 NO_HOME = Path("/nonexistent")
+GROUP_PREFIX = "condorbox-"  # of the name that we give a user's other group
 
 
 @dataclass(frozen=True)
@@ -23,11 +25,16 @@ class Account:
     gid: int
     home: Path = NO_HOME
     shell: str = "/usr/sbin/nologin"
+    groups: tuple[int, ...] = field(default=(), compare=False)  # the other gids that SUBMIT_USER gives it
 
     @property
     def identity(self) -> str:
         """As SUBMIT_USER would spell it."""
         return f"{self.name}:{self.uid}:{self.gid}"
+
+    @property
+    def with_groups(self) -> str:
+        return ":".join([self.identity, *map(str, self.groups)])
 
 
 def of(entry: pwd.struct_passwd) -> Account:
@@ -38,10 +45,10 @@ def known() -> dict[str, Account]:
     return {entry.pw_name: of(entry) for entry in reversed(pwd.getpwall())}
 
 
-def person(name: str, uid: int, gid: int) -> Account:
+def person(name: str, uid: int, gid: int, *groups: int) -> Account:
     """An account with a home in the state folder, and the base's best shell."""
     shells = (shell for shell in ("/bin/bash", "/usr/bin/bash", "/bin/sh") if os.access(shell, os.X_OK))
-    return Account(name, uid, gid, paths.HOMES / name, next(shells, str(paths.LIBEXEC / "sh")))
+    return Account(name, uid, gid, paths.HOMES / name, next(shells, str(paths.LIBEXEC / "sh")), groups)
 
 
 def _rows(accounts: Sequence[Account]) -> dict[str, str]:
@@ -65,6 +72,22 @@ def add_groups(gids: Mapping[str, int]) -> None:
     _append(paths.RUN / "group", rows)
     with suppress(OSError):
         _append(Path("/etc/group"), {"root": "x:0:", **rows})
+
+
+def set_other_groups(accounts: Sequence[Account]) -> None:
+    """For all the users at once. Whoever is not named loses the groups that we gave them."""
+    gids = sorted({gid for account in accounts for gid in account.groups})
+    rows = [f"{GROUP_PREFIX}{gid}:x:{gid}:{','.join(a.name for a in accounts if gid in a.groups)}" for gid in gids]
+
+    def put_last(table: Path) -> None:
+        lines = table.read_text(errors="surrogateescape").splitlines()
+        if (wanted := [*(line for line in lines if not re.match(rf"{GROUP_PREFIX}(\d+):x:\1:", line)), *rows]) != lines:
+            files.replace_text(table, "".join(f"{line}\n" for line in wanted))
+
+    if os.geteuid() == 0:
+        put_last(paths.RUN / "group")
+        with suppress(OSError):
+            put_last(Path("/etc/group"))
 
 
 def _append(table: Path, rows: Mapping[str, str]) -> None:
@@ -101,7 +124,7 @@ def acting_as(account: Account) -> Iterator[None]:
         yield
         return
     groups = os.getgroups()
-    os.setgroups([])
+    os.setgroups(account.groups)
     os.setegid(account.gid)
     os.seteuid(account.uid)
     try:
@@ -115,7 +138,7 @@ def acting_as(account: Account) -> Iterator[None]:
 def can_read(account: Account, path: Path) -> bool:
     def allows(entry: os.stat_result, group_bit: int, other_bit: int) -> bool:
         # An owner can always chmod it, and so counts as able to read it.
-        in_group = entry.st_gid in os.getgrouplist(account.name, account.gid)
+        in_group = entry.st_gid in (*os.getgrouplist(account.name, account.gid), *account.groups)
         return entry.st_uid == account.uid or bool(entry.st_mode & (group_bit if in_group else other_bit))
 
     return allows(path.stat(), stat.S_IRGRP, stat.S_IROTH) and all(
