@@ -1,4 +1,4 @@
-"""A real single-node Kubernetes cluster in one container with no network. node.sh starts its parts."""
+"""A real Kubernetes cluster of one or two nodes, which reach nothing but each other."""
 
 import json
 import secrets
@@ -6,18 +6,13 @@ import tempfile
 
 import yaml
 
-from tests.support import bases
 from tests.support.images import TAG, image
+from tests.support.kube.machines import HELMS, PAUSE, Machine
 from tests.support.nodes import Node
-from tests.support.shell import LABEL, REPO, conda, docker, exclusive, pipe, remove_container, run, wait_for
+from tests.support.shell import docker, exclusive, pipe, wait_for
 
-PROGRAMS = (*(f"kubernetes-{part}=1.34.3" for part in ("server", "node", "client")), "kubernetes-helm", "coredns")
-PAUSE = "localhost/pause:1"
+IMAGES = ("ctr", "-n", "k8s.io", "images")
 REPOSITORY = "localhost/condorbox-test/musl"  # the smallest images that have a shell
-
-
-def tools():
-    return conda("kubernetes", *PROGRAMS) / "bin"
 
 
 def scaling(cpu=1, memory="1Gi", **choices):
@@ -27,36 +22,25 @@ def scaling(cpu=1, memory="1Gi", **choices):
 
 
 class Cluster:
-    def __init__(self):
+    """Its nodes are `node`, which has the control plane and runs our commands, and perhaps `second`."""
+
+    def __init__(self, nodes=1, family="ipv4"):
         self.ours = [image(role, "musl") for role in ("init", "head", "submit", "worker")]
-        node = bases.image("kubenode")
-        # Not --privileged: that asks for CAP_SYS_RESOURCE, and fails on a machine without it.
-        options = ["--cap-add=ALL", "--cap-drop=SYS_RESOURCE", "--device=/dev/kmsg:/dev/kmsg:r"]
-        options += [f"--security-opt={kind}=unconfined" for kind in ("seccomp", "apparmor", "systempaths")]
-        options += ["--hostname=node", "--network=none", "--cgroupns=private", "--tmpfs=/run:exec"]
-        options += [f"--volume={path}" for path in ("/var/lib/containerd", "/var/lib/kubelet", "/var/log", "/mnt")]
-        options += [f"--volume={tools()}:/usr/local/bin:ro", f"--volume={REPO}:/repo:ro", "--workdir=/repo"]
-        options += ["--env=KUBECONFIG=/etc/kubernetes/super-admin.conf", f"--env=PAUSE_IMAGE={PAUSE}"]
-        # It holds a control plane and a whole pool. With one container's share of a busy machine, probes time out.
-        options += ["--cpu-shares=8192"]
-        command = ["catatonit", "/repo/tests/support/kube/node.sh"]
-        self.container = docker("run", "-d", f"--label={LABEL}=kube", *options, node, *command)
-        self.loaded = set()
+        self.size, self.machines, self.loaded = nodes, [Machine(family)], set()
+        self.container, self.run = self.machines[0].container, self.machines[0].run
 
     def __enter__(self):
         return self
 
     def __exit__(self, *_):
-        remove_container(self.container)
-
-    def run(self, *command, **options):
-        return run("docker", "exec", "-i", self.container, *command, **options)
+        for machine in reversed(self.machines):
+            machine.remove()
 
     def wait_until_ready(self):
-        def works(*command):
-            return self.run(*command, check=False).returncode == 0
-
-        wait_for("containerd", lambda: works("ctr", "version"))
+        first = self.machines[0].wait_until_ready()
+        if self.size == 2:
+            self.machines.append(Machine(first.family, beside=first))
+            self.machines[1].plug_in().wait_until_ready()
         with exclusive("pause"), tempfile.TemporaryDirectory() as work:
             # catatonit is static, and with -P it is a pause program.
             docker("cp", "-L", f"{self.container}:/usr/bin/catatonit", work)
@@ -64,24 +48,24 @@ class Cluster:
             pipe(["tar", "-cC", work, "catatonit"], ["docker", "import", entrypoint, "-", PAUSE])
             self.load(PAUSE, *self.ours)
             docker("rmi", PAUSE)
-        wait_for("the node", lambda: works("kubectl", "wait", "node/node", "--for=condition=Ready"), 180)
         # For scheduling only: there is no device behind them.
         gpus = json.dumps({"status": {"capacity": {"nvidia.com/gpu": "4"}}})
         self.run("kubectl", "patch", "node/node", "--subresource=status", "-p", gpus)
         return self
 
     def load(self, *images):
-        """Put these images on the node, and return the last one's name."""
+        """Put these images on every node, and return the last one's name."""
         if new := set(images) - self.loaded:
-            importer = ["docker", "exec", "-i", self.container, "ctr", "-n", "k8s.io", "images", "import", "-"]
-            pipe(["docker", "save", *new], importer)
+            for machine in self.machines:
+                pipe(["docker", "save", *new], ["docker", "exec", "-i", machine.container, *IMAGES, "import", "-"])
             self.loaded |= new
         return images[-1]
 
     def retagged(self, tag):
         """The chart's `image`, for our images under this tag."""
         for name in self.ours if tag != TAG else ():
-            self.run("ctr", "-n", "k8s.io", "images", "tag", "--force", name, f"{name.removesuffix(TAG)}{tag}")
+            for machine in self.machines:
+                machine.run(*IMAGES, "tag", "--force", name, f"{name.removesuffix(TAG)}{tag}")
         return {"repository": REPOSITORY, "tag": tag}
 
     def add_volume(self):
@@ -96,8 +80,8 @@ class Cluster:
 
 
 class Namespace:
-    def __init__(self, cluster):
-        self.cluster, self.name = cluster, f"test-{secrets.token_hex(3)}"
+    def __init__(self, cluster, helm=4):
+        self.cluster, self.name, self.helm_program = cluster, f"test-{secrets.token_hex(3)}", HELMS[helm]
         self.kubectl("create", "namespace", self.name)
         self.enforce("baseline")
         wait_for("its service account", lambda: self.kubectl("get", "serviceaccount/default", check=False))
@@ -115,7 +99,7 @@ class Namespace:
         return json.loads(self.kubectl("get", *arguments, "-o", "json"))
 
     def helm(self, *arguments, **options):
-        return self.cluster.run("helm", "-n", self.name, *arguments, **options).stdout
+        return self.cluster.run(self.helm_program, "-n", self.name, *arguments, **options).stdout
 
     def create(self, kind, name, **body):
         resource = {"apiVersion": "v1", "kind": kind, "metadata": {"name": name}, **body}
@@ -152,7 +136,7 @@ class Namespace:
     def _upgrade(self, release, values, flags, chart="charts/condorbox", **options):
         self.cluster.add_volume()
         given = yaml.safe_dump({"image": {"repository": REPOSITORY, "tag": TAG}, **(values or {})})
-        command = ("helm", "-n", self.name, "upgrade", "--install", release, chart, "-f", "-", *flags)
+        command = (self.helm_program, "-n", self.name, "upgrade", "--install", release, chart, "-f", "-", *flags)
         return self.cluster.run(*command, input=given, **options)
 
     def install(self, release, values=None, *, wait=True, flags=(), **where):

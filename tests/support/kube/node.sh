@@ -1,8 +1,17 @@
 #!/bin/bash
-# Runs INSIDE the node container (see __init__.py): a whole cluster as plain processes.
+# node.sh NUMBER FAMILY runs INSIDE a node's container (see machines.py), and starts its parts as plain processes.
+# Node 0 also has the control plane. FAMILY is ipv4 or ipv6, and the cluster has no address of the other.
 set -euo pipefail
 [ -e /.dockerenv ] || { echo "node.sh only runs inside the node container" >&2; exit 1; }
-IP=10.244.0.1 K=/etc/kubernetes PKI=/etc/kubernetes/pki
+N=$1 OTHER=$((1 - $1)) K=/etc/kubernetes PKI=/etc/kubernetes/pki
+if [ "$2" = ipv6 ]; then
+    PODS=fd00:244:%d::%d LAN=fd00:245::%d BITS=64 ALL_PODS=fd00:244::/48 SERVICES=fd00:96::/112 FLAGS=nodad
+    sysctl -qw net.ipv6.conf.{all,default}.{disable_ipv6=0,accept_dad=0,forwarding=1} net.bridge.bridge-nf-call-ip6tables=1
+else
+    PODS=10.244.%d.%d LAN=10.245.0.%d BITS=24 ALL_PODS=10.244.0.0/16 SERVICES=10.96.0.0/16 FLAGS=
+    sysctl -qw net.ipv4.ip_forward=1 net.bridge.bridge-nf-call-iptables=1
+fi
+IP=$(printf $PODS $N 1) FIRST=$(printf $PODS 0 1)
 start() { "$@" >"/var/log/$1.log" 2>&1 & }
 
 # kubelet wants these host-wide tunables. Show it private copies, so the real ones stay.
@@ -21,17 +30,18 @@ if [ -e /sys/fs/cgroup/cgroup.controllers ]; then
     sed 's/[^ ]*/+&/g' /sys/fs/cgroup/cgroup.controllers >/sys/fs/cgroup/cgroup.subtree_control
 fi
 
-# The node's address is on the pod bridge, since the container has no other network.
-ip link add cni0 address 02:00:00:00:00:01 type bridge
-ip addr add $IP/24 dev cni0
-ip link set cni0 up
-ip route add 10.96.0.0/16 dev cni0
-sysctl -qw net.ipv4.ip_forward=1 net.bridge.bridge-nf-call-iptables=1
+# The node's address is on the pod bridge. A second bridge takes the cable to the other node, if there is one.
+ip link add cni0 up address 02:00:00:00:00:0$((N + 1)) type bridge
+ip addr add $IP/$BITS dev cni0 $FLAGS
+ip route add $SERVICES dev cni0
+ip link add lan up address 02:00:00:00:01:0$((N + 1)) type bridge
+ip addr add "$(printf $LAN $((N + 1)))/$BITS" dev lan $FLAGS
+ip route add "$(printf $PODS $OTHER 0)/$BITS" via "$(printf $LAN $((OTHER + 1)))" src $IP
 mkdir -p $K /etc/cni/net.d /etc/containerd
 cat >/etc/cni/net.d/10-pods.conflist <<E
 {"cniVersion": "1.0.0", "name": "pods", "plugins": [
   {"type": "bridge", "bridge": "cni0", "isDefaultGateway": true, "hairpinMode": true,
-   "ipam": {"type": "host-local", "subnet": "10.244.0.0/24"}}]}
+   "ipam": {"type": "host-local", "subnet": "$(printf $PODS $N 0)/$BITS"}}]}
 E
 
 cat >/etc/containerd/config.toml <<E
@@ -42,49 +52,19 @@ restrict_oom_score_adj = true  # a negative score needs CAP_SYS_RESOURCE
 cni.bin_dir = "/usr/lib/cni"
 E
 start containerd
-start etcd --data-dir /run/etcd --unsafe-no-fsync
 
-# A CA like those of older clusters, with no key usage, which strict clients refuse.
-mkdir $PKI
-openssl req -x509 -config /dev/null -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=kubernetes \
-    -addext basicConstraints=critical,CA:TRUE -keyout $PKI/ca.key -out $PKI/ca.crt
-
-# kubeadm only makes keys and kubeconfigs. Given a version, it doesn't go online for one.
-cat >$K/kubeadm.yaml <<E
-apiVersion: kubeadm.k8s.io/v1beta4
-kind: InitConfiguration
-localAPIEndpoint: {advertiseAddress: $IP}
----
-apiVersion: kubeadm.k8s.io/v1beta4
-kind: ClusterConfiguration
-kubernetesVersion: v1.34.3
-encryptionAlgorithm: ECDSA-P256
-E
-kubeadm init phase certs all --config $K/kubeadm.yaml
-kubeadm init phase kubeconfig all --config $K/kubeadm.yaml
-
-start kube-apiserver --advertise-address=$IP --etcd-servers=http://127.0.0.1:2379 \
-    --service-cluster-ip-range=10.96.0.0/16 --authorization-mode=Node,RBAC \
-    --allow-privileged --client-ca-file=$PKI/ca.crt \
-    --tls-cert-file=$PKI/apiserver.crt --tls-private-key-file=$PKI/apiserver.key \
-    --kubelet-client-certificate=$PKI/apiserver-kubelet-client.crt \
-    --kubelet-client-key=$PKI/apiserver-kubelet-client.key \
-    --kubelet-preferred-address-types=InternalIP \
-    --service-account-issuer=https://kubernetes.default.svc.cluster.local \
-    --service-account-key-file=$PKI/sa.pub --service-account-signing-key-file=$PKI/sa.key
-until kubectl get --raw /readyz &>/dev/null; do sleep 0.5; done
-
-start kube-controller-manager --kubeconfig=$K/controller-manager.conf --leader-elect=false \
-    --use-service-account-credentials --root-ca-file=$PKI/ca.crt \
-    --service-account-private-key-file=$PKI/sa.key --secure-port=0
-start kube-scheduler --kubeconfig=$K/scheduler.conf --leader-elect=false --secure-port=0
+if [ $N = 0 ]; then
+    . "$(dirname "$0")/control-plane.sh"
+else
+    cp -r /mnt/.joining/. $K
+fi
 
 cat >$K/kubelet.yaml <<E
 apiVersion: kubelet.config.k8s.io/v1beta1
 kind: KubeletConfiguration
 authentication: {x509: {clientCAFile: $PKI/ca.crt}}
 authorization: {mode: AlwaysAllow}
-clusterDNS: [$IP]
+clusterDNS: ["$FIRST"]
 clusterDomain: cluster.local
 resolvConf: ""
 protectKernelDefaults: true
@@ -97,29 +77,8 @@ E
 start kubelet --config=$K/kubelet.yaml --kubeconfig=$K/kubelet.conf --node-ip=$IP
 
 # The zeros keep kube-proxy from resizing the host-wide conntrack table.
-start kube-proxy --kubeconfig="$KUBECONFIG" --cluster-cidr=10.244.0.0/24 --conntrack-max-per-core=0 \
+start kube-proxy --kubeconfig="$KUBECONFIG" --cluster-cidr=$ALL_PODS --conntrack-max-per-core=0 \
     --conntrack-tcp-timeout-established=0 --conntrack-tcp-timeout-close-wait=0 --oom-score-adj=0
-
-# As kubeadm's Corefile, without the forwarder. Names outside the cluster get NXDOMAIN.
-cat >$K/Corefile <<E
-cluster.local in-addr.arpa ip6.arpa {
-    bind $IP
-    errors
-    kubernetes {
-        kubeconfig $KUBECONFIG
-        pods insecure
-        ttl 30
-    }
-    cache 30
-}
-. {
-    bind $IP
-    template ANY ANY {
-        rcode NXDOMAIN
-    }
-}
-E
-start coredns -conf $K/Corefile
 
 wait -n || :
 echo "a cluster process ended; see /var/log/*.log" >&2
