@@ -16,7 +16,7 @@ from entrypoint.settings import environment, quoting, setting, user_limits
 from entrypoint.settings.declarations import Settings
 from entrypoint.startup.accounts import Accounts
 from entrypoint.startup.config import user_files
-from entrypoint.system import cgroups, files, limits, paths
+from entrypoint.system import files, limits, paths
 
 
 def write(settings: Settings, people: Accounts, homes_id: str | None) -> None:
@@ -41,7 +41,6 @@ def write(settings: Settings, people: Accounts, homes_id: str | None) -> None:
             "IMAGE_SPELLINGS": quoting.string(image.spellings()) if image else "",
             "SHARES_TMP": any(str(folder).startswith("/tmp") for folder in settings.shared_dirs or ()),
             "DESCRIPTORS": limits.descriptors(),
-            "BASE_CGROUP": cgroups.for_jobs() if settings.serves("worker") else "",
             "RECORD_SEPARATOR": "\x1e",  # between the lines of a transform that a job carries
             "HAS_ANOTHER_PORT": settings.port != parsing.PORT,
             "NODE_ID": os.urandom(6).hex(),
@@ -61,6 +60,7 @@ def write(settings: Settings, people: Accounts, homes_id: str | None) -> None:
 def name_users(people: Accounts, departed: Iterable[str]) -> None:
     """A later definition replaces an earlier one."""
     owners, users = (user.identity for user in people.users), (user.name for user in people.users)
+    _add({"GROUPS": ",".join(user.with_groups for user in people.users if user.groups)})
     _add({"OWNERS": ",".join(owners), "USERS": ",".join(users), "DEPARTED": ",".join(departed)})
 
 

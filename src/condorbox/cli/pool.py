@@ -47,7 +47,7 @@ def _show_totals(pool: Pool) -> None:
 @click.command("up")
 @flags.base
 @flags.for_workers
-@flags.repeatable("--user", "NAME[:UID[:GID]]", options.user, " [default: you with --share, else user1]")
+@flags.repeatable("--user", "NAME[:UID[:GID...]]", options.user, " [default: you with --share, else user1]")
 @option("--metrics", "[ADDRESS:]PORT", options.endpoint, "Publish Prometheus metrics, by default on 127.0.0.1.")
 @option("--listen", "[ADDRESS:]PORT", listen, "Open the client port, by default on 127.0.0.1.")
 @click.option("--no-listen", is_flag=True, help="Close that port.")
