@@ -91,7 +91,7 @@ def _live_files(pool: str, role: str, options: Options) -> dict[str, str]:
 
 
 def _clashes_with_a_slot(user: str) -> bool:
-    return any(number in JOB_IDS for number in parsing.user(user).ids or ())
+    return any(int(number) in JOB_IDS for number in user.split(":")[1:])
 
 
 def _node(pool: str, role: str, images: Mapping[str, str], options: Options) -> Plan:
