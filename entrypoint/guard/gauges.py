@@ -1,15 +1,17 @@
 """How near the worker as a whole is to running out of memory, disk or processes. A reading is cheap."""
 
+import _thread
 import os
 import re
+import time
 from dataclasses import dataclass
 from pathlib import Path
 
 from entrypoint.system import cgroups, limits
 from entrypoint.system.limits import MIB
 
-# The most that a job can take in a second.
-FASTEST_BYTES, FASTEST_TASKS = 4096 * MIB, 5000
+# The most that a job can take in a second. One thread with huge pages has taken over 9 GiB of memory.
+FASTEST_MEMORY, FASTEST_DISK, FASTEST_TASKS = 12288 * MIB, 4096 * MIB, 5000
 # In cgroup v2's memory.stat. The kernel's part grows with each process, and a few hundred would use up our margin.
 HELD = ("anon", "shmem", "kernel_stack", "pagetables", "slab_unreclaimable")
 AVAILABLE = ("MemAvailable", "SwapFree")  # of the machine's
@@ -35,10 +37,11 @@ class Reading:
     tasks_running: int
     oom_kills: int
     refused_forks: int
+    at: float  # by the monotonic clock
 
     def safe_seconds(self) -> float:
         """How long it takes, at the least, until something is short."""
-        rates = ((self.memory, FASTEST_BYTES), (self.disk, FASTEST_BYTES), (self.tasks, FASTEST_TASKS))
+        rates = ((self.memory, FASTEST_MEMORY), (self.disk, FASTEST_DISK), (self.tasks, FASTEST_TASKS))
         return min((gauge.free - gauge.margin) / rate for gauge, rate in rates)
 
 
@@ -49,6 +52,15 @@ def number(text: str, *names: str) -> int:
 
 def _text(path: Path | None) -> str:
     return path.read_text() if path else ""
+
+
+def _can_start_a_thread() -> bool:
+    """The only way to learn of a limit on a cgroup above the container's, such as Kubernetes' podPidsLimit."""
+    try:
+        _thread.start_new_thread(int, ())
+    except RuntimeError:
+        return False
+    return True
 
 
 def _tightest(controller: str, machine: int, *names: str) -> tuple[int, Path | None]:
@@ -69,7 +81,7 @@ class Gauges:
         self.memory_limit, group = _tightest("memory", installed, "memory.max", "memory.limit_in_bytes")
         self.has_own_limit = self.memory_limit < installed
         self.memory_stat = group and group / "memory.stat"
-        # Without the kills in a job's own cgroup, which are for HTCondor to judge.
+        # Without the kills in a job's own cgroup: see cells.py.
         self.memory_events = next(cgroups.having("memory", "memory.events.local", "memory.oom_control"), None)
         # With no limit on processes, use half of the kernel's, since the machine has other things to run.
         bounds = filter(Path.exists, (Path("/proc/sys/kernel", name) for name in ("pid_max", "threads-max")))
@@ -78,28 +90,29 @@ class Gauges:
         self.task_count = group and group / "pids.current"
         self.task_events = next(cgroups.having("pids", "pids.events"), None)
 
-    def memory(self) -> tuple[int, int]:
-        """What the container holds, and what the machine has left."""
+    def memory(self) -> tuple[int, Gauge]:
+        """What the container holds, and what it or the machine has left."""
         stat, available = _text(self.memory_stat), 1024 * number(Path("/proc/meminfo").read_text(), *AVAILABLE)
-        held = number(stat, "total_rss", "total_shmem") or number(stat, *HELD)
-        return held or max(0, self.memory_limit - available), available
+        held = number(stat, "total_rss", "total_shmem") or number(stat, *HELD) or max(0, self.memory_limit - available)
+        # Half of what the worker does not offer, so that jobs that keep to their requests never make it short.
+        margin = (self.memory_limit - limits.for_jobs(self.memory_limit) * MIB) // 2
+        return held, Gauge(min(self.memory_limit - held, available), margin)
 
     def read(self) -> Reading:
-        held, available = self.memory()
+        held, memory = self.memory()
         tasks = int(_text(self.task_count) or Path("/proc/loadavg").read_text().split()[3].partition("/")[2])
         disk = os.statvfs(self.execute)
         size, free = disk.f_blocks * disk.f_frsize, disk.f_bavail * disk.f_frsize
         per_file = size // disk.f_files if disk.f_files else 0
         few_files = bool(per_file) and disk.f_favail * per_file < free
-        # Half of what the worker does not offer, so that jobs that keep to their requests never make it short.
-        memory_margin = (self.memory_limit - limits.for_jobs(self.memory_limit) * MIB) // 2
         return Reading(
-            memory=Gauge(min(self.memory_limit - held, available), memory_margin),
+            memory=memory,
             disk=Gauge(disk.f_favail * per_file if few_files else free, min(256 * MIB, size // 10)),
-            tasks=Gauge(self.task_limit - tasks, 1),
+            tasks=Gauge(self.task_limit - tasks if _can_start_a_thread() else 0, 1),
             memory_held=held,
             bytes_per_file=per_file if few_files else 0,
             tasks_running=tasks,
             oom_kills=number(_text(self.memory_events), "oom_kill"),
             refused_forks=number(_text(self.task_events), "max"),
+            at=time.monotonic(),
         )

@@ -123,7 +123,7 @@ def processes(jobs: Collection[RunningJob], own_uids: Collection[int]) -> dict[R
 
 def send(family: Iterable[Process], number: int) -> None:
     """By group, which no fork can slip out of. A job has a session of its own, so its groups hold no one else."""
-    for group in {process.group for process in family} - {0, os.getpgrp()}:
+    for group in dict.fromkeys(process.group for process in family if process.group not in (0, os.getpgrp())):
         with suppress(OSError):
             os.killpg(group, number)
 

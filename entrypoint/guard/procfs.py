@@ -28,6 +28,7 @@ class Process:
     shared: int
     mapped: int  # from files
     peak: int  # of all that it has had in memory at once
+    is_stopped: bool = False
 
 
 def read(pid: int, entry: str) -> bytes:
@@ -58,6 +59,7 @@ def one(pid: int) -> Process | None:
         shared=1024 * value(b"RssShmem"),
         mapped=1024 * value(b"RssFile"),
         peak=1024 * value(b"VmHWM"),
+        is_stopped=status[b"State"] == b"T",
     )
 
 

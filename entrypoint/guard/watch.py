@@ -16,10 +16,12 @@ from entrypoint.guard import (
     machine,
     procfs,
     reports,
+    surges,
     usage,
     verdicts,
     workaround_failed_starts,
 )
+from entrypoint.guard.cells import Cells
 from entrypoint.guard.gate import Gate
 from entrypoint.guard.gauges import Gauges, Reading
 from entrypoint.guard.jobs import RunningJob
@@ -42,7 +44,7 @@ Families = dict[RunningJob, list[Process]]
 
 class Guard:
     def __init__(self, execute: Path, shared: Collection[Path], *, has_users: bool) -> None:
-        self.execute, self.gauges = execute, Gauges(execute)
+        self.execute, self.gauges, self.cells = execute, Gauges(execute), Cells()
         self.calls, self.reports, self.sweeper = hook.Calls(), reports.Reports(), Sweeper(shared, has_users=has_users)
         self.machine = machine.Machine() if machine.HERE.exists() else None
         self.jobs: list[RunningJob] = []
@@ -67,12 +69,17 @@ class Guard:
             pause = min(LONGEST_PAUSE, max(SHORTEST_PAUSE, before.safe_seconds())) if self.jobs else IDLE_PAUSE
             calls = self._wait(pause)
             self._refresh()
-            now = self.gauges.read()
-            self._look(before, now, thoroughly=any(not call.is_starting for call in calls))
+            with surges.reading(self.gauges, before, self._processes) as (now, has_surged):
+                for job in self.cells.follow(self.jobs, now.memory, at_once=bool(calls)):
+                    self._blame_or_spare(job)
+                self._look(before, now, thoroughly=has_surged or any(not call.is_starting for call in calls))
             for call in calls:
                 self._answer(call)
             self._report()
             before = now
+
+    def _processes(self) -> list[Process]:
+        return [each for family in jobs.processes(self.jobs, self.sweeper.slots).values() for each in family]
 
     def _wait(self, seconds: float) -> list[hook.Call]:
         """Until a hook calls, a survey is due or the time is up."""
@@ -170,16 +177,25 @@ class Guard:
         running = [job for job in self.jobs if job not in self.leaving]
         now = {job: kills.Census.of(family) for job, family in jobs.processes(running, self.sweeper.slots).items()}
         victims = kills.victims(self.census, now, self.unexplained_kills)
-        alone = len(self.jobs) == 1 and self.gauges.has_own_limit
-        for job in victims - {verdict.job for verdict in self.passed}:
-            held = self.held.get(job, 0)
-            if alone or held > verdicts.share(job, self.jobs, "memory"):
-                self._stop(verdicts.out_of_memory(job, self.gauges.memory_limit if alone else held))
-            else:
-                self._run_again(job, "which may have lost a process when this worker ran out of memory")
+        for job in victims:
+            self._blame_or_spare(job)
         # The kernel counts a kill before its victim has gone. With none by now, the victim was no job's.
         if victims or time.monotonic() > self.killed_at + DYING_SECONDS:
             self.unexplained_kills = 0
+
+    def _blame_or_spare(self, job: RunningJob) -> None:
+        """The kernel has killed one of its processes."""
+        cell, held = self.cells.of.get(job), self.held.get(job, 0)
+        if self._is_stopped(job) or job in self.leaving:
+            return
+        if len(self.jobs) == 1 and self.gauges.has_own_limit and not cell:
+            self._stop(verdicts.out_of_memory(job, self.gauges.memory_limit))
+        elif cell and cell.has_run_out():
+            self._stop(verdicts.out_of_memory(job, cell.limit))
+        elif held > verdicts.share(job, self.jobs, "memory"):
+            self._stop(verdicts.out_of_memory(job, held))
+        else:
+            self._run_again(job, "which may have lost a process when this worker ran out of memory")
 
     def _run_again(self, job: RunningJob, why: str) -> None:
         say(f"requeueing job {job.id}, {why}")
@@ -204,6 +220,8 @@ class Guard:
             for _ in range(2):
                 if held[job] > bound:
                     held[job] = min(held[job], usage.memory(family, files))
+            if cell := self.cells.of.get(job):
+                held[job] = max(held[job], cell.held())
         self.held = {job: held[job] or self.held.get(job, 0) for job in held}
         return held
 
@@ -239,6 +257,7 @@ class Guard:
                     hook.release(call)  # or it would outlive its starter
                     return
                 self.meters[job] = Meter(job)
+                self.cells.enter(job, self.jobs, self.gauges.memory()[1])
             self.sweeper.calls.put(call)
         elif not job or job in self.gates or (not self._is_stopped(job) and self._has_ended_by_itself(job, call)):
             self.leaving |= {job} if job else set()

@@ -47,19 +47,21 @@ def _time(text: str) -> float:
     return datetime.fromisoformat(text).timestamp()
 
 
-def _trouble(status: Mapping[str, Any], age: float) -> tuple[str, bool]:
+def _trouble(status: Mapping[str, Any], age: float, *, is_own: bool) -> tuple[str, bool]:
     for each in status.get("conditions", ()):
         if each.get("reason") == "Unschedulable" and age > NODE_SECONDS:
             return f"no node has room for its pod: {each.get('message')}", False
     for each in (*status.get("initContainerStatuses", ()), *status.get("containerStatuses", ())):
         waiting, ended = each["state"].get("waiting", {}), each["state"].get("terminated")
         is_worker = each["name"] == "worker"
+        if is_own and waiting.get("reason") == "CrashLoopBackOff":  # a job may have killed it, so see how it ended
+            waiting, ended = {}, each.get("lastState", {}).get("terminated")
         if waiting.get("reason") in NOT_PULLED:
             return f"the image {each['image']} cannot be pulled: {waiting.get('message')}", is_worker
         if waiting.get("reason") in NOT_STARTED:
             is_the_image = is_worker and waiting["reason"] == "CreateContainerError"
             return f"its container {each['name']} does not start: {waiting.get('message')}", is_the_image
-        if ended and ended["exitCode"] not in (0, *KILLED) and status["phase"] == "Failed":
+        if ended and ended["exitCode"] not in (0, *KILLED) and (is_own or status["phase"] == "Failed"):
             began = _time(ended.get("startedAt") or ended["finishedAt"])
             if ended.get("reason") == "StartError" or _time(ended["finishedAt"]) - began < START_SECONDS:
                 words = (ended.get("message", "").strip() or ended.get("reason", "")).splitlines()[-1:]
@@ -74,7 +76,7 @@ def read(pod: Mapping[str, Any], now: float) -> Pod:
     labels, notes, age = metadata["labels"], metadata.get("annotations", {}), now - _time(metadata["creationTimestamp"])
     image = images.parse(notes.get(IMAGE, "")) if MADE_FROM in notes else None
     nodes = [each["state"] for each in status.get("containerStatuses", ()) if each["name"] in ("worker", "submit")]
-    trouble, is_images_fault = _trouble(status, age)
+    trouble, is_images_fault = _trouble(status, age, is_own=image is not None)
     return Pod(
         name=metadata["name"],
         uid=metadata["uid"],

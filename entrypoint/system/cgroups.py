@@ -1,13 +1,15 @@
-"""The container's cgroups, of either version: where they are, and whether HTCondor may make its own in them."""
+"""The container's cgroups, of either version: where they are, and whether we may make our own in them."""
 
+import errno
 import os
+import time
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
 ROOT = Path("/sys/fs/cgroup")
 LEAF = "daemons"
-CONTROLLERS = ("memory", "pids")  # HTCondor asks for the two at once, and gets neither if one is missing
+DIVIDING_SECONDS = 2
 
 
 def membership() -> str:
@@ -30,37 +32,33 @@ def having(controller: str, *names: str) -> Iterator[Path]:
     return (folder / name for folder in both for name in names if os.path.exists(folder / name))
 
 
-def for_jobs() -> str:
-    """Make ready for a cgroup for each job, and return its BASE_CGROUP. That is empty if we may not write."""
-    if os.geteuid() == 0:
-        with suppress(OSError, StopIteration):
-            return _in_v2() if (ROOT / "cgroup.procs").exists() else _in_v1()
-    return ""
-
-
-def _in_v1() -> str:
-    own = next(folders(ROOT, membership(), "memory"))
-    writable = all(os.access(path, os.W_OK) for path in (own, ROOT / "cpu,cpuacct", ROOT / "freezer"))
-    return str(own.relative_to(ROOT / "memory") / "htcondor") if writable else ""
-
-
-def _in_v2() -> str:
-    """HTCondor puts jobs beside its own cgroup. So we step down into a leaf, which keeps them within the container's.
-
-    A cgroup that also holds other processes is not ours to divide.
-    """
-    own = next(folders(ROOT, membership(), ""))
+def divisible() -> Path | None:
+    """The container's cgroup, if it is of version 2, limits memory, and root may write to it."""
+    own = next(folders(ROOT, membership(), ""), None)
+    if os.geteuid() or not own or not os.access(own / "cgroup.subtree_control", os.W_OK):
+        return None
     lists = filter(Path.exists, (own / "cgroup.procs", own / LEAF / "cgroup.procs"))  # we may have started before
-    inside = [pid for path in lists for pid in path.read_text().split()]
-    if set(CONTROLLERS).difference((own / "cgroup.controllers").read_text().split()) or not _is_the_container(inside):
-        return ""
-    (own / LEAF).mkdir(exist_ok=True)
-    for pid in inside:
-        with suppress(ProcessLookupError):
-            (own / LEAF / "cgroup.procs").write_text(pid)
-    (own / "cgroup.subtree_control").write_text(" ".join(f"+{name}" for name in CONTROLLERS))
-    return "htcondor"
+    is_the_containers = any("1" in path.read_text().split() for path in lists)
+    return own if is_the_containers and (own / "memory.max").exists() else None
 
 
-def _is_the_container(pids: list[str]) -> bool:
-    return "1" in pids and "0" not in pids  # 0 stands for a process that we cannot see
+def divide(own: Path) -> None:
+    """Let the cgroups below it limit memory. The kernel allows that only once its processes have moved to a leaf.
+
+    An engine then starts what it executes, such as a health check, in the leaf too. Until then, one may come between.
+    """
+    deadline = time.monotonic() + DIVIDING_SECONDS
+    while "memory" not in (own / "cgroup.subtree_control").read_text().split():
+        inside = (own / "cgroup.procs").read_text().split()
+        try:
+            if "0" in inside:  # a process that we cannot see: the engine's for a moment, or a stranger's for good
+                raise OSError(errno.EBUSY, "it has processes from outside this container")
+            (own / LEAF).mkdir(exist_ok=True)
+            for pid in inside:
+                with suppress(ProcessLookupError):
+                    (own / LEAF / "cgroup.procs").write_text(pid)
+            (own / "cgroup.subtree_control").write_text("+memory")
+        except OSError as error:
+            if error.errno != errno.EBUSY or time.monotonic() > deadline:
+                raise
+            time.sleep(0.01)

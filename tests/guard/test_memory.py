@@ -130,22 +130,3 @@ def test_a_job_whose_child_the_kernel_picks_runs_again(pool):
     worker.sh("touch /tmp/go")
     assert job.output() == "2" and job.history("NumHolds ?: 0") == ["0"]
     assert other.output() == "worker" and other.hosts() == ["worker"]
-
-
-@pytest.mark.neighbours
-def test_the_kernel_enforces_it_where_we_may_write_to_the_cgroup(pool):
-    """The command opens the container's own cgroups, as an engine does for a privileged container."""
-    opening = """
-        cd /sys/fs/cgroup
-        for folder in $PWD $PWD/*/; do /opt/htcondor/libexec/busybox mount -o remount,bind,rw $folder; done
-        [ -e cgroup.procs ] || [ -e cpu,cpuacct ] || ln -s cpu cpu,cpuacct
-        exec /opt/htcondor/bin/condorbox-node mini
-        """
-    options = [*LIMIT, "--cap-add=SYS_ADMIN", "--security-opt=apparmor=unconfined"]
-    node = pool.start("mini", options=options, command=["sh", "-c", opening]).wait_until_ready()
-    own = "print(open('/proc/self/cgroup').read())\n"
-    assert "/htcondor/" in node.python(HOLD.format(300) + own, "request_memory = 256").output()
-    assert ran_once_and_unheld(node.python(HOLD.format(500)))
-    node.freeze_supervisor()  # so that it is not the guard's doing
-    node.sh("rm /var/lib/htcondor/run/hook-*")
-    assert "cgroup memory limit" in node.python(HOLD.format(500), "request_memory = 256").hold_reason()

@@ -6,7 +6,7 @@ from tests.support import bases
 from tests.support.desks import Inside
 from tests.support.images import SCRATCH
 from tests.support.kube import Pod, scaling
-from tests.support.nodes import UNTIL_GO
+from tests.support.nodes import HELD, UNTIL_GO
 from tests.support.shell import docker, wait_for
 
 pytestmark = pytest.mark.kubernetes
@@ -70,6 +70,18 @@ def test_two_users_images_run_from_zero_beside_a_refused_one_and_one_that_cannot
     asked = {"delete pod/pool-worker-default-3": "yes", "delete pod/pool-submit-0": "no", "get secrets": "no"}
     asked |= {"create pods --subresource=exec": "no", "patch deployment/pool-worker-default": "no"}
     assert {question: namespace.autoscaler_may(question) for question in asked} == asked
+
+
+def test_a_job_that_gets_its_container_killed_is_held_and_its_neighbour_finishes(namespace):
+    """This cluster has cgroup v1, so the job kills every process itself, as the kubelet's memory.oom.group would."""
+    image = f"docker_image = {lab_image(namespace.cluster, 'one', 'musl')}"
+    namespace.install("pool", {"workers": {"default": scaling(cpu=2, maxReplicas=1, images=[f"{LAB}/*"])}})
+    submit = Pod(namespace, "pool-submit-0")
+    neighbour = submit.script("sleep 30; echo done", image).wait_for_start()
+    killer = submit.script("sleep 3; kill -9 -1; sleep 300", image)
+    killer.wait_for_status(HELD, timeout=600)
+    assert "keeps taking its worker down" in killer.hold_reason() and len(killer.hosts()) <= 5
+    assert neighbour.output() == "done" and neighbour.history("NumHolds ?: 0") == ["0"]
 
 
 def test_the_job_commands_work_on_the_chart_and_start_a_worker_on_an_image(namespace):

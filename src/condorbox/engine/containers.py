@@ -12,6 +12,7 @@ from typing import Any, cast
 import docker.errors
 import docker.models.containers
 import docker.types
+import docker.utils
 import docker.utils.config
 import docker.utils.proxy
 
@@ -55,6 +56,18 @@ class Containers(Connection):
             return docker.types.DeviceRequest(driver="cdi", device_ids=[CDI_GPUS])
         return docker.types.DeviceRequest(count=-1, capabilities=[["gpu"]])
 
+    def writable_cgroup(self) -> dict[str, Any]:
+        """The settings that let root in a container write to its own cgroup and no other, if this engine has them.
+
+        Docker refuses them in a user namespace. Rootless Podman would give the cgroup to the caller, and so to jobs.
+        """
+        is_mapped = self.is_rootless or "name=userns" in (self._facts.get("SecurityOptions") or ())
+        is_recent = self.is_podman or docker.utils.version_gte(self._api.api_version, "1.48")  # Docker 28
+        if self._facts.get("CgroupVersion") != "2" or is_mapped or not is_recent:
+            return {}
+        option = "unmask=/sys/fs/cgroup" if self.is_podman else "writable-cgroups=true"
+        return {"security_opt": [option], "cgroupns": "private"}
+
     def proxies(self) -> dict[str, str]:
         """The variables that the docker command gives every container, from the `proxies` of its config."""
         by_engine = docker.utils.config.load_general_config().get("proxies", {})
@@ -71,7 +84,8 @@ class Containers(Connection):
         harmless = {name: value for name, value in self.proxies().items() if "@" not in value}
         options |= {"environment": harmless | options.get("environment", {}), "use_config_proxy": False}
         if shares or gpus:
-            ours["security_opt"] = ["label=disable"]  # SELinux would refuse both, unless we relabelled the user's files
+            # SELinux would refuse both, unless we relabelled the user's files.
+            options["security_opt"] = [*options.get("security_opt", ()), "label=disable"]
         container = self._client.containers.create(image, **ours | options)
         try:
             if files:

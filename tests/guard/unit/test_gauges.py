@@ -1,8 +1,11 @@
 """The guard's gauges, and the cgroups for jobs, on small trees in the form that the kernel gives them."""
 
+from dataclasses import replace
+
 import pytest
 
-from entrypoint.guard.gauges import Gauges
+from entrypoint.guard import surges
+from entrypoint.guard.gauges import Gauge, Gauges
 from entrypoint.system import cgroups
 from entrypoint.system.limits import MIB
 
@@ -64,18 +67,33 @@ def test_the_gauges_read_the_containers_cgroup(tree, membership, files, held):
 
 
 @pytest.mark.parametrize(
-    ("membership", "files"),
-    [("0::/", {}), ("0::/daemons", {"cgroup.procs": "", "daemons/cgroup.procs": "1"})],
-    ids=["first-start", "second-start"],
+    ("membership", "files", "is_divisible"),
+    [
+        ("0::/", {}, True),
+        ("0::/daemons", {"cgroup.procs": "", "daemons/cgroup.procs": "1"}, True),
+        ("0::/", {"cgroup.procs": "7"}, False),
+    ],
+    ids=["first-start", "second-start", "not-the-container's"],
 )
-def test_we_step_down_and_hand_on_what_htcondor_needs(tree, membership, files):
-    root = tree(membership, V2 | files)
-    assert cgroups.for_jobs() == "htcondor"
-    assert (root / "daemons/cgroup.procs").read_text() == "1"
-    assert (root / "cgroup.subtree_control").read_text() == "+memory +pids"
+def test_only_the_containers_own_cgroup_is_divided(tree, membership, files, is_divisible):
+    root = tree(membership, V2 | {"cgroup.subtree_control": ""} | files)
+    assert cgroups.divisible() == (root if is_divisible else None)
 
 
-@pytest.mark.parametrize("files", [{"cgroup.procs": "0\n1"}, {"cgroup.procs": "7"}, {"cgroup.controllers": "memory"}])
-def test_a_cgroup_that_is_shared_or_lacks_a_controller_is_left_alone(tree, files):
-    root = tree("0::/", V2 | files)
-    assert cgroups.for_jobs() == "" and not (root / "daemons").exists()
+def test_a_cgroup_with_a_strangers_process_is_left_alone(tree, monkeypatch):
+    root = tree("0::/", V2 | {"cgroup.subtree_control": "", "cgroup.procs": "0\n1"})
+    monkeypatch.setattr(cgroups, "DIVIDING_SECONDS", 0)
+    with pytest.raises(OSError, match="from outside"):
+        cgroups.divide(root)
+    assert not (root / "daemons").exists()
+
+
+def test_growth_is_a_surge_if_it_leaves_no_time_for_a_survey(tree):
+    gauges = Gauges(tree("0::/", V2))
+    before = replace(gauges.read(), memory_held=0, at=0)
+
+    def surges_at(grown, free):
+        return surges.is_surging(before, replace(before, memory_held=grown * MIB, memory=Gauge(free * MIB, 0), at=0.1))
+
+    assert surges_at(400, 600) and surges_at(20, 40)
+    assert not surges_at(400, 60000) and not surges_at(0, 0)

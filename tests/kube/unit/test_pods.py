@@ -37,6 +37,16 @@ def test_only_what_an_image_is_to_blame_for_holds_its_jobs(found, trouble, is_im
     assert (found.trouble, found.is_images_fault) == (trouble, is_images_fault)
 
 
+@pytest.mark.parametrize(("code", "trouble"), [(1, "no worker starts on the image lab/x: bad"), (137, "")])
+def test_a_users_image_that_starts_again_is_judged_by_how_it_last_ended(code, trouble):
+    notes = {pods.OWNER: "alice", pods.IMAGE: "lab/x", pods.MADE_FROM: "digest"}
+    metadata = {"name": "p", "uid": "u", "creationTimestamp": BORN, "labels": {}, "annotations": notes}
+    waiting = {"name": "worker", "image": "lab/x", "state": {"waiting": {"reason": "CrashLoopBackOff"}}}
+    status = {"phase": "Running", "containerStatuses": [waiting | {"lastState": ended(code, message="bad")}]}
+    found = pods.read({"metadata": metadata, "spec": {}, "status": status}, 700)
+    assert (found.trouble, found.is_images_fault) == (trouble, bool(trouble))
+
+
 def test_a_restarted_head_is_waited_for_until_it_lists_each_worker_or_they_have_had_the_time():
     older = [pod({"running": {"startedAt": BORN}})]
     assert not pods.has_everyone(1000, 1225, older, [])

@@ -18,7 +18,8 @@ template:
     {{- include "condorbox.placement" (list $ (omit $group "serviceAccountName")) | nindent 4 }}
     securityContext: {{ toJson $context }}
     terminationGracePeriodSeconds: {{ add $group.drainSeconds 10 }}
-    restartPolicy: Never
+    # A worker that comes back under its name shows that it crashed: see entrypoint/recovery/decide/crashes.py.
+    restartPolicy: OnFailure
     initContainers:
       {{- include "condorbox.inject" $ | nindent 6 }}
       {{- include "condorbox.credentials" (list $ $group (list "pod-token" "$(POD_UID)") $variables) | nindent 6 }}
