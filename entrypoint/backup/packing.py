@@ -11,13 +11,13 @@ import time
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import ExitStack, suppress
 from pathlib import Path
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
-from condorbox.rules import backups
+from condorbox.rules import backups, parsing
 from condorbox.rules.messages import Problem, warn
 from entrypoint.backup import tar
 from entrypoint.condor import queue_log
-from entrypoint.system import paths
+from entrypoint.system import paths, squash
 
 STATES = ("submit", "head")  # the volumes that are a node's state folder
 QUEUE, USAGE = (path.relative_to(paths.STATE) for path in (paths.QUEUE_LOG, paths.USAGE_LOG))
@@ -69,20 +69,28 @@ def _member(name: str, file: BinaryIO, size: int) -> Iterator[bytes]:
     yield backups.padding(entry.size)
 
 
-def _members(name: str, volume: Path, inner: Iterable[str]) -> Iterator[bytes]:
+def _members(name: str, volume: Path, inner: Iterable[str], **who: Any) -> Iterator[bytes]:
     """Less the end of tar's archive. Given several folders, tar would remember every file in case it came twice."""
     place = volume.relative_to("/")
     words = ["--create", "--format=posix", "--sparse", "--ignore-failed-read", "--anchored", "--blocking-factor=1"]
     words += ["--pax-option=delete=atime,delete=ctime", "--warning=no-file-ignored", "--warning=no-file-removed"]
     words += [f"--transform=s,^{place}\\(/\\|$\\),{name}\\1,S"]
     words += [f"--exclude={place}/{each}" for each in ("lost+found", *(LOGS + LEFT_OUT) * (name in STATES), *inner)]
-    with tar.running(Path("/"), [*words, str(place)], CHANGED, stdout=subprocess.PIPE) as process:
+    with tar.running(Path("/"), [*words, str(place)], CHANGED, stdout=subprocess.PIPE, **who) as process:
         assert process.stdout
         last = b""
         for chunk in backups.chunks(process.stdout):
             last += chunk
             yield last[: -len(END)]
             last = last[-len(END) :]
+
+
+def _squashed_homes(name: str) -> Iterator[bytes]:
+    """Root cannot read them, so each is read as its owner."""
+    homes = sorted(home for home in paths.HOMES.iterdir() if parsing.ACCOUNT.fullmatch(home.name))
+    yield from _members(name, paths.HOMES, [home.name for home in homes])
+    for home in homes:
+        yield from _members(f"{name}/{home.name}", home, (), **squash.as_the_owner(home))
 
 
 def pack(volumes: Mapping[str, Path], pool: str = "", options: str = "") -> Iterator[bytes]:
@@ -96,5 +104,6 @@ def pack(volumes: Mapping[str, Path], pool: str = "", options: str = "") -> Iter
     # The spool comes first, since a job that ends takes its files there along.
     for name in sorted(volumes, key=lambda name: name != "submit"):
         inner = [each.name for each in volumes.values() if each.parent == volumes[name]]  # a node's homes
-        yield from _members(name, volumes[name], inner)
+        is_squashed = volumes[name] == paths.HOMES and squash.applies()
+        yield from _squashed_homes(name) if is_squashed else _members(name, volumes[name], inner)
     yield END

@@ -12,7 +12,7 @@ def _explain(this: node.Node, job: str) -> list[tuple[str, bool]]:
         raise Problem(f"{job!r} is no job's number. Give one as condor_q shows it, such as 12.0, or 12 for a cluster")
     if this.role == "worker":
         raise Problem("a worker has no queue. Ask about a job on its submit node")
-    if fault := nodes.own_fault(this):
+    if fault := nodes.silent_server(this) or nodes.own_fault(this):
         return [(fault, True)]
     from entrypoint.doctor import work
 

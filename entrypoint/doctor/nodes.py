@@ -2,10 +2,11 @@
 
 from collections.abc import Iterator
 
+from condorbox.rules import file_servers
 from entrypoint.condor import queue_log, tools
 from entrypoint.doctor import joining
 from entrypoint.settings import node
-from entrypoint.system import limits, network, paths
+from entrypoint.system import files, limits, network, paths
 
 DAEMONS = {"head": ("collector", "negotiator"), "submit": ("schedd",), "worker": ("startd",)}
 
@@ -25,8 +26,15 @@ def own_fault(this: node.Node) -> str | None:
     return None
 
 
+def silent_server(this: node.Node) -> str | None:
+    """The schedd waits for a job's log there, so this too may be the cause of every other finding."""
+    shared = [str(paths.HOMES), *this.shared_dirs]
+    inside = (str(mount) for mount in sorted(files.mounts()) if any(map(mount.is_relative_to, shared)))
+    return file_servers.silence([*shared, *inside])
+
+
 def findings(this: node.Node) -> Iterator[str]:
-    if fault := own_fault(this):
+    if fault := silent_server(this) or own_fault(this):
         yield fault
     else:
         from entrypoint.doctor import work

@@ -11,7 +11,7 @@ from condorbox.jobs.model import AWAITS_ADMIN, TROUBLED, WAITING, Answer, Failur
 from condorbox.rules.messages import Problem
 from entrypoint.condor import groups, pool
 from entrypoint.doctor import jobs, workers
-from entrypoint.jobs import folder
+from entrypoint.jobs import folder, freshness
 from entrypoint.jobs.listing import ledger, records
 from entrypoint.jobs.listing.records import Attempt
 
@@ -69,10 +69,15 @@ def reasons(listed: Sequence[Job]) -> Iterator[Waiting]:
 
 def end_of(path: str, most: int) -> bytes:
     """Empty if it cannot be read."""
-    with suppress(OSError), open(os.open(path, os.O_RDONLY | os.O_NONBLOCK), "rb") as file:
+    with suppress(OSError), open(freshness.open_output(path), "rb") as file:
         size = os.fstat(file.fileno()).st_size
         return file.read(size - file.seek(max(0, size - most)))
     return b""
+
+
+def refresh_results(tasks: Sequence[Attempt]) -> None:
+    for each in {task.initial_folder for task in tasks if task.user == folder.user()}:
+        freshness.refresh(each)
 
 
 def _last_lines(path: str) -> list[str]:

@@ -19,7 +19,7 @@ from condorbox.jobs.model import (
     Restarted,
 )
 from condorbox.rules.messages import Problem
-from entrypoint.jobs import finding, folder
+from entrypoint.jobs import finding, folder, freshness
 from entrypoint.jobs.listing.records import Attempt
 from entrypoint.jobs.waiting import Pace, Reasons
 from entrypoint.system import paths
@@ -39,7 +39,7 @@ class Stream:
     def from_file(self, task: Attempt) -> Iterator[Output]:
         path = getattr(task, self.name)
         try:
-            with open(os.open(path, os.O_RDONLY | os.O_NONBLOCK), "rb", buffering=0) as file:
+            with open(freshness.open_output(path), "rb", buffering=0) as file:
                 facts = os.fstat(file.fileno())
                 if task.state == RUNNING and facts.st_mtime < self.stale_before:
                     return
@@ -131,6 +131,7 @@ class Follower:
     def follow(self, names: Sequence[str]) -> Iterator[Answer]:
         for position in takewhile(lambda position: position < len(self.tasks), count()):
             yield from self._task(position, names)
+        finding.refresh_results(self.tasks)
         yield self.whole
         yield from [finding.public(each) for each in self.tasks if each.state != SUCCEEDED][:1]
         yield from finding.failures(self.tasks)

@@ -101,6 +101,15 @@ def _note(peak: int) -> None:
         pass  # the disk is full, and the guard's own figure will do
 
 
+def _look_again(command: list[str]) -> None:
+    """An NFS client may still take a new input for missing, until the input's folder is opened."""
+    for folder in sorted({os.path.dirname(word.rpartition("=")[2]) for word in command} - {""})[:100]:
+        try:  # noqa: SIM105  # contextlib is slow to import
+            os.close(os.open(os.path.abspath(folder), os.O_DIRECTORY))
+        except OSError:
+            pass  # the word is no path
+
+
 def _become(command: list[str], variables: dict[str, str], options: dict[str, str]) -> None:
     for number in (_signal.SIGPIPE, _signal.SIGXFSZ):  # Python ignores these, and exec would keep that
         _signal.signal(number, _signal.SIG_DFL)
@@ -153,6 +162,7 @@ def main(words: list[str]) -> None:
         variables["PWD"] = os.getcwd()
     except OSError as error:
         _fail(OWN_FAILURE, f"cannot enter the job's folder: {error.strerror}")
+    _look_again(command)
     if "needs" in options and not os.path.exists(options["needs"]):
         _fail(OWN_FAILURE, f"this worker has no {options['needs']}, which the job's environment needs")
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)

@@ -62,6 +62,7 @@ class Reasons:
 def wait(job: str) -> Iterator[Answer]:
     """Yield the job as it changes, and last what went wrong with it."""
     (whole, tasks), pace, counting, reasons = finding.find(job), Pace(), Pace(), Reasons()
+    at_first = tasks
 
     def recount() -> Job:
         return (None if "." in whole.id else ledger.summary(int(whole.id))) or finding.find(whole.id)[0]
@@ -77,5 +78,6 @@ def wait(job: str) -> Iterator[Answer]:
         time.sleep(max(0, pace.next_at - time.monotonic()))
         if not (whole := pace.look(look, 1) or whole).count(*ACTIVE):
             whole, tasks = finding.find(job) if whole.count(SUCCEEDED) < whole.count() else (whole, [])
+    finding.refresh_results(at_first)
     yield whole
     yield from finding.failures(tasks)

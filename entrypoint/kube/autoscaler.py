@@ -115,7 +115,7 @@ class Autoscaler:
                     self.cluster.delete(pod.name)
                     say(f"removed {pod.name}, which was for {pod.own.user}'s {pod.own.image}")
 
-    def _start(self, group: Follower, name: str, own: UserImage, ids: tuple[int, int] | None) -> bool:
+    def _start(self, group: Follower, name: str, own: UserImage, ids: tuple[int, ...] | None) -> bool:
         try:
             self.cluster.create(pods.on_image(group.template or {}, name, own, ids, strict=self.can_be_strict))
         except api.Refused as refusal:

@@ -130,7 +130,7 @@ def digest(template: Mapping[str, Any]) -> str:
 
 
 def on_image(
-    template: Mapping[str, Any], name: str, own: UserImage, ids: tuple[int, int] | None, *, strict: bool
+    template: Mapping[str, Any], name: str, own: UserImage, ids: tuple[int, ...] | None, *, strict: bool
 ) -> dict[str, Any]:
     """A pod from the chart's PodTemplate, which takes it along when it goes. Its variables read the annotations."""
     pod, source = deepcopy(template["template"]), template["metadata"]
@@ -140,6 +140,8 @@ def on_image(
     pod["spec"]["containers"][0]["image"] = str(own.image)
     if ids:
         pod["spec"]["securityContext"] |= {"runAsUser": ids[0], "runAsGroup": ids[1]}
+    if ids and ids[2:]:
+        pod["spec"]["securityContext"].setdefault("supplementalGroups", []).extend(ids[2:])
     if strict:
         # Or the image's own /etc/group would choose more groups.
         pod["spec"]["securityContext"] |= {"supplementalGroupsPolicy": "Strict"}

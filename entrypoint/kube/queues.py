@@ -26,7 +26,7 @@ PLAIN = "^[-a-zA-Z0-9._:/@]{1,400}$"  # all that a submit takes. condor_qedit ca
 class Queues:
     jobs: dict[Demand, str] = field(default_factory=dict)  # each with its queue's address
     hosts: set[str] = field(default_factory=set)  # the workers that run their jobs
-    ids: dict[str, tuple[int, int]] = field(default_factory=dict)  # of each user, where folders are shared
+    ids: dict[str, tuple[int, ...]] = field(default_factory=dict)  # each user's uid and gids, where folders are shared
     all_answer: bool = True
 
 
@@ -48,8 +48,8 @@ def read(slots: Iterable[Ad]) -> Queues:
                 cpus, gpus = (pool.number(ad, f"Request{name}") for name in ("Cpus", "GPUs"))
                 job = Demand(ad, pool.nodes(ad), ad["JobCount"], _own(ad), ad["Owner"], max(1, cpus), gpus)
                 found.jobs[job] = schedd["MyAddress"]
-        if owners := pool.text(schedd, "SharedOwners"):
-            found.ids |= {user.name: user.ids for user in parsing.users(owners) if user.ids}
+        for owners in filter(None, (pool.text(schedd, name) for name in ("SharedOwners", "OwnersGroups"))):
+            found.ids |= {user.name: user.numbers for user in parsing.users(owners) if user.ids}
     return found
 
 

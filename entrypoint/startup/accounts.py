@@ -42,7 +42,7 @@ def _free_ids(first: int, settings: Settings) -> Iterator[int]:
     # A home outlives its user's place in SUBMIT_USER, and must not pass to someone else.
     taken = {home.lstat().st_uid for home in paths.HOMES.glob("*")}
     taken |= {account.uid for account in passwd.known().values()} | {group.gr_gid for group in grp.getgrall()}
-    taken |= {number for user in settings.users for number in user.ids or ()}
+    taken |= {number for user in settings.users for number in user.numbers}
     return (uid for uid in range(first, parsing.TRACKING_GIDS.start) if uid not in taken)
 
 
@@ -51,6 +51,7 @@ def create(settings: Settings) -> Accounts:
     passwd.add([plan.daemon, *plan.users])
     numbered = {user.name for user in settings.users if user.ids}
     passwd.insist([user for user in plan.users if user.name in numbered])
+    passwd.set_other_groups(plan.users)
     return plan
 
 
@@ -65,7 +66,7 @@ def _plan_for_root(settings: Settings) -> Accounts:
         if user.ids and owner and owner.st_uid not in (0, user.ids[0]) and home in files.mounts():
             raise Problem(f"SUBMIT_USER has {user}, but {home} is a mount of uid {owner.st_uid}. Give that uid")
         if user.ids:
-            return passwd.person(user.name, *user.ids)
+            return passwd.person(user.name, *user.numbers)
         # A home from an earlier start, or mounted from the host, decides the uid.
         ids = (owner.st_uid, owner.st_gid) if owner and owner.st_uid else (next(n for n in free if n != uid),) * 2
         return existing.get(user.name, passwd.person(user.name, ids[0], ids[-1]))
@@ -77,7 +78,7 @@ def _plan_for_root(settings: Settings) -> Accounts:
         raise Problem(
             f"SUBMIT_USER and HTCONDOR_USER need a uid each, and not root's, but have: {listed}. Choose another"
         )
-    if clash := next((user for user in settings.users if user.ids and user.ids[1] == daemon.gid), None):
+    if clash := next((user for user in settings.users if daemon.gid in user.numbers[1:]), None):
         raise Problem(f"SUBMIT_USER has {clash}, whose gid is that of the daemons. Choose another")
     return Accounts(daemon, users)
 

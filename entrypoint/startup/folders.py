@@ -12,7 +12,7 @@ from condorbox.rules.messages import Problem
 from entrypoint.profiles import prp
 from entrypoint.settings.declarations import Settings
 from entrypoint.startup.accounts import Accounts
-from entrypoint.system import files, limits, owned, passwd, paths
+from entrypoint.system import files, limits, owned, passwd, paths, squash
 from entrypoint.system.passwd import Account
 
 # The formats of the state folder. A release that changes its layout adds one, and migrates.
@@ -98,7 +98,14 @@ def _make_homes(users: Sequence[Account]) -> None:
     for home in paths.HOMES.iterdir() if os.geteuid() == 0 else ():
         # The home's user has left, and someone else now has the uid. It is root's until they return.
         if home.name not in names and home.is_dir() and home.lstat().st_uid in uids and home not in files.mounts():
-            owned.make(home, 0o700, Account("root", 0, 0))
+            heir = next(user for user in users if user.uid == home.lstat().st_uid)
+            if not squash.applies():
+                owned.make(home, 0o700, Account("root", 0, 0))
+            elif not os.path.lexists(paths.HOMES / heir.name):  # or else it is one more folder of the same person's
+                raise Problem(
+                    f"{home} belongs to a uid that {heir.name} now has, and {squash.SQUASHED}. Choose another uid, "
+                    "or on the server give that folder to root"
+                )
     for user in users:
         if user.home.parent == paths.HOMES and owned.make_home(user):
             with passwd.acting_as(user), suppress(FileExistsError), (user.home / ".profile").open("x") as profile:

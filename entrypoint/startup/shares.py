@@ -66,7 +66,7 @@ def admission(
         return None
     own = (people.daemon, *jobs)
     return Admission(
-        given=[user.identity for user in people.users],
+        given=[user.with_groups for user in people.users],
         names=[user.name for user in settings.users] if "SUBMIT_USER" in settings.given else None,
         has_homes=bool(settings.shared_homes),
         own_names=[account.name for account in own],

@@ -12,15 +12,23 @@ def files_in(folder: Path) -> list[Path]:
     return sorted(p for p in folder.glob("[!.]*") if p.is_file()) if os.path.exists(folder) else []
 
 
+def _table() -> str:
+    return os.fsdecode(Path("/proc/self/mountinfo").read_bytes())
+
+
 def _sources() -> dict[Path, str]:
     """For each place where something is mounted: its path in the file system that it is from."""
-    table = os.fsdecode(Path("/proc/self/mountinfo").read_bytes())
-    return {Path(point): source for _, source, point in layout.mounts(table)}
+    return {Path(point): source for _, source, point in layout.mounts(_table())}
 
 
 def mounts() -> set[Path]:
     """Where something is mounted."""
     return set(_sources()) - {Path("/")}
+
+
+def is_on_nfs(path: Path) -> bool:
+    lines = (line for line in _table().split("\n") if re.search(" - nfs4? ", line))
+    return any(path.is_relative_to(point) for _, _, point in layout.mounts("\n".join(lines)))
 
 
 def may_be_the_hosts(folder: Path) -> bool:

@@ -4,7 +4,7 @@ import os
 from pathlib import Path
 
 from condorbox.rules.messages import Problem
-from entrypoint.system import files
+from entrypoint.system import files, squash
 from entrypoint.system.passwd import Account
 
 
@@ -31,9 +31,11 @@ def _hand_over(folder: Path, previous: int, owner: Account) -> None:
 
 def make_home(user: Account) -> bool:
     """Return whether the home is new to this user."""
+    if user.home.is_symlink() and user.home.lstat().st_uid not in (0, user.uid, os.geteuid()):
+        raise Problem(f"{user.home} is a link that uid {user.home.lstat().st_uid} made. Remove it")
     if user.home.exists() and user.home.stat().st_uid == user.uid:
         return False
-    make(user.home, 0o700, user)
+    squash.make_home(user) if squash.applies() else make(user.home, 0o700, user)
     return True
 
 

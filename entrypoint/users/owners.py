@@ -16,20 +16,23 @@ from entrypoint.system.passwd import Account
 
 SHORTEST_PAUSE, LONGEST_PAUSE = 0.5, 30
 FILE = paths.RUN / "owners.conf"  # config.d/43-owners.conf reads it
+LISTS = ("-format", "%s,", "SharedOwners", "-format", "%s,", "OwnersGroups")
 
 
 def _offered(listing: str) -> Iterator[Account]:
+    """A user who has other groups is listed twice: without them, and with them."""
+    found = {}
     for entry in sorted(parsing.items(listing)):
         with suppress(ValueError):
-            (user,) = parsing.users(entry)
-            if user.ids:
-                yield passwd.person(user.name, *user.ids)
+            if (user := parsing.user(entry)).ids:
+                found[user.name, user.ids] = passwd.person(user.name, *user.numbers)
+    return iter(found.values())
 
 
 def _objection(account: Account, rules: Admission, accepted: Iterable[Account]) -> str | None:
     if os.geteuid():
         return None if account.uid == os.geteuid() else f"this worker runs as uid {os.geteuid()}, not as root"
-    if account.name in rules.own_names or {account.uid, account.gid} & set(rules.own_ids):
+    if account.name in rules.own_names or {account.uid, account.gid, *account.groups} & set(rules.own_ids):
         return "one of this worker's own accounts has that name or id. Give it the submit node's SUBMIT_USER"
     if other := next((each for each in accepted if each.name == account.name or each.uid == account.uid), None):
         return f"this worker has {other.identity}. Give each user one uid in SUBMIT_USER, on all nodes"
@@ -52,6 +55,7 @@ def admit(listing: str, rules: Admission) -> tuple[list[Account], list[str]]:
 
 def _install(accounts: list[Account], listing: str, rules: Admission) -> None:
     passwd.insist(accounts)
+    passwd.set_other_groups(accounts)
     if os.geteuid() == 0:
         base_files.close_to(accounts)
     for account in () if rules.has_homes else accounts:
@@ -78,7 +82,7 @@ def follow(rules: Admission, reconfigure: Callable[[], bool]) -> NoReturn:
     """Only submit credentials can advertise a queue, so only they can name an owner."""
     heard, pause, told, is_expecting = "", SHORTEST_PAUSE, True, True
     while True:
-        listing = tools.run("condor_status", "-schedd", "-format", "%s,", "SharedOwners").output
+        listing = tools.run("condor_status", "-schedd", *LISTS).output
         # With no answer the accounts stay, so jobs start at once when the head or the submit node is back.
         if listing and listing != heard:
             accounts, refusals = admit(listing, rules)

@@ -101,6 +101,12 @@ def test_a_restricted_pod_is_its_users_and_has_no_fs_group_beside_a_folder_that_
     assert (context(read_only=True), context(read_only=False)) == ((1500, 100, 100), (1500, 100, None))
 
 
+def test_a_restricted_pod_has_its_users_other_groups():
+    resources = rendered({"podSecurity": "restricted", "submit": {"users": ["jo:1500:100:3000:3001"]}})
+    found = resources["Deployment", "pool-worker-default"]["spec"]["template"]["spec"]["securityContext"]
+    assert (found["runAsGroup"], found["fsGroup"], found["supplementalGroups"]) == (100, 100, [3000, 3001])
+
+
 def visible_devices(resource):
     variables = resource["spec"]["template"]["spec"]["containers"][0]["env"]
     return [each["value"] for each in variables if each["name"] == "NVIDIA_VISIBLE_DEVICES"]

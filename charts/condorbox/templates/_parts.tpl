@@ -30,8 +30,11 @@ imagePullSecrets:
 {{- end -}}
 {{- if eq $root.Values.podSecurity "restricted" -}}
   {{- $ids := rest (splitList ":" (first $root.Values.submit.users)) | default (list "40001") -}}
-  {{- $_ := merge $context (dict "runAsUser" (first $ids | atoi) "runAsGroup" (last $ids | atoi)) -}}
-  {{- if not (last .) }}{{ $_ := merge $context (dict "fsGroup" (last $ids | atoi) "fsGroupChangePolicy" "OnRootMismatch") }}{{ end -}}
+  {{- $gids := list -}}
+  {{- range rest $ids | default $ids }}{{ $gids = append $gids (atoi .) }}{{ end -}}
+  {{- $_ := merge $context (dict "runAsUser" (first $ids | atoi) "runAsGroup" (first $gids)) -}}
+  {{- with rest $gids }}{{ $_ := set $context "supplementalGroups" . }}{{ end -}}
+  {{- if not (last .) }}{{ $_ := merge $context (dict "fsGroup" (first $gids) "fsGroupChangePolicy" "OnRootMismatch") }}{{ end -}}
 {{- end -}}
 {{- range $key, $value := (index . 1).podSecurityContext }}{{ $_ := set $context $key $value }}{{ end -}}
 {{ toYaml $context }}

@@ -21,8 +21,8 @@
   {{- range $users -}}
     {{- $name := first (splitList ":" .) -}}
     {{- $ids := rest (splitList ":" .) -}}
-    {{- if not (regexMatch (printf "^%s(:0*[1-9][0-9]{0,9}){0,2}$" $account) .) -}}
-      {{- fail (printf "submit.users has %q, which is no account. Write NAME or NAME:UID[:GID], like jane or jane:1000: a name has at most 32 letters, digits, . _ - and no @, and an id is not 0" .) -}}
+    {{- if not (regexMatch (printf "^%s(:0*[1-9][0-9]{0,9})*$" $account) .) -}}
+      {{- fail (printf "submit.users has %q, which is no account. Write NAME or NAME:UID[:GID...], like jane or jane:1000: a name has at most 32 letters, digits, . _ - and no @, and an id is not 0" .) -}}
     {{- else if regexMatch "^(root|condor|condor_pool|nobody|slot.*)$" (lower $name) -}}
       {{- fail (printf "submit.users has %q, a name that the nodes keep for themselves. Choose another" $name) -}}
     {{- else if or (hasKey $seen (lower $name)) (and $ids (hasKey $seen (first $ids))) -}}
@@ -31,7 +31,7 @@
       {{- fail (printf "submit.users has %q, but under podSecurity: platform the cluster assigns the uid. Write %s" . $name) -}}
     {{- end -}}
     {{- range $ids -}}
-      {{- if or (ge (atoi .) 2147483648) (and $isRoot (eq (atoi .) 40000)) (and (eq . (last $ids)) (ge (atoi .) 61184) (lt (atoi .) 65520)) -}}
+      {{- if or (ge (atoi .) 2147483648) (and $isRoot (eq (atoi .) 40000)) (and (has . (rest $ids | default $ids)) (ge (atoi .) 61184) (lt (atoi .) 65520)) -}}
         {{- fail (printf "submit.users gives %s the id %s. Use one under 2147483648, not the daemons' 40000, and no gid from 61184 to 65519" $name .) -}}
       {{- end -}}
     {{- end -}}

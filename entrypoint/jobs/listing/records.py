@@ -65,6 +65,7 @@ class Attempt(NamedTuple):
     memory: int
     chose_memory: bool
     nodes: int  # 0 on the submit node
+    initial_folder: str
     output: str
     error: str
     is_transferred: bool  # its output comes when it ends
@@ -205,6 +206,7 @@ def attempt(ad: Ad, *, has_left: bool) -> Attempt:
         memory=ad.number("RequestMemory", ad.number("MemoryProvisioned")),
         chose_memory=bool(ad.number("RequestMemory")),
         nodes=nodes,
+        initial_folder=ad.text("Iwd"),
         output=_file(ad, "Out"),
         error=_file(ad, "Err"),
         is_transferred=nodes > 0 and ad.text("ShouldTransferFiles") != "NO",

@@ -13,7 +13,8 @@ from typing import NamedTuple
 from condorbox.jobs import archives
 from condorbox.jobs.archives import FILE, FOLDER, LINK, Entry
 from condorbox.rules.messages import Problem
-from entrypoint.jobs import folder
+from entrypoint.jobs import folder, freshness
+from entrypoint.system import files
 
 FORMAT = 1  # of an upload's list
 KINDS = {stat.S_IFREG: FILE, stat.S_IFDIR: FOLDER, stat.S_IFLNK: LINK}
@@ -26,9 +27,11 @@ def root() -> Path:
 
 def _walk(top: Path) -> Iterator[tuple[str, os.stat_result]]:
     """It follows no link. It opens what a job has closed to its owner, which could not be sent or deleted."""
-    pending = [""]
+    pending, is_on_nfs = [""], files.is_on_nfs(top)
     while pending:
         for each in list(os.scandir(top / (above := pending.pop()))):
+            if is_on_nfs:
+                freshness.refresh_file(each.path)
             facts = each.stat(follow_symlinks=False)
             needed = {stat.S_IFDIR: 0o700, stat.S_IFREG: 0o400}.get(stat.S_IFMT(facts.st_mode), 0)
             if needed & ~facts.st_mode:

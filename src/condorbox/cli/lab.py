@@ -11,7 +11,7 @@ from condorbox import console
 from condorbox.cli import changing, flags
 from condorbox.engine import Engine
 from condorbox.images import names
-from condorbox.pool import options, up
+from condorbox.pool import caller, options, up
 from condorbox.pool.options import Options, Share
 from condorbox.pool.pool import Pool, name_flag
 from condorbox.pool.rollout import Manner
@@ -56,7 +56,7 @@ def _known(before: Options, who: str) -> str:
     return who
 
 
-@_change(user, "add", "{who} can run jobs.", click.argument("who", metavar="NAME[:UID[:GID]]"))
+@_change(user, "add", "{who} can run jobs.", click.argument("who", metavar="NAME[:UID[:GID...]]"))
 def _add_user(before: Options, who: str) -> Changes:
     """Give someone an account. In a pool that shares a folder, a name that this machine knows brings its ids."""
     new, accounts = parsing.named("NAME", who.strip(), parsing.user), _accounts(before)
@@ -100,7 +100,7 @@ def _limit_user(before: Options, who: str, **given: str | None) -> Changes:
 def _list_users(name: str | None) -> None:
     """Show each user's ids and limits."""
     chosen, table = Pool(Engine(), name).existing_options(), console.grid("USER", "UID:GID", "CPUS", "GPUS", "WEIGHT")
-    for account in map(parsing.user, _accounts(chosen).values()):
+    for account in map(parsing.user, _accounts(caller.with_groups(chosen)).values()):
         limit = chosen.limit.get(account.name, UserLimit())
         caps = ("-" if most is None else str(most) for most in (limit.cpus, limit.gpus))
         table.add_row(account.name, str(account).partition(":")[2] or "automatic", *caps, f"{limit.weight:g}")

@@ -49,7 +49,19 @@ class Result:
     output: str
 
 
+class Closed(Problem):
+    """The engine may not reach a folder of the host."""
+
+    def __init__(self, folder: str) -> None:
+        super().__init__(f"the engine may not reach {folder}. Check the modes of the folders above it")
+        self.folder = folder
+
+
 class Containers(Connection):
+    @property
+    def remaps_users(self) -> bool:
+        return "name=userns" in (self._facts.get("SecurityOptions") or ())
+
     def _gpus(self) -> docker.types.DeviceRequest:
         """As a CDI device, which is Podman's only way, or else as `docker run --gpus all` asks for them."""
         if self.is_podman or any(each["ID"] == CDI_GPUS for each in self._facts.get("DiscoveredDevices") or ()):
@@ -61,7 +73,7 @@ class Containers(Connection):
 
         Docker refuses them in a user namespace. Rootless Podman would give the cgroup to the caller, and so to jobs.
         """
-        is_mapped = self.is_rootless or "name=userns" in (self._facts.get("SecurityOptions") or ())
+        is_mapped = self.is_rootless or self.remaps_users
         is_recent = self.is_podman or docker.utils.version_gte(self._api.api_version, "1.48")  # Docker 28
         if self._facts.get("CgroupVersion") != "2" or is_mapped or not is_recent:
             return {}
@@ -86,7 +98,13 @@ class Containers(Connection):
         if shares or gpus:
             # SELinux would refuse both, unless we relabelled the user's files.
             options["security_opt"] = [*options.get("security_opt", ()), "label=disable"]
-        container = self._client.containers.create(image, **ours | options)
+        try:
+            container = self._client.containers.create(image, **ours | options)
+        except docker.errors.APIError as error:
+            for share in shares:
+                if f"{share.source}: permission denied" in str(error.explanation):
+                    raise Closed(share.source) from None
+            raise
         try:
             if files:
                 container.put_archive("/", files)

@@ -3,11 +3,16 @@
 import os
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
-from condorbox.pool.options import Share
+from condorbox.pool.options import Options, Share
 from condorbox.rules import parsing
 from condorbox.rules.messages import Problem
+
+# Groups below the first are the machine's own, such as sudo, and would mean something else on the base.
+PEOPLES_GIDS, DAEMONS_GID = range(1000, 2**31), 40000
+MOST_GROUPS = 15  # NFS hears of 16, and a job has one more that marks its processes
 
 
 def uid() -> int:
@@ -30,9 +35,11 @@ def among(users: Sequence[str]) -> str | None:
 
 
 def identity(shares: Sequence[Share]) -> str:
-    """As NAME:UID:GID, of a caller who is not root."""
+    """As NAME:UID:GID[:GID...], of a caller who is not root."""
     if os.getuid():
-        return _named(os.getuid(), _group_for(shares), os.environ.get("USER", ""))
+        me = _named(os.getuid(), os.getgid(), os.environ.get("USER", ""))
+        listed = {0, os.getgid(), *_groups_here(parsing.user(me))}  # `with_groups` keeps track of these
+        return ":".join([me, *(str(gid) for gid in _owning(shares) if gid in os.getgroups() and gid not in listed)])
     return _named(uid(), int(os.environ.get("SUDO_GID", 0)), os.environ.get("SUDO_USER", ""))
 
 
@@ -51,11 +58,37 @@ def account(shares: Sequence[Share]) -> str | None:
     return None
 
 
-def _group_for(shares: Sequence[Share]) -> int:
-    """An account has one group. Where a folder is someone else's, take the one through which the caller gets in."""
-    folders = (os.stat(share.source) for share in sorted(shares, key=lambda share: share.read_only))
-    through = (each.st_gid for each in folders if each.st_uid != os.getuid() and each.st_gid in os.getgroups())
-    return next(filter(None, through), os.getgid())
+def _owning(shares: Sequence[Share]) -> list[int]:
+    """The groups of these folders."""
+    gids = set()
+    for share in shares:
+        with suppress(OSError):  # it is gone, or closed to the caller
+            gids.add(os.stat(share.source).st_gid)
+    return sorted(gids)
+
+
+def _groups_here(user: parsing.User) -> list[int]:
+    """Empty unless this machine has someone of that name and uid."""
+    import pwd
+
+    with suppress(KeyError):
+        if user.ids and _named(user.ids[0], 0, "").startswith(f"{user.name}:"):
+            entry = pwd.getpwuid(user.ids[0])
+            return os.getgrouplist(entry.pw_name, entry.pw_gid)
+    return []
+
+
+def with_groups(chosen: Options) -> Options:
+    """Give each user the groups that they have on this machine. They are not saved, so that a change is followed."""
+    owning = _owning(chosen.share)
+
+    def completed(user: parsing.User) -> str:
+        wanted = (gid for gid in _groups_here(user) if gid in PEOPLES_GIDS or gid in owning)
+        usable = {gid for gid in wanted if gid < 2**31 and gid not in parsing.TRACKING_GIDS}
+        more = sorted(usable - {0, DAEMONS_GID, *user.numbers[1:]}, key=lambda gid: (gid not in owning, gid))
+        return str(replace(user, groups=(*user.groups, *more[: max(0, MOST_GROUPS - len(user.groups))])))
+
+    return replace(chosen, user=tuple(completed(parsing.user(each)) for each in chosen.user)) if owning else chosen
 
 
 def with_ids(user: str) -> str:

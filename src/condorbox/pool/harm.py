@@ -4,6 +4,7 @@ import json
 import os
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from typing import NamedTuple
 
 from condorbox.engine import Container
@@ -71,7 +72,7 @@ def _losses(pool: Pool, before: Options, chosen: Options) -> Iterator[Loss]:
         if user.name not in accounts:
             yield Loss(f"the account {user.name}", theirs, "user add NAME", f"user remove {user.name}")
         elif accounts[user.name].ids not in (None, user.ids):
-            differs = f"{theirs} && SharedOwner != {_text(str(accounts[user.name]))}"
+            differs = f"{theirs} && SharedOwner != {_text(str(replace(accounts[user.name], groups=())))}"
             yield Loss(f"the uid that {user.name} has", differs, "")
     for share in _folders(before, chosen):
         inside = f"(SharedDir == {_text(share.target)}) =?= true"

@@ -31,9 +31,10 @@ def wait_until_taken(pool: Pool, node: str, wanted: Plan) -> None:
 
     def has_the_users() -> bool:
         """Workers hear of them from the queue's ad."""
-        listed = parsing.items("".join(pool.ask("condor_status", "-schedd", "-af", "SharedOwners") or ()))
+        ad = pool.ask("condor_status", "-schedd", "-format", "%s,", "SharedOwners", "-format", "%s", "OwnersGroups")
+        listed = {each.partition(":")[0]: each for each in parsing.items("".join(ad or ()))}
         return all(
-            any(f"{each}:".startswith(f"{user}:") for each in listed)
+            listed.get(user.name) == str(user) if user.ids else user.name in listed
             for user in map(parsing.user, wanted.live_files[plan.USERS].split(","))
         )
 

@@ -6,6 +6,8 @@ the folder is replaced, or a disk comes or goes.
 
 import os
 import re
+import shlex
+import stat
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -54,6 +56,21 @@ def read_only_throughout(engine: Engine, shares: Sequence[Share]) -> list[Share]
         for place in _disks(share, shares, share.source, table)
     )
     return [*shares, *parts]
+
+
+def why_closed(folder: str) -> str | None:
+    """For a folder that the engine may not reach. It looks the folder up as root, whom NFS takes for nobody."""
+    closed = []
+    with suppress(OSError):
+        for above in reversed(Path(folder).parents):
+            closed += [str(above)] * (not above.stat().st_mode & stat.S_IXOTH)
+    if not closed:
+        return None
+    return (
+        f"the engine may not pass through {closed[0]} to {folder}, as on NFS with root_squash. Either share all of "
+        f"{closed[0]}, or let others pass through it, which opens the files whose own modes allow that: "
+        f"chmod o+x {shlex.join(closed)}"
+    )
 
 
 def outdated(engine: Engine, node: Container, shares: Sequence[Share]) -> Iterator[Path]:

@@ -9,6 +9,7 @@ from typing import Any
 from condorbox.console import note, step
 from condorbox.engine import Container
 from condorbox.engine.archives import archive
+from condorbox.engine.containers import Closed
 from condorbox.pool import cgroups, harm, helpers, live_files, lock, mounts, plan, retiring, saved_options
 from condorbox.pool.difference import Difference
 from condorbox.pool.options import Options
@@ -174,7 +175,10 @@ class Rollout:
             settings |= {"tmpfs": {HOMES: ""} if HOMES in each.volumes else {}, "labels": {HELPER_LABEL: self.name}}
             shares = mounts.read_only_throughout(self.engine, each.shares)
             devices: dict[str, Any] = {"shares": shares, "gpus": each.gpus, "online": each.is_invited}
-            result = self.engine.run(each.image, ["check", role], files=files, **devices, **settings)
+            try:
+                result = self.engine.run(each.image, ["check", role], files=files, **devices, **settings)
+            except Closed as closed:
+                raise Problem(f"nothing was changed, since {mounts.why_closed(closed.folder) or closed}") from None
             if result.status:
                 cause = result.output.strip().rpartition("\n")[2].removeprefix(PREFIX)
                 raise Problem(f"nothing was changed, since the {role} node would not start: {cause}")

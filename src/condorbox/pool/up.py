@@ -75,6 +75,11 @@ def _ports(chosen: Options) -> dict[str, parsing.Address]:
 
 
 def _check_against_this_machine(before: Options, chosen: Options, machine: Machine) -> None:
+    if chosen.share and not machine.is_this_one:
+        raise Problem(
+            "--share names a folder of this machine, but an engine that is reached over TCP would mount its own. "
+            "Run condorbox on the engine's machine, with DOCKER_HOST unset"
+        )
     if (chosen.cpus or 0) > machine.cpus:
         raise Problem(f"--cpus {chosen.cpus} is more than this machine's {machine.cpus}. Ask for fewer")
     if (chosen.memory or 0) > machine.memory:
@@ -136,6 +141,11 @@ def _check(pool: Pool, before: Options | None, chosen: Options, manner: Manner) 
         _check_against_this_machine(has_its_ports or Options(), chosen, pool.engine.machine)
     if chosen.share and pool.engine.is_rootless and not pool.engine.is_podman:
         raise Problem("rootless Docker shows your files as root's, so --share cannot work. Use rootless Podman")
+    if pool.engine.remaps_users and (written := next((each for each in chosen.share if not each.read_only), None)):
+        raise Problem(
+            f"Docker's userns-remap gives jobs other uids than yours, so they could not write to {written.source}. "
+            "Share it with :ro, or use rootless Podman, or have the admin turn userns-remap off"
+        )
     if before:
         if not before.joined:
             harm.refuse_stranding(pool, before, chosen, is_outright=manner.is_narrow)
@@ -156,7 +166,7 @@ def run(pool: Pool, named: Mapping[str, Any], manner: Manner, *, reset: bool, de
     with lock.held(pool.name):
         chosen = choose(before := _own_options(pool), named, reset=reset)
         _check(pool, before, chosen, manner)
-        plans = plan.containers(pool.name, _images(pool, chosen, debian_from, {}), chosen)
+        plans = plan.containers(pool.name, _images(pool, chosen, debian_from, {}), caller.with_groups(chosen))
         Rollout(pool).become(plans, before or Options(), chosen, manner)
     return chosen
 
@@ -171,7 +181,8 @@ def change(pool: Pool, edit: Callable[[Options], Mapping[str, Any]], manner: Man
         _check(pool, before, chosen, manner)
         if pool.engine.containers(pool.label):
             images = _images(pool, chosen, debian_from, _images_in_use(pool, chosen))
-            Rollout(pool).become(plan.containers(pool.name, images, chosen), before, chosen, manner)
+            plans = plan.containers(pool.name, images, caller.with_groups(chosen))
+            Rollout(pool).become(plans, before, chosen, manner)
         elif not manner.dry_run:
             if set(chosen.image) - set(before.image):
                 _images(pool, chosen, debian_from, {})  # so that a wrong name is not remembered

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from condorbox.pool.pool import Pool, name_flag
 from condorbox.reports import status
+from condorbox.rules import file_servers
 from condorbox.rules.layout import NODE
 
 
@@ -16,6 +17,9 @@ class Report:
 
 
 def examine(pool: Pool) -> Iterator[Report]:
+    if silence := file_servers.silence(share.source for share in pool.options().share):
+        yield Report(pool.name, False, [f"Problem: {silence}"])
+        return  # every other question would wait for it
     if outdated := pool.outdated_folders():
         yield Report(pool.name, False, [f"Problem: {line}" for line in outdated.values()])
     seen: set[str] = set()

@@ -16,7 +16,7 @@ from condorbox.rules.messages import Problem
 PORT = 9618
 RELAY_PORT = 9619  # see network/broker_relay.py
 MAX_CPUS = 4096
-MAX_LENGTH = 4096
+MAX_LENGTH, MAX_USERS_LENGTH = 4096, 65536
 # config.d/45-shared-folders.conf gives each job one of these. systemd keeps them for a like use, so no person has one.
 TRACKING_GIDS = range(61184, 65520)
 ACCOUNT = re.compile(r"[a-zA-Z_][a-zA-Z0-9_.-]{0,31}")
@@ -38,16 +38,21 @@ class Address:
 class User:
     name: str
     ids: tuple[int, int] | None = None  # a uid and a gid
+    groups: tuple[int, ...] = ()  # the gids of its other groups
+
+    @property
+    def numbers(self) -> tuple[int, ...]:
+        return (*(self.ids or ()), *self.groups)
 
     def __str__(self) -> str:
-        return ":".join(map(str, (self.name, *(self.ids or ()))))
+        return ":".join(map(str, (self.name, *self.numbers)))
 
 
 def named(name: str, text: str, parser: Callable[[str], T]) -> T:
     """Parse, or raise a Problem that names what the text was given for."""
     try:
-        if len(text) > MAX_LENGTH:
-            raise ValueError(f"is longer than {MAX_LENGTH} characters. Shorten it")
+        if len(text) > (longest := MAX_USERS_LENGTH if parser is users else MAX_LENGTH):
+            raise ValueError(f"is longer than {longest} characters. Shorten it")
         if not text.isprintable():
             raise ValueError("holds a control character. Write it on one line, in plain text")
         return parser(text)
@@ -207,18 +212,18 @@ def items(text: str) -> tuple[str, ...]:
 
 def user(text: str) -> User:
     name, *numbers = text.split(":")
-    if len(numbers) > 2 or not all(re.fullmatch("[0-9]{1,10}", number) for number in numbers):
-        raise ValueError("has an entry that is not NAME, NAME:UID or NAME:UID:GID. Write it like alice:1000,bob")
+    if not all(re.fullmatch("[0-9]{1,10}", number) for number in numbers):
+        raise ValueError("has an entry that is not NAME or NAME:UID[:GID...]. Write it like alice:1000,bob")
     if re.fullmatch("condor|condor_pool|nobody|slot.*", name.lower()):
         raise ValueError("names an account that HTCondor keeps for itself (condor, nobody, slot...). Rename it")
     if not numbers:
         return User(account(name))
-    uid, gid = int(numbers[0]), int(numbers[-1])
-    if not (0 < uid < 2**31 and 0 < gid < 2**31):
+    uid, (gid, *groups) = int(numbers[0]), dict.fromkeys(map(int, numbers[1:] or numbers))
+    if not all(0 < number < 2**31 for number in (uid, gid, *groups)):
         raise ValueError(f"gives {name} an id that is root's, or too large. Use one from 1 to {2**31 - 1}")
-    if gid in TRACKING_GIDS:
+    if any(each in TRACKING_GIDS for each in (gid, *groups)):
         raise ValueError(f"gives {name} a gid that marks jobs. Use none from {TRACKING_GIDS[0]} to {TRACKING_GIDS[-1]}")
-    return User(account(name), (uid, gid))
+    return User(account(name), (uid, gid), tuple(groups))
 
 
 def users(text: str) -> tuple[User, ...]:

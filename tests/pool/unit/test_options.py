@@ -1,9 +1,11 @@
 """The options of `up` as people type them, what is remembered, and whose pool it is."""
 
 import os
+import pwd
 
 import pytest
 
+from condorbox.engine import Machine
 from condorbox.pool import caller, options, plan, up
 from condorbox.pool.options import Options, Share
 from condorbox.rules import parsing
@@ -107,7 +109,24 @@ def test_a_folder_that_the_caller_enters_through_a_group_gives_that_group(work, 
     os.chown(work, 4321, 777)
     monkeypatch.setattr(os, "getuid", lambda: 4567)
     monkeypatch.setattr(os, "getgroups", lambda: [100, 777])
-    assert caller.account([options.share(".")]).endswith(":4567:777")
+    monkeypatch.setattr(os, "getgid", lambda: 100)
+    assert caller.account([options.share(".")]).endswith(":4567:100:777")
+
+
+def test_users_get_their_groups_of_this_machine_but_not_its_system_groups(work, monkeypatch):
+    os.chown(work, 0, 777)
+    monkeypatch.setattr(pwd, "getpwuid", lambda uid: pwd.struct_passwd(("alice", "x", uid, 1201, "", "/", "")))
+    monkeypatch.setattr(os, "getgrouplist", lambda *_: [1201, 0, 27, 3000, 777, 40000, 61184])
+    chosen = Options(user=("alice:1201:1201:5", "bob:1202", "carol"), share=(options.share("."),))
+    assert caller.with_groups(chosen).user == ("alice:1201:1201:5:777:3000", "bob:1202:1202", "carol")
+    assert caller.with_groups(Options(user=chosen.user)).user == chosen.user
+
+
+def test_a_folder_is_shared_only_through_an_engine_of_this_machine():
+    sharing = Options(share=(Share("/data", "/data", False),))
+    up._check_against_this_machine(Options(), sharing, Machine(2, 1024, "here", True))
+    with pytest.raises(Problem, match="over TCP would mount its own"):
+        up._check_against_this_machine(Options(), sharing, Machine(2, 1024, "there", False))
 
 
 def test_an_option_reaches_only_the_nodes_that_it_concerns(work):

@@ -22,6 +22,13 @@ def test_an_owner_gets_no_id_or_name_that_is_taken():
     assert (accounts, refused) == (["alice:1000:1000", "bob:2000:100"], [f"{each}:" for each in taken])
 
 
+def test_an_owner_brings_other_groups_but_none_of_the_workers_own():
+    listing = "bob:2000:100,eve:2001:100,fay:2002:100,bob:2000:100:3000:3001,eve:2001:100:50001,fay:2002:100:0"
+    accounts, refusals = owners.admit(listing, RULES)
+    assert [each.with_groups for each in accounts[1:]] == ["bob:2000:100:3000:3001", "fay:2002:100"]
+    assert [refusal.split()[4] for refusal in refusals] == ["eve:2001:100:"]
+
+
 def test_a_workers_own_list_limits_its_owners():
     assert admitted("bob:2000:100,eve:2001:100", names=["alice", "bob"])[0] == ["alice:1000:1000", "bob:2000:100"]
 
