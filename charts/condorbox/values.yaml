@@ -144,7 +144,8 @@ limits:
 # A container beside the head. It runs when a group autoscales, or for either kind of `disruption`.
 autoscaler:
   resources: {} # default: { requests: { cpu: 50m, memory: 128Mi } }, and the head's limits
-  createRole: true # false if an admin binds one to its service account
+  # false if you may make no Role. An admin then binds one to its service account, and Helm 4's hook is left out.
+  createRole: true
 
 # What the cluster is told of busy workers. With no autoscaler, every worker's annotations say that it is busy.
 disruption:

@@ -11,6 +11,17 @@ def selftest(pod: str) -> int:
     return api.Cluster().execute(pod, [layout.NODE, "selftest"])
 
 
+def free_replicas(*objects: str) -> None:
+    """For Helm 4, which will not set replicas that somebody else has set."""
+    cluster = api.Cluster()
+    for each in objects:
+        try:
+            cluster.disown_replicas(*each.split("/"))
+        except api.Refused as refusal:
+            if "not found" not in str(refusal):  # Helm is about to make it
+                raise Problem(f"cannot edit {each}: {refusal}. Give helm --no-hooks --force-conflicts") from None
+
+
 def make_password(name: str) -> None:
     """For a release that `helm template` rendered, which cannot look up an earlier password."""
     try:

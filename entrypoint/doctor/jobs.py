@@ -13,7 +13,12 @@ from entrypoint.doctor import held, idle, turn
 from entrypoint.doctor.workers import Worker, to_come
 
 MOST_LINES = 20
+RUNNING = 2
 FOR_A_WORKER = (pool.VANILLA, 10, pool.PARALLEL, 13)  # with the Java and VM universes
+SILENT = (
+    "is on worker {0}, which the head no longer hears from, and waits for it until its lease ends. If that machine "
+    "is dead, run condorbox-node gone {0} on the head, or on Kubernetes delete its Node"
+)
 
 
 @dataclass(frozen=True)
@@ -26,13 +31,14 @@ class Queue:
     def findings(self) -> Iterator[str]:
         kinds = self._kinds(f"JobStatus == {pool.IDLE}", self._matched_on()) if self.workers or self.offers else []
         kinds += self._kinds(f"JobStatus == {pool.HELD}", held.ATTRIBUTES)
+        kinds += self._kinds(f"JobStatus == {RUNNING}", ["RemoteHost"])
         yield from _summary((kind, trouble) for kind in kinds if (trouble := self._trouble(kind)))
 
     def explain(self, cluster: str, process: str | None) -> Iterator[tuple[str, bool]]:
         """A line for each state that this job, or this cluster's jobs, are in, and whether it is a problem."""
         chosen = {"ClusterId": cluster} | ({"ProcId": process} if process else {})
         constraint = " && ".join(f"{name} == {int(number)}" for name, number in chosen.items())
-        kinds = self._kinds(constraint, [*chosen, *self._matched_on(), *held.ATTRIBUTES, "DeferralTime"])
+        kinds = self._kinds(constraint, [*chosen, *self._matched_on(), *held.ATTRIBUTES, "DeferralTime", "RemoteHost"])
         judged = [(kind, self._trouble(kind)) for kind in kinds]
         yield from ((line, True) for line in _summary((kind, trouble) for kind, trouble in judged if trouble))
         yield from ((line, False) for line in _summary((kind, self._state(kind)) for kind, bad in judged if not bad))
@@ -45,6 +51,11 @@ class Queue:
     def _turns(self) -> turn.Turns:
         return turn.Turns(self.schedd, self.workers)
 
+    @cached_property
+    def _listed(self) -> set[str]:
+        """With the workers that have been replaced, and only finish their jobs."""
+        return {pool.text(slot, "Machine").lower() for slot in pool.slots('SlotType =!= "Dynamic"')}
+
     def _matched_on(self) -> set[str]:
         slots = [*(worker.slot for worker in self.workers), *(offer.slot for offer in self.offers)]
         return {*idle.ATTRIBUTES, *(name for slot in slots for name in pool.asked_of_jobs(slot))}
@@ -55,6 +66,9 @@ class Queue:
     def _trouble(self, job: Ad) -> str | None:
         if job["JobStatus"] == pool.HELD:
             return None if job.get("HoldReasonCode") == held.SPOOLING else held.why(job)
+        if job["JobStatus"] == RUNNING and job["JobUniverse"] != pool.PARALLEL:  # which has no lease
+            host = pool.text(job, "RemoteHost").rpartition("@")[2].lower()
+            return SILENT.format(host) if host and host not in self._listed else None
         if job["JobStatus"] != pool.IDLE or job["JobUniverse"] not in FOR_A_WORKER:
             return None
         if over := turn.over_the_cap(job):
@@ -69,7 +83,7 @@ class Queue:
         if job["JobStatus"] == pool.HELD:
             return "waits for its input files, which its submitter is still sending"
         if job["JobStatus"] != pool.IDLE:
-            return {2: "is running", 7: "is suspended, until condor_continue"}.get(job["JobStatus"], "has ended")
+            return {RUNNING: "is running", 7: "is suspended, until condor_continue"}.get(job["JobStatus"], "has ended")
         if (wait := pool.number(job, "DeferralTime") - int(time.time())) > 0:
             return f"waits for its deferral_time, which is in {wait} s"
         if job["JobUniverse"] not in FOR_A_WORKER:

@@ -60,6 +60,18 @@ class Cluster:
     def scale(self, name: str, replicas: int) -> None:
         self._call(self.apps.patch_namespaced_deployment_scale, name=name, body={"spec": {"replicas": replicas}})
 
+    def disown_replicas(self, kind: str, name: str) -> None:
+        """Erase the record of who but Helm has set the replicas of a Deployment or a StatefulSet."""
+        read, patch = {
+            "Deployment": (self.apps.read_namespaced_deployment, self.apps.patch_namespaced_deployment),
+            "StatefulSet": (self.apps.read_namespaced_stateful_set, self.apps.patch_namespaced_stateful_set),
+        }[kind]
+        owners = self._call(read, name=name)["metadata"].get("managedFields", [])
+        for owner in owners:
+            if not owner.get("manager", "").startswith("helm"):
+                owner["fieldsV1"].get("f:spec", {}).pop("f:replicas", None)
+        self._call(patch, name=name, body={"metadata": {"managedFields": owners}})
+
     def pods(self, selector: str) -> list[Object]:
         return list(self._call(self.core.list_namespaced_pod, label_selector=selector)["items"])
 

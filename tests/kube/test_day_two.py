@@ -115,9 +115,9 @@ def test_a_change_of_users_or_of_one_group_disturbs_nobody_else(namespace):
 
 
 def test_a_larger_volume_is_explained_and_then_accepted(namespace):
-    def size(amount, **options):
+    def size(amount):
         values = {"submit": {"persistence": {"size": amount}}, "workers": {"default": None}}
-        return namespace.try_to_install("pool", values, **options)
+        return namespace.try_to_install("pool", values)
 
     assert not size("1024Mi") and not size("1Gi")
     namespace.kubectl("wait", "pvc/state-pool-submit-0", "--for=jsonpath={.status.phase}=Bound")
@@ -131,7 +131,7 @@ def test_a_larger_volume_is_explained_and_then_accepted(namespace):
     namespace.kubectl("delete", "pvc", "state-pool-submit-0")
     spec = {"accessModes": ["ReadWriteOnce"], "resources": {"requests": {"storage": "2Gi"}}}
     namespace.create(claim["kind"], "state-pool-submit-0", spec=spec)
-    assert not size("2Gi", flags=["--force-conflicts"])
+    assert not size("2Gi")
 
 
 def test_a_release_of_the_first_chart_upgrades_in_place_with_its_queue(namespace):
