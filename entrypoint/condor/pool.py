@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cache
 from typing import Any
 
-from entrypoint.condor import tools
+from entrypoint.condor import head_address, tools
 from entrypoint.system import paths
 
 os.environ["CONDOR_CONFIG"] = str(paths.ROOT_CONFIG)  # the bindings read it as they load
@@ -43,22 +43,38 @@ def quoted(text: str) -> str:
     return str(classad2.quote(text)).replace("$", "\\044")
 
 
+def _find_the_head() -> None:
+    """Otherwise each of the next two would look its name up."""
+    if now := head_address.macros().get(head_address.NOW):
+        htcondor2.param[f"TOOL.{head_address.LAST}"] = now
+
+
+def _collector() -> Any:
+    _find_the_head()
+    return htcondor2.Collector()
+
+
+def _schedd(place: Ad | None = None) -> Any:
+    _find_the_head()
+    return htcondor2.Schedd(place)
+
+
 def slots(constraint: str = "true") -> list[Ad]:
-    return list(htcondor2.Collector().query(htcondor2.AdType.Slot, constraint))
+    return list(_collector().query(htcondor2.AdType.Slot, constraint))
 
 
 def schedds() -> list[Ad]:
-    return list(htcondor2.Collector().query(htcondor2.AdType.Schedd))
+    return list(_collector().query(htcondor2.AdType.Schedd))
 
 
 def submit_masters() -> list[Ad]:
-    return list(htcondor2.Collector().query(htcondor2.AdType.Master, "SubmitName =!= undefined"))
+    return list(_collector().query(htcondor2.AdType.Master, "SubmitName =!= undefined"))
 
 
 def latest_start() -> float:
     """When the head or a worker last started. A head that does not list its negotiator yet is starting now."""
     nodes = 'MyType == "Negotiator" || MyType == "Machine"'
-    ads = htcondor2.Collector().query(htcondor2.AdType.Any, nodes, ["MyType", "DaemonStartTime"])
+    ads = _collector().query(htcondor2.AdType.Any, nodes, ["MyType", "DaemonStartTime"])
     has_started = any(ad["MyType"] == "Negotiator" for ad in ads)
     return max(number(ad, "DaemonStartTime") for ad in ads) if has_started else time.time()
 
@@ -74,28 +90,28 @@ def priorities() -> dict[str, float]:
 
 
 def advertise(ads: list[Ad]) -> None:
-    htcondor2.Collector().advertise(ads, "UPDATE_AD_GENERIC")
+    _collector().advertise(ads, "UPDATE_AD_GENERIC")
 
 
 def generic(kind: str) -> list[Ad]:
     """The ads of this kind that come from the head itself, and are still being renewed."""
     ours = f'MyType == "{kind}" && AuthenticationMethod == "FS" && time() - LastHeardFrom < 90'
-    return list(htcondor2.Collector().query(htcondor2.AdType.Any, ours))
+    return list(_collector().query(htcondor2.AdType.Any, ours))
 
 
 def jobs(schedd: Ad | None, constraint: str, limit: int = -1) -> list[Ad]:
-    return list(htcondor2.Schedd(schedd).query(constraint=constraint, limit=limit))
+    return list(_schedd(schedd).query(constraint=constraint, limit=limit))
 
 
 def clusters(constraint: str, attributes: Iterable[str]) -> list[Ad]:
     """Of this node's queue: the ads that the jobs of one submit share."""
     only = f"isUndefined(ProcId) && {constraint}"
-    return list(htcondor2.Schedd().query(only, ["ClusterId", *attributes], opts=htcondor2.QueryOpt.IncludeClusterAd))
+    return list(_schedd().query(only, ["ClusterId", *attributes], opts=htcondor2.QueryOpt.IncludeClusterAd))
 
 
 def as_text(constraint: str, attributes: Iterable[str], limit: int = -1) -> Iterator[str]:
     """This node's jobs, and the ads that the jobs of one submit share, as the history would have them."""
-    ads = htcondor2.Schedd().query(constraint, list(attributes), limit=limit, opts=htcondor2.QueryOpt.IncludeClusterAd)
+    ads = _schedd().query(constraint, list(attributes), limit=limit, opts=htcondor2.QueryOpt.IncludeClusterAd)
     for ad in ads:
         try:
             yield ad.printOld()
@@ -105,7 +121,7 @@ def as_text(constraint: str, attributes: Iterable[str], limit: int = -1) -> Iter
 
 def submit(description: str) -> int:
     """Return the new cluster's number."""
-    schedd = htcondor2.Schedd()
+    schedd = _schedd()
     try:
         with warnings.catch_warnings(action="ignore"):  # they are about submit files, and the user wrote none
             return int(schedd.submit(htcondor2.Submit(description)).cluster())
@@ -117,13 +133,13 @@ def remove(ids: Sequence[str]) -> None:
     """Each is a job's id or a cluster's."""
     for some in ([each for each in ids if "." in each], [each for each in ids if "." not in each]):
         if some:
-            htcondor2.Schedd().act(htcondor2.JobAction.Remove, some)
+            _schedd().act(htcondor2.JobAction.Remove, some)
 
 
 def release(ids: Sequence[str], edits: Mapping[str, str]) -> None:
     for name, value in edits.items():
-        htcondor2.Schedd().edit(list(ids), name, value)
-    htcondor2.Schedd().act(htcondor2.JobAction.Release, list(ids))
+        _schedd().edit(list(ids), name, value)
+    _schedd().act(htcondor2.JobAction.Release, list(ids))
 
 
 def knob(name: str) -> str:
@@ -131,11 +147,11 @@ def knob(name: str) -> str:
 
 
 def has_job(constraint: str) -> bool:
-    return bool(htcondor2.Schedd().query(constraint, ["ProcId"], limit=1))
+    return bool(_schedd().query(constraint, ["ProcId"], limit=1))
 
 
 def edit_cluster(number: int, name: str, value: str) -> None:
-    htcondor2.Schedd().edit(f"ClusterId == {number} && isUndefined(ProcId)", name, value, CLUSTER_CHANGE)
+    _schedd().edit(f"ClusterId == {number} && isUndefined(ProcId)", name, value, CLUSTER_CHANGE)
 
 
 def kinds(schedd: Ad | None, constraint: str, attributes: Iterable[str]) -> list[Ad]:
@@ -144,12 +160,12 @@ def kinds(schedd: Ad | None, constraint: str, attributes: Iterable[str]) -> list
     It has their JobCount, and JobIds that begin with the first. The constraint may use only these attributes.
     """
     names = ",".join(sorted(set(attributes)))  # as one, since the schedd logs a line for each
-    return list(htcondor2.Schedd(schedd).query(constraint, [names], opts=htcondor2.QueryOpt.GroupBy))
+    return list(_schedd(schedd).query(constraint, [names], opts=htcondor2.QueryOpt.GroupBy))
 
 
 def running_on(schedd: Ad) -> set[str]:
     """The machines that run its jobs."""
-    running = htcondor2.Schedd(schedd).query("JobStatus == 2", ["RemoteHost", "RemoteHosts"])
+    running = _schedd(schedd).query("JobStatus == 2", ["RemoteHost", "RemoteHosts"])
     slot_names = (name for job in running for name in job.get("RemoteHosts", job.get("RemoteHost", "")).split(","))
     return {name.rpartition("@")[2] for name in slot_names if name}
 

@@ -5,7 +5,7 @@ import time
 from collections.abc import Collection, Iterator, Sequence
 from operator import le
 
-from entrypoint.condor import clauses, groups, pool
+from entrypoint.condor import architectures, clauses, groups, pool
 from entrypoint.condor.pool import Ad
 from entrypoint.doctor.workers import Worker, why_closed
 
@@ -19,6 +19,7 @@ FIXES = {
     r"Has(Docker|Container|Singularity)": "Workers start no containers: name a worker's image in container_image",
     r"SharedHomes|OwnerNames": "Only a worker that has its home can run it: remove should_transfer_files = NO",
     r"RunsTasks": "Only a worker of this release runs the jobs of condorbox run and submit: upgrade one",
+    r"\bArch\b": architectures.HOW,
     r"HasJava|HasVM": "Workers have no such universe: submit it as a vanilla job",
     r"HasFileTransferPluginMethods": "Name its files by an http, https or ftp URL, or fetch them in the job",
     r"DeferralWindow": "Its deferral_time has passed: submit it again, with a deferral_window",

@@ -5,7 +5,7 @@ import re
 import socket
 
 from condorbox.rules import parsing
-from entrypoint.condor import tools
+from entrypoint.condor import head_address, tools
 from entrypoint.condor.phrases import Phrase
 from entrypoint.security import credentials, keys
 from entrypoint.settings.node import Node
@@ -17,7 +17,7 @@ LEVELS = {"submit": "ADVERTISE_SCHEDD", "worker": "ADVERTISE_STARTD"}
 def diagnose(this: Node, head: parsing.Address) -> str | None:
     if this.is_invited:
         return as_invited(head)
-    if not (addresses := network.resolve(head.host, head.port)):
+    if not (addresses := head_address.current(head)):
         return (
             f"the head's name, {head.host}, does not resolve. Start the head, check CONDOR_HOST, "
             "and put both on one network"
@@ -43,12 +43,13 @@ def _ping(level: str, auth: str) -> tools.Reply:
 def as_invited(pool: parsing.Address) -> str | None:
     """In the words of someone who has only the invitation."""
     another = "or invite again with --address"
-    if not network.resolve(pool.host, pool.port):
+    if not head_address.current(pool):
         return f"the invitation's address, {pool.host}, does not resolve here. Correct it, {another}"
     try:
         socket.create_connection((pool.host, pool.port), timeout=5).close()
     except ConnectionRefusedError:
-        return f"the port at {pool} is closed. Start the pool with --listen 0.0.0.0:{pool.port}, {another}"
+        everywhere = parsing.Address("::" if ":" in pool.host else "0.0.0.0", pool.port)
+        return f"the port at {pool} is closed. Start the pool with --listen {everywhere}, {another}"
     except OSError as error:
         return f"{pool} cannot be reached ({error.strerror or error}). Let that port through the firewall, {another}"
     if (ping := _ping(LEVELS["worker"], "idtokens")).ok:

@@ -3,6 +3,7 @@
 import socket
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 
 from condorbox.rules.messages import Problem
 from entrypoint.condor import addresses, groups, pool, tools
@@ -34,6 +35,15 @@ def findings(this: Node) -> Iterator[str]:
         yield UNAVAILABLE.format(error)
 
 
+def notes(this: Node) -> list[str]:
+    """What is no fault, but would look like one."""
+    with suppress(pool.Unavailable):
+        if this.role != "head":
+            everyone = workers.read()
+            return list(workers.passed_over(_own(everyone) if this.role == "worker" else everyone, pool.schedds()))
+    return []
+
+
 def explain(this: Node, cluster: str, process: str | None) -> list[tuple[str, bool]]:
     try:
         queues = _queues(this, workers.read(), groups.advertised())
@@ -60,9 +70,16 @@ def _some(lines: Iterable[str], others_do: str) -> Iterator[str]:
         yield f"{len(rest)} more workers {others_do}. Fix those above first"
 
 
+def _host() -> str:
+    return socket.gethostname().partition(".")[0].lower()
+
+
+def _own(everyone: Sequence[Worker]) -> list[Worker]:
+    return [worker for worker in everyone if worker.name.partition(".")[0].lower() == _host()]
+
+
 def _own_slots(this: Node, everyone: Sequence[Worker]) -> Iterator[str]:
-    host = socket.gethostname().partition(".")[0].lower()
-    own = [worker for worker in everyone if worker.name.partition(".")[0].lower() == host]
+    host, own = _host(), _own(everyone)
     if others := {addresses.ip(each.address) for each in own} - {addresses.ip(tools.local_address("startd") or "")}:
         yield f"the worker at {others.pop()} has this one's host name, {host}, and hides it. Give each its own"
     if this.gpus_given and own and not any(worker.slot["GPUs"] for worker in own):

@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 
 from condorbox.rules import images
-from entrypoint.condor import addresses, groups, pool
+from entrypoint.condor import addresses, architectures, groups, pool
 from entrypoint.condor.pool import Ad
 
 STALLED = "Have an admin fix that. Meanwhile other groups take the jobs that fit them"
@@ -60,6 +60,19 @@ def stalled(offers: Sequence[groups.Offer]) -> Iterator[str]:
 
 def troubles(workers: Sequence[Worker]) -> Iterator[str]:
     yield from dict.fromkeys(f"worker {each.name} takes no jobs: {each.trouble}" for each in workers if each.trouble)
+
+
+def passed_over(workers: Sequence[Worker], schedds: Sequence[Ad]) -> Iterator[str]:
+    """Those whose architecture no submit node has."""
+    usual = sorted(filter(None, set(map(architectures.of, schedds))))
+    for other in sorted(set(architectures.SPELLINGS).difference(usual)) if usual else ():
+        if names := sorted({each.name for each in workers if architectures.of(each.slot) == other}):
+            more = f" (and {len(names) - 1} more)" if names[1:] else ""
+            yield (
+                f"worker {names[0]}{more} is {other} and the submit node is {usual[0]}, so it stays idle until a job "
+                f"asks for {other}. Give condorbox run or submit --arch {other}, or --arch any for either. In a submit "
+                f"file, write requirements = {architectures.clause(other)}, or for either {architectures.EITHER}"
+            )
 
 
 def cut_off(workers: Sequence[Worker], unreachable: Collection[str]) -> Iterator[str]:

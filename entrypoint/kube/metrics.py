@@ -5,6 +5,7 @@ from collections.abc import Callable, Mapping
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 from entrypoint.kube.state import Group
+from entrypoint.system import network
 
 PREFIX = "condorbox_autoscaler"
 OF_A_GROUP: dict[str, tuple[str, Callable[[Group], int]]] = {
@@ -40,4 +41,7 @@ def serve(port: int, text: Callable[[], str]) -> None:
             self.end_headers()
             self.wfile.write(text().encode())
 
-    threading.Thread(target=ThreadingHTTPServer(("", port), Handler).serve_forever, daemon=True).start()
+    server = ThreadingHTTPServer(("", port), Handler, bind_and_activate=False)  # it would take only IPv4
+    server.socket.close()
+    server.socket = network.serve_everywhere(port)
+    threading.Thread(target=server.serve_forever, daemon=True).start()

@@ -9,7 +9,7 @@ from contextlib import suppress
 from typing import Any
 
 from condorbox.rules.messages import Problem, say
-from entrypoint.mpi import flavours, link, outputs
+from entrypoint.mpi import flavours, ipv6, link, outputs
 from entrypoint.mpi.job_node import JobNode
 from entrypoint.mpi.leader import GATHER_SECONDS, GRACE_SECONDS
 from entrypoint.system import paths
@@ -47,7 +47,8 @@ def _serve(job: JobNode, leader: link.Link) -> None:
                 outputs.send(leader, before)
                 return
             variables = job.variables | order["variables"]
-            daemon = subprocess.Popen([shell, "-c", order["run"]], env=variables, stdin=subprocess.DEVNULL)
+            command = ipv6.through("127.0.0.1", order["run"]) if ":" in job.address else order["run"]
+            daemon = subprocess.Popen([shell, "-c", command], env=variables, stdin=subprocess.DEVNULL)
 
 
 def follow(job: JobNode, flavour: str, serve: Callable[[link.Link], None]) -> int:

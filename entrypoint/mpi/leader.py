@@ -15,7 +15,7 @@ from pathlib import Path
 from typing import Any, NoReturn
 
 from condorbox.rules.messages import Problem
-from entrypoint.mpi import flavours, link, outputs
+from entrypoint.mpi import flavours, ipv6, link, outputs
 from entrypoint.mpi.job_node import JobNode
 from entrypoint.network import splice
 from entrypoint.system import network
@@ -82,7 +82,7 @@ def give_up(member: Member, error: Exception) -> NoReturn:
     raise Problem(f"lost node {member.number} on the worker at {member.address}") from None
 
 
-def _watch(mpirun: subprocess.Popen[bytes], workers: dict[str, list[Member]], arrivals: Arrivals) -> None:
+def _watch(mpirun: subprocess.Popen[bytes], own: str, workers: dict[str, list[Member]], arrivals: Arrivals) -> None:
     """Until mpirun ends, pass its commands out and their statuses back."""
     others = {m.link.connection: (m, m.link) for members in workers.values() for m in members if m.link}
     agents: dict[str, link.Link] = {}
@@ -90,9 +90,10 @@ def _watch(mpirun: subprocess.Popen[bytes], workers: dict[str, list[Member]], ar
         while not arrivals.empty():
             request, agent = arrivals.get()
             members = workers[request["host"]]
-            agents[request["host"]] = agent
+            agents[members[0].address] = agent
             if members[0].link:
-                members[0].link.send({"run": request["command"], "variables": _gpus(members)})
+                command = ipv6.through(own, request["command"]) if ":" in own else request["command"]
+                members[0].link.send({"run": command, "variables": _gpus(members)})
         for connection in wait(list(others), timeout=0.05):
             member, sender = others[connection]  # type: ignore[index]
             try:
@@ -124,10 +125,12 @@ def run(job: JobNode) -> int:
         workers: dict[str, list[Member]] = {}
         for member in members:
             workers.setdefault(member.address, []).append(member)
-        ranks = {address: sum(member.cpus for member in there) for address, there in workers.items()}
+        hosts = {ipv6.host(address, n): there for n, (address, there) in enumerate(workers.items())}
+        ranks = {host: sum(member.cpus for member in there) for host, there in hosts.items()}
         command, defaults = flavours.launch(mpi, ranks, network.interfaces().get(job.address))
+        defaults |= ipv6.VARIABLES if ":" in job.address else {}
         ours = {"CONDORBOX_MPI_INVITATION": str(invitation), **_gpus(workers[job.address])}
         mpirun = subprocess.Popen(command, env=defaults | job.variables | ours)
-        _watch(mpirun, workers, arrivals)
+        _watch(mpirun, job.address, hosts, arrivals)
         dismiss(members, before)
     return mpirun.returncode if mpirun.returncode >= 0 else 128 - mpirun.returncode

@@ -12,7 +12,7 @@ from contextlib import suppress
 from typing import NoReturn
 
 from condorbox.rules.parsing import RELAY_PORT, Address
-from entrypoint.network import splice
+from entrypoint.network import own_address, splice
 
 CALLER = re.compile(rb"<[^<>?]*:([0-9]{1,5})[?>]")  # a daemon begins by giving its own address
 
@@ -44,13 +44,16 @@ class Relay:
         while True:
             for descriptor in socket.recv_fds(self.inbox, 1, 1, socket.MSG_CMSG_CLOEXEC)[1]:
                 near = socket.socket(fileno=descriptor)
-                threading.Thread(target=splice.pass_on, args=(near, self.head), daemon=True).start()
+                threading.Thread(target=self._pass_on, args=(near,), daemon=True).start()
 
     def _sort(self, near: socket.socket) -> None:
         with suppress(OSError), near:
             caller = CALLER.search(splice.first_message(near))
             if not (caller and int(caller[1]) != self.own_port and _hand_over(near, int(caller[1]))):
-                splice.pass_on(near, self.head)
+                self._pass_on(near)
+
+    def _pass_on(self, near: socket.socket) -> None:
+        splice.pass_on(near, own_address.as_heard(self.head))
 
 
 def _hand_over(near: socket.socket, port: int) -> bool:

@@ -13,20 +13,21 @@ from typing import NoReturn
 from condorbox.rules.messages import warn
 from condorbox.rules.parsing import Address
 from entrypoint.condor.phrases import Phrase
-from entrypoint.network import splice
+from entrypoint.network import own_address, splice
 from entrypoint.security import clients
-from entrypoint.system import limits
+from entrypoint.system import limits, network
 
 MOST_CONNECTIONS = 2000
-SOURCE = "127.0.0.2"  # we call the schedd from here, so that it can tell an outside caller from a local one
+# We call the schedd from these, so that it can tell an outside caller from a local one.
+SOURCES = {"127.0.0.1": "127.0.0.2", "::1": "::1"}
+FROM_HERE = re.compile(r"<(?:127\.0\.0\.2|\[::1\]):(\d+)")
 # After a packet's 5 bytes of header: the command that asks a shared port for one of its daemons, and then the name.
 ASKS_BY_NAME = (75).to_bytes(8)
 
 
 class ClientPort:
     def __init__(self, port: int, head: Address, own_port: int) -> None:
-        everywhere = {"family": socket.AF_INET6, "dualstack_ipv6": True} if socket.has_dualstack_ipv6() else {}
-        self.server = socket.create_server(("", port), backlog=1024, **everywhere)  # type: ignore[arg-type]
+        self.server = network.serve_everywhere(port)
         self.head, self.schedd = head, Address("127.0.0.1", own_port)
         self.most = min(MOST_CONNECTIONS, limits.descriptors() // 4)  # the other tasks need files too
         self.room = threading.BoundedSemaphore(self.most)
@@ -58,7 +59,8 @@ class ClientPort:
             self.room.release()
 
     def _to_the_schedd(self, near: socket.socket) -> None:
-        with splice.connect(self.schedd, SOURCE) as far:
+        schedd = own_address.as_heard(self.schedd)
+        with splice.connect(schedd, SOURCES[schedd.host]) as far:
             self.open[port := far.getsockname()[1]] = near, far
             self.users.pop(port, None)
             try:
@@ -69,7 +71,7 @@ class ClientPort:
     def hear(self, line: re.Match[str]) -> None:
         """Learn whose each connection is, from two lines of the schedd's audit log that have its number in common."""
         connection, text = line[1], line.string[line.end() :]
-        if (caller := Phrase.CALLER.pattern.match(text)) and (port := re.match(rf"<{SOURCE}:(\d+)", caller[2])):
+        if (caller := Phrase.CALLER.pattern.match(text)) and (port := FROM_HERE.match(caller[2])):
             self.last_peer = connection, int(port[1])
         elif (identity := Phrase.IDENTITY.pattern.match(text)) and connection == self.last_peer[0]:
             self.users[self.last_peer[1]] = identity[3].partition("@")[0]

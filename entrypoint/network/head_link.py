@@ -12,6 +12,7 @@ from typing import NoReturn
 
 from condorbox.rules.messages import say
 from condorbox.rules.parsing import Address
+from entrypoint.condor import head_address
 from entrypoint.network import own_address
 from entrypoint.settings import node
 from entrypoint.supervisor.master import Master
@@ -24,11 +25,11 @@ SETTLE_SECONDS = 3  # for the daemons to connect
 EXPLAIN_AFTER_SECONDS = 5
 
 
-def pauses() -> Iterator[float]:
-    """Each is a tenth of the time waited so far, from 0.25 to 15 s. Jitter keeps a large pool from calling at once."""
+def pauses(longest: float) -> Iterator[float]:
+    """Each is a tenth of the time waited so far, or 0.25 s at first. Jitter keeps a large pool from calling at once."""
     waited = 0.0
     while True:
-        pause = min(15, max(0.25, waited / 10)) * random.uniform(0.5, 1.5)
+        pause = min(longest, max(0.25, waited / 10)) * random.uniform(0.5, 1.5)
         waited += pause
         yield pause
 
@@ -58,10 +59,10 @@ def _linked_soon(ends: set[str]) -> bool:
     return False
 
 
-def _rejoin(head: Address, master: Master, *, starting: bool) -> tuple[set[str], set[str]]:
+def _rejoin(head: Address, master: Master, *, starting: bool, has_queue: bool) -> tuple[set[str], set[str]]:
     explained, explain_at = "", time.monotonic() + EXPLAIN_AFTER_SECONDS
-    for pause in pauses():
-        addresses = resolve(head.host, head.port)
+    for pause in pauses(1 if has_queue else 15):  # users' commands find the head only once we have
+        head_address.note(head, addresses := resolve(head.host, head.port))
         # Daemons that are just starting, or starting again, need no nudge.
         reachable = (ends := far_ends(addresses, head.port)) and (
             own_address.correct(master.restart, addresses, head.port) or starting or master.reconfigure()
@@ -81,11 +82,11 @@ def _rejoin(head: Address, master: Master, *, starting: bool) -> tuple[set[str],
 
 
 def watch(head: Address, master: Master, *, has_queue: bool) -> NoReturn:
-    starting = True
+    starting = bool(head_address.current(head))  # otherwise the daemons began with no address for it
     while True:
         with suppress(OSError):  # the volume may be full
             node.HEADLESS.touch()
-        addresses, ends = _rejoin(head, master, starting=starting)
+        addresses, ends = _rejoin(head, master, starting=starting, has_queue=has_queue)
         node.HEADLESS.unlink(missing_ok=True)
         say(f"connected to the head at {head}")
         _stay(head, addresses, ends, has_queue=has_queue)

@@ -1,6 +1,7 @@
 """Whether the head can be reached, and from where, at the level of names and TCP."""
 
 import fcntl
+import ipaddress
 import os
 import socket
 from collections.abc import Iterator
@@ -15,6 +16,13 @@ def resolve(host: str, port: int) -> set[str]:
         return {str(found[4][0]) for found in socket.getaddrinfo(host, port, type=socket.SOCK_STREAM)}
     except OSError:
         return set()
+
+
+def own_name() -> str:
+    """With its domain, if /etc/hosts gives one. The runtime's libc asks no name server for it."""
+    with suppress(OSError, UnicodeError):
+        return socket.getaddrinfo(socket.gethostname(), None, flags=socket.AI_CANONNAME)[0][3]
+    return socket.gethostname()
 
 
 def _connections() -> Iterator[str]:
@@ -66,21 +74,43 @@ def listens(addresses: set[str], port: int) -> bool:
     return False
 
 
+def serve_everywhere(port: int) -> socket.socket:
+    """On IPv4, and on IPv6 if the kernel has it."""
+    if socket.has_dualstack_ipv6():
+        return socket.create_server(("", port), backlog=1024, family=socket.AF_INET6, dualstack_ipv6=True)
+    return socket.create_server(("", port), backlog=1024)
+
+
 def interfaces() -> dict[str, str]:
-    """The name of each by its IPv4 address."""
+    """The name of each by its IPv4 address, and by each of its IPv6 addresses that other machines could call."""
     found = {}
     with socket.socket() as probe:
         for _, name in socket.if_nameindex():
             with suppress(OSError):  # it has none
                 found[socket.inet_ntoa(fcntl.ioctl(probe, SIOCGIFADDR, name.encode().ljust(40, b"\0"))[20:24])] = name
+    with suppress(FileNotFoundError):
+        for address, _, _, scope, _, name in map(str.split, Path("/proc/net/if_inet6").read_text().splitlines()):
+            if scope == "00":
+                found[str(ipaddress.IPv6Address(int(address, 16)))] = name
     return found
 
 
+def _source(address: str, port: int) -> str | None:
+    """Our address from which the routes lead there, if they do. Nothing is sent."""
+    family = socket.AF_INET6 if ":" in address else socket.AF_INET
+    with suppress(OSError), socket.socket(family, socket.SOCK_DGRAM) as probe:
+        probe.connect((address, port))
+        return str(probe.getsockname()[0])
+    return None
+
+
+def best(addresses: set[str], port: int) -> str:
+    """One that a route leads to. Like HTCondor, we take IPv4 before IPv6."""
+    return min(addresses, key=lambda address: (not _source(address, port), ":" in address, address))
+
+
 def sources(addresses: set[str], port: int) -> list[str]:
-    """Our IPv4 addresses from which the routes lead to these, without loopback. Nothing is sent."""
-    found = []
-    for address in sorted(addresses):
-        with suppress(OSError), socket.socket(type=socket.SOCK_DGRAM) as probe:  # there may be no route
-            probe.connect((address, port))
-            found.append(probe.getsockname()[0])
-    return [address for address in found if not address.startswith("127.")]
+    """Ours from which the routes lead to these, without loopback. They are IPv6 only if no IPv4 route does."""
+    found = list(filter(None, (_source(address, port) for address in sorted(addresses))))
+    found = [address for address in found if ":" not in address] or found
+    return [address for address in found if not ipaddress.ip_address(address).is_loopback]

@@ -79,3 +79,9 @@ def test_a_second_machine_joins_rides_out_restarts_and_leaves(pool, tmp_path, ki
     second.add_gpus()
     second.condorbox("join", folder, *runtime, "--gpus")
     assert submit.script("echo $CUDA_VISIBLE_DEVICES", "request_gpus = 1").output().startswith("GPU-")
+
+    # A stand-in for a machine of the other architecture: it only advertises that one.
+    other = {"amd64": "X86_64", "arm64": "aarch64"}[bases.OTHER_ARCHITECTURE]
+    said = second.condorbox("join", folder, *runtime, f"--env=_CONDOR_ARCH={other}").stdout
+    note = f"is {bases.OTHER_ARCHITECTURE} and the submit node is {bases.ARCHITECTURE}, so it stays idle"
+    assert note in said and "--arch any" in said and note in first.condorbox("doctor").stdout

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from urllib.parse import quote
 
 from condorbox.jobs.model import NOTEBOOK, Submit
+from entrypoint.condor import architectures
 from entrypoint.jobs import folder
 from entrypoint.jobs.listing.records import PROGRAM
 from entrypoint.jobs.starting import kept_slot, shell_scripts
@@ -83,7 +84,7 @@ def write(plan: Plan, own_folder: Path | None) -> str:
         "request_memory": needs.memory,
         "request_gpus": needs.gpus or None,
         "container_image": needs.image and f"docker://{needs.image}",
-        "requirements": place.requirements,
+        "requirements": place.requirements + (f" && {architectures.clause(needs.arch)}" if needs.arch else ""),
         "max_idle": MOST_WAITING if len(plan.tasks) > MOST_WAITING else None,
         "MY.InAHome": "true" if place.needs_the_homes else None,
         "MY.HasCallersVariables": "true" if place.is_trusted and asked.caller.variables else None,

@@ -11,7 +11,7 @@ from typing import NamedTuple
 from condorbox.jobs import views
 from condorbox.jobs.model import NOTEBOOK, Submit
 from condorbox.rules.messages import Problem
-from entrypoint.condor import groups, pool
+from entrypoint.condor import architectures, groups, pool
 from entrypoint.condor.pool import Ad
 from entrypoint.doctor import idle, turn, workers
 from entrypoint.doctor.workers import Worker
@@ -55,7 +55,8 @@ def named_folder(typed: str) -> str:
 
 def _imagined(asked: Submit, this: Node) -> Ad:
     """As much of the job's ad as decides which workers fit it."""
-    needs, clauses = asked.needs, [RUNS_TASKS]
+    needs = asked.needs
+    clauses = [RUNS_TASKS, architectures.clause(needs.arch) if needs.arch else f'TARGET.Arch == "{pool.knob("ARCH")}"']
     job = {"JobUniverse": pool.PARALLEL if asked.nodes else pool.VANILLA, "MinHosts": asked.nodes or 1}
     job |= {"RequestCpus": needs.cpus or 1, "RequestMemory": needs.memory or 1, "RequestGPUs": needs.gpus or 0}
     ad = pool.new_ad(job | {"RequestDisk": 1})

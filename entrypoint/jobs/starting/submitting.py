@@ -103,8 +103,8 @@ def _release(job: str, tasks: Sequence[Attempt], needs: Needs) -> Iterator[Answe
     cannot = f"job {job} was not made by condorbox run or submit, so only its held tasks can be retried"
     if not (held := [each for each in tasks if each.state == HELD]):
         raise Problem(f"{cannot}. Submit it again as you did before")
-    if needs.image or needs.env:
-        raise Problem(f"{cannot}, and with no --image or --env. Submit it again with those in its file")
+    if needs.image or needs.arch or needs.env:
+        raise Problem(f"{cannot}, and with no --image, --arch or --env. Submit it again with those in its file")
     if len(held) < len(tasks):
         yield Note(cannot)
     edits = {attribute: str(value) for name, attribute in EDITS.items() if (value := getattr(needs, name)) is not None}

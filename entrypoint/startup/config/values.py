@@ -16,7 +16,7 @@ from entrypoint.settings import environment, quoting, setting, user_limits
 from entrypoint.settings.declarations import Settings
 from entrypoint.startup.accounts import Accounts
 from entrypoint.startup.config import user_files
-from entrypoint.system import files, limits, paths
+from entrypoint.system import files, limits, network, paths
 
 
 def write(settings: Settings, people: Accounts, homes_id: str | None) -> None:
@@ -43,6 +43,7 @@ def write(settings: Settings, people: Accounts, homes_id: str | None) -> None:
             "DESCRIPTORS": limits.descriptors(),
             "RECORD_SEPARATOR": "\x1e",  # between the lines of a transform that a job carries
             "HAS_ANOTHER_PORT": settings.port != parsing.PORT,
+            "HOST_NAME": network.own_name(),
             "NODE_ID": os.urandom(6).hex(),
             **settings.profile.macros(settings.given),
         }
@@ -104,6 +105,7 @@ def _verify(settings: Settings, container: Mapping[str, str]) -> Effective:
         cause = " ".join(user_files.as_the_user_knows(reply.errors).split())
         raise Problem(f"HTCondor cannot read its config: {cause}. Fix that file")
     collectors, domain, cpus, execute = reply.output.splitlines()
+    _add({"HAS_ONE_PLAIN_HEAD": len(parsing.items(collectors)) == 1 and "?" not in collectors})
     try:
         head = parsing.address(parsing.items(collectors)[0].partition("?")[0])
         return Effective(None if settings.serves("head") else head, domain, parsing.cpus(cpus), execute)

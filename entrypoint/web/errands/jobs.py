@@ -52,7 +52,7 @@ def _text(word: str) -> str:
 
 def needs(asked: api.Needs) -> model.Needs:
     image = parsing.named("image", asked.image.strip(), values.image) if asked.image else None
-    return model.Needs(asked.cpus, asked.memory, asked.gpus, asked.time, image, asked.env or {})
+    return model.Needs(asked.cpus, asked.memory, asked.gpus, asked.time, image, asked.env or {}, asked.arch)
 
 
 def caller(typed: str) -> model.Caller:

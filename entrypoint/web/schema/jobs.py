@@ -116,6 +116,7 @@ class Needs(Errand[Queued], kw_only=True):
     gpus: Annotated[int, Meta(ge=0, le=1024)] | None = None
     time: Annotated[int, Meta(ge=1, le=values.YEAR, description="In seconds.")] | None = None
     image: Text | None = None
+    arch: Annotated[Literal["amd64", "arm64", "any"] | None, Meta(description="By default the submit node's.")] = None
     env: Variables | None = None
 
 

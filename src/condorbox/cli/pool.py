@@ -18,6 +18,7 @@ from condorbox.pool.plan import POOL_IMAGES
 from condorbox.pool.pool import DEFAULT_POOL, Pool, is_draining, name_flag
 from condorbox.pool.rollout import Manner, Rollout
 from condorbox.reports import dashboard, deletion, status
+from condorbox.rules.layout import NODE
 from condorbox.rules.messages import Problem, plain
 
 listen = partial(options.endpoint, flag="--listen")
@@ -100,6 +101,10 @@ def join(folder: Path, name: str | None, manner: Manner, debian_from: str, **giv
     if not manner.dry_run:
         _show_totals(pool)
         click.echo(f"They have joined the pool at {invited.address}. To leave it: condorbox down{name_flag(pool.name)}")
+        worker = next(node for node in pool.nodes() if not is_draining(node))
+        for line in pool.engine.execute(worker.name, [NODE, "doctor"]).output.splitlines():
+            if line.startswith("Note: "):
+                click.echo(plain(line))
 
 
 @click.command()

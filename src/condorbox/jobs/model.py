@@ -24,6 +24,7 @@ class Needs(NamedTuple):
     time: int | None = None
     image: str | None = None
     env: dict[str, str] | None = None
+    arch: str | None = None
 
 
 class Environment(NamedTuple):

@@ -21,6 +21,7 @@ NEEDS = (
     checked("--gpus", "N", parsing.whole_number(0, 1024), "For each task.  [default: 0]"),
     checked("--time", "TIME", values.duration, "Stop a task that runs longer, such as 90m or 1:30:00."),
     checked("--image", "IMAGE", values.image, "Run on a worker that has this image."),
+    checked("--arch", "ARCH", parsing.choice("amd64", "arm64", "any"), "amd64, arm64 or any.  [default: the pool's]"),
     option("--env", "NAME[=VALUE]", values.variable, "One more variable. NAME alone takes yours.", multiple=True),
 )
 NEW_JOB = (

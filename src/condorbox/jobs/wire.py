@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, get_args
 from condorbox.jobs.model import Answer, Caller, Environment, Needs, Question
 from condorbox.rules.messages import Problem
 
-VERSION = "3"  # raise it with any change to model.py
+VERSION = "4"  # raise it with any change to model.py
 
 
 class End(NamedTuple):
