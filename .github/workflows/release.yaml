@@ -45,9 +45,19 @@ jobs:
       fail-fast: false
       matrix:
         architecture: [amd64, arm64]
-        base: ["debian:forky-slim", "centos:centos7", "almalinux:9", "ubuntu:22.04", "ubuntu:24.04", "alpine:3"]
+        base:
+          - debian:forky-slim
+          - centos:centos7
+          - almalinux:9
+          - ubuntu:22.04
+          - ubuntu:24.04
+          - alpine:3
+          - nvidia/cuda:12.3.2-runtime-ubuntu22.04
+          - jupyter/base-notebook:latest
+          - rocker/r-ver:latest
         include:
           - { architecture: amd64, base: "tensorflow/tensorflow:latest-gpu" }
+          - { architecture: amd64, base: "pytorch/pytorch:latest" }
     env:
       BASE: ${{ matrix.base }}
       CONDORBOX_TEST_RUNTIME: localhost/condorbox/init:candidate-${{ matrix.architecture }}

@@ -9,6 +9,7 @@ for name in condor_head condor_submit condor_wn personal_condor; do
 done
 PYTHONHASHSEED=0 /usr/bin/python3 -B -m compileall -q --invalidation-mode unchecked-hash entrypoint lib/python3/dist-packages
 /usr/bin/python3 -B entrypoint/condor/phrases.py /opt/htcondor
+/usr/bin/python3 -B entrypoint/condor/reliance.py /opt/htcondor
 digest=$(find . -type f -print0 | sort -z | xargs -0 sha256sum | sha256sum)
 echo "${digest%% *}" >share/digest
 

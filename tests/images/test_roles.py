@@ -77,7 +77,7 @@ def test_every_program_loads(site):
 
 def test_the_image_keeps_the_bases_environment_and_names_itself(base, role):
     theirs, ours = config(bases.image(base)), config(image(role, base))
-    assert {line for line in theirs["Env"] or () if not line.startswith("PATH=")} <= set(ours["Env"])
+    assert {line for line in theirs["Env"] or () if not line.startswith(("PATH=", "HOME="))} <= set(ours["Env"])
     assert ours["Entrypoint"] == [NODE] and not ours["Cmd"]
     assert ours["Labels"]["org.opencontainers.image.base.name"] == bases.image(base)
     assert ours["Labels"]["org.opencontainers.image.title"].startswith(f"condorbox {role}")

@@ -1,5 +1,6 @@
 """The same HTCondor tomorrow. tests/engine shows that the packages come from the snapshot."""
 
+import json
 import os
 import re
 import shutil
@@ -7,9 +8,11 @@ import shutil
 import pytest
 
 from condorbox.engine import Engine
-from condorbox.images import bootstrap, build, recipes, sources
+from condorbox.images import bootstrap, build, recipes, sources, trial
+from condorbox.images.runtime import Runtime, Supplier
 from condorbox.rules.messages import Problem
 from tests.support.images import fingerprint, image
+from tests.support.nodes import SH
 from tests.support.shell import docker, run
 
 pytestmark = pytest.mark.packaging
@@ -24,10 +27,30 @@ def test_another_version_stops_the_build_unless_it_is_allowed(repository, monkey
         build.build(Engine(), build.Request(**request))
 
     built = build.build(Engine(), build.Request(**request, any_htcondor=True, refresh=True))["init"]
-    assert f"htcondor{theirs}" in built and f"{theirs} is newer than 25.0.1" in capsys.readouterr().err
+    said = capsys.readouterr().err
+    assert f"htcondor{theirs}" in built and f"{theirs} is newer than 25.0.1" in said and "Trying a pool" in said
     # The packages were fetched anew, and every step ran again.
     assert fingerprint(built) == fingerprint(ours)
     assert docker("images", "-q", built) != docker("images", "-q", ours)
+
+
+@pytest.mark.parametrize(
+    ("change", "cause"),
+    [
+        ("sed -i 's/FEATURE : GPUs/FEATURE : Gone/' config.d/50-worker.conf", "Gone"),
+        ("cd lib/python3/dist-packages/htcondor2; rm __pycache__/_submit.*; : >_submit.py", "Submit"),
+        ("echo 'STARTD_ARGS = -sock startd' >config.d/99-as-in-26.conf", "socket does not have the name"),
+    ],
+    ids=["config", "bindings", "socket"],
+)
+def test_a_runtime_whose_pool_runs_no_job_is_refused_with_the_cause(repository, change, cause):
+    engine = Engine()
+    sound = Supplier(engine, engine.platform, "mirror", refresh=False).runtime()
+    trial.require_a_working_pool(engine, sound)
+    step = json.dumps([SH, "-ec", f"cd /opt/htcondor; {change}"])
+    docker("build", "-q", "--network=none", f"--tag={repository}/new", "-", input=f"FROM {sound.image}\nRUN {step}\n")
+    with pytest.raises(Problem, match=f"a trial pool of HTCondor 99.0.0 failed .*{cause}.*Leave out --any-htcondor"):
+        trial.require_a_working_pool(engine, Runtime(f"{repository}/new", "99.0.0"))
 
 
 def test_an_index_that_debian_did_not_sign_is_refused_whatever_the_hosts_settings(tmp_path):

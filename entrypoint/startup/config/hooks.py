@@ -1,4 +1,4 @@
-"""Run the user's start-up scripts."""
+"""Run the user's start-up scripts, and those that the base's own entrypoint would have run."""
 
 import os
 import re
@@ -10,8 +10,10 @@ from pathlib import Path
 from condorbox.rules.messages import Problem, say, warn
 from entrypoint import profiles
 from entrypoint.startup.config import typography
-from entrypoint.system import paths, processes
+from entrypoint.system import files, paths, processes
 
+# Jupyter's images activate conda here, which is how packages such as GDAL and TensorFlow find their files.
+JUPYTERS = Path("/usr/local/bin/before-notebook.d")
 # All on line 1, so that a higher line number is the hook's. No `||` follows the hook, since the shell would then ignore
 # its `set -e`. `exit` is a function and not a trap, which the hook might replace with its own.
 SCRIPT = (
@@ -25,9 +27,29 @@ SCRIPT = (
 
 def run(container: dict[str, str]) -> dict[str, str]:
     """Source each in turn, and return the environment with what they exported."""
+    container = _run_the_bases(container)
     for hook in list(filter(os.path.exists, profiles.HOOKS)):
         say(f"running {hook}")
         container = _source(hook, container)
+    return container
+
+
+def _run_the_bases(container: dict[str, str]) -> dict[str, str]:
+    """As with Jupyter's entrypoint, a failure stops nothing. Root takes no code from a folder that may be a user's."""
+    if not (scripts := sorted(JUPYTERS.glob("*.sh"))):
+        return container
+    if os.geteuid() == 0:
+        conda = Path(container.get("CONDA_DIR", "/opt/conda"))
+        if any(map(conda.is_relative_to, files.mounts())):
+            say(f"not running {JUPYTERS}, since {conda} is a mount. A hook of your own can source its scripts")
+            return container
+        container = container | {"HOME": "/root"}
+    for script in scripts:
+        say(f"running {script}")
+        try:
+            container = _source(script, container)
+        except Problem as problem:
+            warn(str(problem))
     return container
 
 

@@ -29,6 +29,7 @@ class Image:
     labels: Mapping[str, str]
     has_triggers: bool
     volumes: tuple[str, ...]
+    sets_home: bool
 
 
 def _follow(events: Iterable[Mapping[str, Any]], progress: Progress, failure: str) -> Mapping[str, Any]:
@@ -70,6 +71,7 @@ class Images(Connection):
             labels=config.get("Labels") or {},
             has_triggers=bool(config.get("OnBuild")),
             volumes=tuple(config.get("Volumes") or ()),
+            sets_home=any(line.startswith("HOME=") for line in config.get("Env") or ()),
         )
 
     def read_paths(self, image: str, paths: Sequence[str], platform: str) -> dict[str, tuple[str, bytes]]:

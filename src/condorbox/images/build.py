@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from condorbox.console import note, step
 from condorbox.engine import Engine, Image
 from condorbox.engine.archives import Recipe
-from condorbox.images import lock, mini, names, recipes
+from condorbox.images import lock, mini, names, recipes, trial
 from condorbox.images.runtime import Runtime, Supplier, check_version
 from condorbox.images.sources import VERSIONS
 from condorbox.rules import layout
@@ -58,6 +58,8 @@ def build(engine: Engine, request: Request) -> dict[str, str]:
     default_base = supplier.order_default_base() if not base and set(request.roles) != {"init"} else None
     runtime = _pinned(engine, request.runtime, platform) if request.runtime else supplier.runtime()
     check_version(runtime.htcondor)
+    if not request.runtime and runtime.htcondor != VERSIONS["htcondor_tested"] and platform == engine.platform:
+        trial.require_a_working_pool(engine, runtime)
 
     if request.runtime and "mini" in request.roles:
         require_policy(engine, request.runtime, "85-minicondor.conf")
@@ -69,8 +71,10 @@ def build(engine: Engine, request: Request) -> dict[str, str]:
         base = _fetch(engine, "the default base", base_name, platform)
     base_id, digest = (base.id, base.digest) if base else ("", "")
     paths = engine.read_paths(base_id, mini.BASE_PATHS, platform) if "mini" in request.roles else None
+    has_home = bool(base and base.sets_home)
     wanted = {
-        r: recipes.role(r, runtime.image, runtime.htcondor, base_id, base_name, digest, paths) for r in request.roles
+        role: recipes.role(role, runtime.image, runtime.htcondor, base_id, base_name, digest, paths, has_home)
+        for role in request.roles
     }
     built = _assemble(engine, wanted, platform)
 

@@ -59,15 +59,17 @@ def role(
     base_name: str,
     base_digest: str,
     base_paths: mini.Base | None = None,
+    base_sets_home: bool = False,
 ) -> Recipe:
     own = mini.additions(base_paths or {}) if name == "mini" else None
     if name == "init":
-        base, base_name, base_digest = "scratch", "", ""
+        base, base_name, base_digest, base_sets_home = "scratch", "", "", False
     dockerfile = render(
         f"{name}/Dockerfile.j2",
         runtime=runtime_image,
         base=base,
         base_name=base_name,
+        base_sets_home=base_sets_home,
         own=own,
         labels=_labels(name, htcondor, base_name, base_digest, base),
     )
