@@ -61,6 +61,7 @@ COMMANDS = {
     "forward": Command("forward.run", "HOST:PORT ...", "pass each port on to its host, for an internal network"),
     "autoscale": Command("autoscale.run", "FILE", "scale the chart's worker groups with the queue"),
     "kube-password": Command("chart.make_password", "SECRET", "make the chart's password, unless it is there"),
+    "kube-replicas": Command("chart.free_replicas", "KIND/NAME ...", "let Helm 4 set the replicas of these again"),
     "kube-selftest": Command("chart.selftest", "POD", "run selftest in a submit pod, for helm test"),
 }
 SERVICES = ("head", "submit", "worker", "mini", "minicondor", "forward", "autoscale")  # for these, a stop is no failure

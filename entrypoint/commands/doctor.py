@@ -24,7 +24,11 @@ def _explain(this: node.Node, job: str) -> list[tuple[str, bool]]:
 def run(job: str | None = None) -> int:
     this = node.load()
     lines = [(finding, True) for finding in nodes.findings(this)] if job is None else _explain(this, job)
-    print("\n".join(plain(f"Problem: {line}" if bad else line) for line, bad in lines) or "No problems found.")
+    if not lines:
+        from entrypoint.doctor import work
+
+        lines = [("No problems found.", False), *((f"Note: {note}", False) for note in work.notes(this))]
+    print("\n".join(plain(f"Problem: {line}" if bad else line) for line, bad in lines))
     return int(any(bad for _, bad in lines))
 
 

@@ -12,7 +12,7 @@ from condorbox.jobs.model import Caller, Environment, Needs, Submit
 from condorbox.rules.messages import Problem
 from condorbox.rules.private import write_private
 
-FORMAT = 2  # of REQUEST
+FORMAT = 1  # of REQUEST
 REQUEST, TASKS, LOG = "request.json", "tasks", "log"
 VARIABLES = ".condor_variables"  # a name that does not come back from a sandbox
 Tasks = Sequence[tuple[int, str | None]]  # each one's number and item

@@ -4,7 +4,6 @@ import json
 
 import pytest
 
-from tests.support import bases
 from tests.support.cgroups import Confined, Taker
 from tests.support.images import image
 from tests.support.linux import Linux
@@ -83,9 +82,8 @@ def test_a_change_of_the_workers_spares_a_running_job(site, submit):
 START = """
 import sys
 from condorbox.engine import Engine
-from condorbox.pool import cgroups, plan
 engine, image = Engine(), sys.argv[1]
-settings = cgroups.for_workers(engine, {"seat": plan.Plan("worker", image)})["seat"].settings
+settings = engine.writable_cgroup()
 engine.start(image, None, "node", None, command=sys.argv[2:], network_mode="none", **settings)
 print(*settings.get("security_opt", ()))
 """
@@ -94,10 +92,6 @@ print(*settings.get("security_opt", ()))
 def start(linux, host, *command):
     python = ("env", f"DOCKER_HOST={host}", "PYTHONPATH=/repo/src", "python3", "-Bc", START)
     return linux.machine.run(*python, *command, check=True).stdout.strip()
-
-
-def test_a_worker_with_another_runtime_gets_no_writable_cgroup(site):
-    assert start(site, "unix:///run/docker.sock", bases.image("musl"), "true") == ""
 
 
 def test_podman_gives_jobs_cgroups_too(pool):

@@ -62,7 +62,7 @@ def build(engine: Engine, request: Request) -> dict[str, str]:
         trial.require_a_working_pool(engine, runtime)
 
     if request.runtime and "mini" in request.roles:
-        require_policy(engine, request.runtime, "85-minicondor.conf")
+        require_file(engine, request.runtime, "config.d/85-minicondor.conf")
     if base and "head" in request.roles and base.size > 10**9:
         note("note: the head runs no jobs and gains nothing from a big base. `--role head` alone makes a small one")
     base_name = request.base or ""
@@ -95,10 +95,10 @@ def runtime_alone(engine: Engine, runtime: str | None, debian_from: str) -> str:
     return Supplier(engine, engine.platform, debian_from, refresh=False).runtime().image
 
 
-def require_policy(engine: Engine, runtime: str, file: str) -> None:
-    """Refuse a --runtime that is too old to have this file of config.d."""
+def require_file(engine: Engine, runtime: str, file: str) -> None:
+    """Refuse a --runtime that is too old to have this file."""
     image = engine.image(runtime)
-    if image and not engine.read_paths(image.id, [f"{layout.RUNTIME}/config.d/{file}"], image.platform):
+    if image and not engine.read_paths(image.id, [f"{layout.RUNTIME}/{file}"], image.platform):
         raise Problem(f"--runtime {runtime} is from an older condorbox. Name an init image that this one built")
 
 

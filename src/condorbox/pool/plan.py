@@ -58,6 +58,9 @@ class Plan:
         facts = [image_id, list(map(str, self.shares)), self.files, self.gpus, settings, self.volumes]
         return hashlib.sha256(json.dumps(facts, sort_keys=True).encode()).hexdigest()[:16]
 
+    def with_settings(self, more: Mapping[str, Any]) -> "Plan":
+        return replace(self, settings={**self.settings, **more})
+
     @property
     def variables(self) -> Mapping[str, str]:
         return dict(self.settings.get("environment", {}))

@@ -10,7 +10,7 @@ from condorbox.console import note, step
 from condorbox.engine import Container
 from condorbox.engine.archives import archive
 from condorbox.engine.containers import Closed
-from condorbox.pool import cgroups, harm, helpers, live_files, lock, mounts, plan, retiring, saved_options
+from condorbox.pool import harm, helpers, live_files, lock, mounts, plan, retiring, saved_options
 from condorbox.pool.difference import Difference
 from condorbox.pool.options import Options
 from condorbox.pool.plan import (
@@ -55,7 +55,8 @@ class Rollout:
     def become(self, plans: Mapping[str, Plan], before: Options, chosen: Options, manner: Manner) -> None:
         """Replace just the containers that differ from these. The caller holds the lock, and has whole options."""
         helpers.clear(self.engine, self.name)
-        plans = cgroups.for_workers(self.engine, plans)
+        cgroup = self.engine.writable_cgroup()  # so that a worker can give each job a cgroup
+        plans = {seat: each.with_settings(cgroup) if each.role == "worker" else each for seat, each in plans.items()}
         new_network = self.engine.is_internal(self.label) is not chosen.internal
         # No old node could reach a new one, or prove itself to it.
         is_all_new = (

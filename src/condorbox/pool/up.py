@@ -23,7 +23,6 @@ from condorbox.pool.plan import IMAGE_OF, POOL_IMAGES, ROLE_LABEL, SEAT_LABEL
 from condorbox.pool.pool import Pool, is_draining, name_flag
 from condorbox.pool.rollout import Manner, Rollout
 from condorbox.rules import parsing
-from condorbox.rules.layout import RUNTIME
 from condorbox.rules.messages import Problem
 
 
@@ -110,11 +109,6 @@ def _images_in_use(pool: Pool, chosen: Options) -> dict[str, str]:
     return found
 
 
-def _can_serve_pages(pool: Pool, runtime: str) -> bool:
-    image = pool.engine.image(runtime)
-    return not image or bool(pool.engine.read_paths(image.id, [f"{RUNTIME}/entrypoint/web"], image.platform))
-
-
 def _images(pool: Pool, chosen: Options, debian_from: str, kept: Mapping[str, str]) -> dict[str, str]:
     """Build those that are not kept."""
     keep_images(pool.engine)
@@ -124,12 +118,8 @@ def _images(pool: Pool, chosen: Options, debian_from: str, kept: Mapping[str, st
         images |= build.build(pool.engine, replace(request, roles=roles))
     for base in (base for base in chosen.more_images() if plan.image_key(base) not in kept):
         images[plan.image_key(base)] = build.build(pool.engine, replace(request, base=base, roles=[worker]))[worker]
-    if chosen.runtime:  # older nodes would clear the shared homes, and promise what other workers have
-        build.require_policy(pool.engine, chosen.runtime, "51-one-machine.conf")
-        if chosen.web and not _can_serve_pages(pool, chosen.runtime):
-            raise Problem(
-                f"--runtime {chosen.runtime} is too old for --web. Name an init image that this release built"
-            )
+    if chosen.runtime:  # older nodes would clear the shared homes, and start no job in a cgroup that they may write to
+        build.require_file(pool.engine, chosen.runtime, "entrypoint/guard/cells.py")
     return images
 
 

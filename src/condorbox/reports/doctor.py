@@ -31,7 +31,7 @@ def examine(pool: Pool) -> Iterator[Report]:
         result = pool.engine.execute(node.name, [NODE, "doctor"])
         # The head and the submit node both see a job's trouble, and a worker's.
         lines = [line for line in result.output.splitlines() if line not in seen]
-        seen |= {line for line in lines if line.startswith(("Problem: job ", "Problem: worker "))}
+        seen |= {line for line in lines if line.startswith(("Problem: job ", "Problem: worker ", "Note: "))}
         yield Report(node.name, not result.status, lines)
     for each in (each for each in status.beyond_the_queue(pool) if each.failed):
         count = f"{each.failed:,} of {each.user}'s tasks failed in the last day"
