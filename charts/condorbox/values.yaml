@@ -62,7 +62,7 @@ head:
 submit:
   # enabled: true (default: true, unless externalPool.host is set)
   name: submit # the queue's
-  users: [user1] # each NAME or NAME:UID[:GID]
+  users: [user1] # each NAME or NAME:UID[:GID...]
   image: "" # any image, into which the runtime is injected. Default: ours
   shmSize: 1Gi # of /dev/shm
   resources:

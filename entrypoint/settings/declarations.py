@@ -53,7 +53,7 @@ class Settings:
     )
     """`single` gives one job the whole worker."""
     users: tuple[User, ...] = setting("SUBMIT_USER", parsing.users, default="user1")
-    """The submit node's accounts, comma-separated, each `NAME` or `NAME:UID[:GID]`. Several need root. On a worker:
+    """The submit node's accounts, comma-separated, each `NAME` or `NAME:UID[:GID...]`. Several need root. On a worker:
     [the only ones](sharing.md#accounts) that jobs may run as."""
     users_file: Path | None = setting("SUBMIT_USER_FILE", parsing.absolute_path, roles=("submit",))
     """On a submit node that starts as root: a file with that list. It wins, and [a change to

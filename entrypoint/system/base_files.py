@@ -58,7 +58,7 @@ def close_to(accounts: Collection[Account]) -> None:
     """Give root the files that these accounts own, and let their group read them. Call `close_to_everyone` first."""
     owners, writers = json.loads(WRITERS.read_text())
     own_groups = {account.uid: account.gid for account in accounts if account.uid in owners}
-    gids = {gid for account in accounts for gid in os.getgrouplist(account.name, account.gid) if gid in writers}
+    gids = {gid for each in accounts for gid in (*os.getgrouplist(each.name, each.gid), *each.groups) if gid in writers}
     if not (own_groups or gids):
         return
     theirs = {
