@@ -51,14 +51,18 @@ def out_of_memory(job: RunningJob, used: int) -> Verdict:
 _RAISE_MEMORY = "Raise request_memory, or RequestMemory with condor_qedit, then condor_release"
 
 
-def on_memory(uses: Uses, gauge: Gauge) -> Verdict | None:
+def on_memory(uses: Uses, gauge: Gauge, surging: Collection[RunningJob] = ()) -> Verdict | None:
+    """A job whose surge has made the worker short is the cause as soon as it is past its request."""
     for job, used in uses.items():
         if used > most_memory(job, uses):
             figures = f"{used // MIB} MiB against {job.memory // MIB}"
             return Verdict(
                 job, MEMORY, f"The job used far more memory than its request_memory: {figures}. {_RAISE_MEMORY}"
             )
-    greedy = _overdrawn(uses, "memory", gauge) if gauge.is_short else None
+    if not gauge.is_short:
+        return None
+    past = (job for job in surging if uses[job] > share(job, uses, "memory"))
+    greedy = _overdrawn(uses, "memory", gauge) or max(past, key=uses.__getitem__, default=None)
     return out_of_memory(greedy, uses[greedy]) if greedy else None
 
 

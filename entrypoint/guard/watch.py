@@ -64,15 +64,15 @@ class Guard:
         self.sweeper.run(self.execute, lambda: self.jobs)
 
     def run(self) -> NoReturn:
-        before = self.gauges.read()
+        before, has_surged = self.gauges.read(), False
         while True:
             pause = min(LONGEST_PAUSE, max(SHORTEST_PAUSE, before.safe_seconds())) if self.jobs else IDLE_PAUSE
-            calls = self._wait(pause)
+            calls = self._wait(surges.SHORTEST_PAUSE if has_surged else pause)
             self._refresh()
             with surges.reading(self.gauges, before, self._processes) as (now, has_surged):
                 for job in self.cells.follow(self.jobs, now.memory, at_once=bool(calls)):
                     self._blame_or_spare(job)
-                self._look(before, now, thoroughly=has_surged or any(not call.is_starting for call in calls))
+                self._look(before, now, has_surged=has_surged, has_ended=any(not call.is_starting for call in calls))
             for call in calls:
                 self._answer(call)
             self._report()
@@ -124,8 +124,8 @@ class Guard:
             self.passed = {verdict: at for verdict, at in self.passed.items() if verdict.job not in ended}
             self.sweeper.calls.put({job.uid for job in ended})
 
-    def _look(self, before: Reading, now: Reading, *, thoroughly: bool) -> None:
-        started = time.monotonic()
+    def _look(self, before: Reading, now: Reading, *, has_surged: bool, has_ended: bool) -> None:
+        started, thoroughly = time.monotonic(), has_surged or has_ended
         if now.oom_kills > before.oom_kills:
             self.unexplained_kills, self.killed_at = self.unexplained_kills + now.oom_kills - before.oom_kills, started
         if self.unexplained_kills:
@@ -141,7 +141,10 @@ class Guard:
             self.census = {job: kills.Census.of(family) for job, family in families.items()}
         threads = {job: sum(process.threads for process in family) for job, family in families.items()}
         verdict = verdicts.on_tasks(threads, now.tasks_running) if out_of_tasks else None
-        verdict = verdict or verdicts.on_memory(self._memory(families, now), now.memory)
+        if not verdict:
+            earlier, held = self.held, self._memory(families, now)
+            surging = [job for job in held if has_surged and held[job] > earlier.get(job, 0) + MIB]
+            verdict = verdicts.on_memory(held, now.memory, surging)
         if not verdict and now.disk.is_short:
             uses = {job: 0 if job in self.leaving else self._disk(job, families[job], now) for job in families}
             verdict = verdicts.on_disk(uses, now.disk)

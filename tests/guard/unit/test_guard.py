@@ -30,6 +30,17 @@ def test_memory_is_judged_against_a_request_that_somebody_chose():
     assert blamed(verdicts.on_memory, ROOMY, (job("a", 200), 310)) == "a"
 
 
+def test_a_job_that_surges_is_the_cause_as_soon_as_it_is_past_its_request():
+    steady, surging = job("steady", 640), job("surging", 256)
+
+    def judge(uses, gauge):
+        return verdicts.on_memory(uses, gauge, [surging])
+
+    assert blamed(judge, SHORT, (steady, 650), (surging, 258)) == "surging"
+    assert blamed(judge, SHORT, (steady, 650), (surging, 250)) is None
+    assert blamed(judge, ROOMY, (surging, 258)) is None
+
+
 def test_a_shortage_is_laid_on_the_job_furthest_past_its_request_or_on_none():
     assert blamed(verdicts.on_memory, SHORT, (job("large", 640), 680), (job("greedy", 256), 320)) == "greedy"
     assert blamed(verdicts.on_memory, SHORT, (job("large", 640), 650), (job("small", 256), 256)) is None
