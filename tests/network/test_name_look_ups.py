@@ -51,7 +51,7 @@ def test_commands_and_daemons_leave_the_heads_name_to_the_supervisor(pool, head)
     assert submit.sh("grep -r 'slow DNS query' /var/lib/htcondor/log", check=False) == ""
 
     names.answer(head=pool.start("head", options=[names.option]).address)
-    pool.start("worker", options=[names.option], env={"CCB_ADDRESS": None})
+    pool.start("worker", options=[names.option])
     assert pool.wait()["submit"].script("hostname").output() == "worker"
     assert "worker" in as_a_user(submit, "condor_status") and "head.command.test" not in names.queries()
     # A name that the user types is looked up, and the server sees that.

@@ -40,6 +40,12 @@ init() {
         mkdir -p $folder /disk/${folder##*/}
         mount --bind /disk/${folder##*/} $folder
     done
+    # Nor can they belong to a user. The folders that the host has mounted in /tmp stay.
+    mkdir -m 1777 /disk/tmp
+    for folder in $(find /tmp -mindepth 1 -maxdepth 1 -type d); do
+        mount --bind --mkdir $folder /disk$folder
+    done
+    mount --rbind /disk/tmp /tmp
     mount --make-rshared /
     modprobe -a overlay bridge veth
     hostname linux

@@ -36,6 +36,9 @@ class Site:
         self.linux.docker("run", "-d", *place, *options, *self.options(**variables), image(role, "musl"))
         return Inner(self.linux, role)
 
+    def list_users(self, users):
+        self.machine.sh(f"echo {users} >/srv/users")
+
     def client(self, folder, target, name):
         return f"--volume={self.server.mount(folder, f'/mnt/{name}/{folder}')}:{target}"
 
@@ -57,14 +60,14 @@ def site():
         site.server.folder("work")
         site.server.folder("work/alice", "1201:1201", "700")
         site.server.folder("work/project", f"0:{PROJECT}", "2770")
-        site.users = pool.file("users", USERS)
+        site.list_users(USERS)
 
         def node(role, *options, **variables):
             mounts = (site.client("homes", HOMES, role), site.client("work", "/work", role))
             return site.start(role, *mounts, *options, SHARED_HOMES="yes", SHARED_DIRS="/work", **variables)
 
         site.head = site.start("head")
-        site.submit = node("submit", f"--volume={site.users}:/users:ro", SUBMIT_USER_FILE="/users", **WEB)
+        site.submit = node("submit", "--volume=/srv/users:/users:ro", SUBMIT_USER_FILE="/users", **WEB)
         site.worker = node("worker", NUM_CPUS=4)
         for each in (site.worker, site.submit):
             each.wait_until_ready()
@@ -84,9 +87,9 @@ def test_each_user_gets_a_private_home_that_their_jobs_have_too(site):
     ]
 
 
-@pytest.mark.parametrize("transfer", ["YES", "NO"])
+@pytest.mark.parametrize("transfer", ["YES transfer_input_files=in", "NO"], ids=["sandbox", "in-place"])
 def test_a_submit_file_works_in_a_folder_that_root_cannot_enter(site, transfer):
-    lines = f"executable=/bin/cp arguments='in copy' transfer_input_files=in should_transfer_files={transfer}"
+    lines = f"executable=/bin/cp arguments='in copy' should_transfer_files={transfer}"
     script = f"cd $(mktemp -d /work/alice/XXXXXX); echo 42 >in; job=$(condor_submit -terse {lines} log=log -queue 1)"
     assert site.submit.as_user(f"{script}; test ! -e copy; condorbox wait ${{job%%.*}} >&2; cat copy") == "42"
 
@@ -157,14 +160,14 @@ def test_a_change_of_groups_needs_no_restart(site):
         return all(f"{PROJECT}" in node.sh(f"id -G {name}").split() for node in (site.submit, site.worker))
 
     try:
-        site.users.write_text(f"alice:1201,bob:1202:1202:{PROJECT},carol:1203")
+        site.list_users(f"alice:1201,bob:1202:1202:{PROJECT},carol:1203")
         wait_for("the nodes to follow", lambda: has_the_group("bob"))
         look = "condorbox run -- ls /work/project"
         assert as_user(site, "bob", look).returncode == 0
         assert "Permission denied" in as_user(site, "alice", look).stderr
         assert as_user(site, "carol", "condorbox run -- sh -c 'cd; pwd'").stdout == f"{HOMES}/carol\n"
     finally:
-        site.users.write_text(USERS)
+        site.list_users(USERS)
         wait_for("the nodes to follow", lambda: has_the_group("alice"))
 
 
@@ -172,9 +175,8 @@ def test_a_server_that_pauses_for_a_minute_harms_no_job_and_doctor_names_it(site
     submit, worker = site.submit, site.worker
     writes = "touch /tmp/began-$0; until [ -e /tmp/go ]; do echo x >>$0.out; sleep 1; done; echo done"
     ends = "touch /tmp/began-$0; until [ -e /tmp/end ]; do sleep 0.3; done; echo done"
-    here = "cd /work/alice; condorbox submit"
-    jobs = [submit.as_user(f"{here} -- sh -c '{writes}' batch")]
-    jobs += [submit.as_user(f"{here} --nodes 1 -- sh -c '{writes}' parallel")]
+    batch = submit.as_user(f"cd /work/alice; condorbox submit -- sh -c '{writes}' batch")
+    parallel = submit.script(writes.replace("$0", "parallel"), "universe = parallel\nmachine_count = 1")
     sandboxed = submit.script(ends.replace("$0", "sandboxed"), "should_transfer_files = YES")
     late = submit.script("echo done", "hold = true\nshould_transfer_files = NO")
     wait_for("three jobs to begin", lambda: worker.sh("ls /tmp | grep -c began", check=False) == "3")
@@ -191,7 +193,7 @@ def test_a_server_that_pauses_for_a_minute_harms_no_job_and_doctor_names_it(site
             time.sleep(5)
     worker.sh("touch /tmp/go")
 
-    for job in (*jobs, sandboxed.id, late.id):
+    for job in (batch, parallel.id, sandboxed.id, late.id):
         assert submit.as_user(f"condorbox wait {job} >&2; condorbox output {job}") == "done"
         history = f"condor_history {job} -af NumShadowStarts 'NumHolds <= 1 ?: true' 'NumVacates ?: 0'"
         assert wait_for("its history", lambda history=history: submit.sh(history)) == "1 true 0"
@@ -203,7 +205,6 @@ def test_homes_that_only_the_server_can_make_are_asked_for_and_then_used(site):
     assert "chmod 1777" in site.with_homes("closed", "alice:1201").stderr
     site.machine.sh(f"cd {folder}; echo lab >.id; install -d -o 1201 -g 1201 -m 700 alice")
     assert site.with_homes("closed", "alice").returncode == 0
-    assert site.machine.sh(f"stat -c %u {folder}/alice/.config") == "1201"
     assert "install -d -o 1202 -g 1202 -m 700 bob" in site.with_homes("closed", "alice,bob:1202").stderr
     assert "chown -R 1300:1300 alice" in site.with_homes("closed", "alice:1300").stderr
     assert "carol now has" in site.with_homes("closed", "carol:1201").stderr

@@ -52,6 +52,7 @@ restrict_oom_score_adj = true  # a negative score needs CAP_SYS_RESOURCE
 cni.bin_dir = "/usr/lib/cni"
 E
 start containerd
+until [ -S /run/containerd/containerd.sock ]; do sleep 0.1; done # or the kubelet exits
 
 if [ $N = 0 ]; then
     . "$(dirname "$0")/control-plane.sh"
