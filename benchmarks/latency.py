@@ -66,7 +66,7 @@ class Scenario:
 
 
 LATENCY = [
-    Scenario("Cold start to first job done", {"shared": 5, "sandbox": 5}, lambda _: None, cold_start),
+    Scenario("Cold start to first job done", {"shared": 7, "sandbox": 7}, lambda _: None, cold_start),
     Scenario("One job on a warm pool", {"shared": 40, "sandbox": 25}, warm_up, run_jobs),
     Scenario("New worker to running a queued job", {"sandbox": 15}, queue_for_a_new_worker, new_worker),
     Scenario("10-node DAG chain", {"shared": 25, "sandbox": 25}, warm_up, dag),

@@ -1,6 +1,7 @@
 """What a start turns into: condor_master, and beside it the tasks of this node's role, until it is told to stop."""
 
 import signal
+import socket
 import subprocess
 import sys
 from collections.abc import Iterator
@@ -11,7 +12,7 @@ from typing import NoReturn
 from condorbox.rules.messages import say
 from condorbox.rules.parsing import Address
 from entrypoint.condor.phrases import Phrase
-from entrypoint.network import broker_relay, head_link, own_address
+from entrypoint.network import broker_relay, head_link, own_address, workaround_ipv4_metrics
 from entrypoint.recovery import deleted_pods, silent_nodes
 from entrypoint.scheduling import limits_file, pace
 from entrypoint.scheduling import workaround_late_timers as timers
@@ -44,6 +45,8 @@ def _on_head(this: node.Node, master: Master, logs: Logs) -> Iterator[Task]:
     yield "forgetting silent nodes", silent_nodes.sweep
     yield "pacing the negotiator", partial(pace.NEGOTIATION.adjust, master.reconfigure)
     yield "waking the negotiator", partial(timers.wake, *timers.NEGOTIATOR)
+    if this.metrics_port and socket.has_dualstack_ipv6():
+        yield "serving the metrics on IPv6", partial(workaround_ipv4_metrics.serve, this.metrics_port)
     if this.pods_service:
         yield "watching for deleted pods", partial(deleted_pods.watch, this.pods_service)
 

@@ -44,6 +44,7 @@ class Node:
     head: Address | None  # None on the head itself
     port: int
     listen_port: int | None
+    metrics_port: int | None
     broker: Address | None
     is_invited: bool
     auth: str

@@ -34,6 +34,7 @@ def to_supervisor(
         head=effective.head,
         port=settings.port,
         listen_port=settings.listen_port,
+        metrics_port=settings.metrics_port,
         broker=settings.ccb,
         is_invited=bool(settings.invitation),
         auth=settings.auth,
