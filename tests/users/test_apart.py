@@ -11,9 +11,11 @@ from tests.support.shell import docker, wait_for
 
 daily = pytest.mark.daily
 ALICE, BOB = 1201, 1202
+PROJECT = 3000  # a second group of bob's
 LAX = f"""
     mkdir -p /opt/bobs/bin /opt/teams/bin; echo tool >/opt/bobs/bin/tool; chmod 700 /opt/bobs/bin/tool
     chown -R {BOB} /opt/bobs; chgrp -R {BOB} /opt/teams; chmod -R g+w /opt/teams
+    mkdir -m 775 /opt/project; chgrp {PROJECT} /opt/project
     chmod a+rwx /etc/bash.bashrc /usr/local/bin
     """
 PROXIES = {"https_proxy": "http://admin:hunter2@proxy:1", "ftp_proxy": "http://admin:named@proxy:1"}
@@ -37,7 +39,7 @@ def site():
         pool.work = pool.owned_folder("work", 0, 0o777)
         how = {"image": lax, "options": [f"--volume={pool.work}:/work"]}
         pool.start("head")
-        pool.start("submit", command=["submit"], env={"SUBMIT_USER": f"alice:{ALICE},bob:{BOB}"}, **how)
+        pool.start("submit", command=["submit"], env={"SUBMIT_USER": f"alice:{ALICE},bob:{BOB}:{BOB}:{PROJECT}"}, **how)
         pool.start("worker", env={"NUM_CPUS": "4"}, **how)
         yield pool.wait()
 
@@ -53,7 +55,8 @@ def bob(site):
 
 
 def test_no_account_can_change_the_bases_files(bob):
-    targets = "/etc/bash.bashrc /usr/local/bin/sort /opt/bobs/bin/tool /opt/bobs/bin/new /opt/teams/bin/new /tmp/bobs"
+    targets = "/etc/bash.bashrc /usr/local/bin/sort /opt/bobs/bin/tool /opt/bobs/bin/new /opt/teams/bin/new"
+    targets += " /opt/project/new /tmp/bobs"
     script = f"for f in {targets}; do (chmod 777 $f; echo x >>$f) 2>/dev/null && echo $f; done; cat /opt/bobs/bin/tool"
     in_place, sandboxed = bob.script(script), bob.script(script.replace("bobs;", "slots;"), "initialdir = /tmp")
     assert bob.as_user(script).split() == in_place.output().split() == ["/tmp/bobs", "tool"]
