@@ -76,8 +76,8 @@ def test_a_users_own_pod_submits_through_the_service_or_a_forwarded_port(namespa
     forward = f"kubectl -n {namespace.name} port-forward service/pool-clients 19618:9618 >/tmp/forwarded"
     docker("exec", "-d", cluster.container, "sh", "-c", forward)
     wait_for("the port", lambda: "Forwarding" in cluster.run("cat", "/tmp/forwarded", check=False).stdout)
-    on_the_host = '--overrides={"spec": {"hostNetwork": true}}'
-    there = [f"_CONDOR_SCHEDD_HOST={'[::1]' if cluster.machines[0].family == 'ipv6' else '127.0.0.1'}:19618"]
+    on_the_host = '--overrides={"spec": {"hostNetwork": true, "nodeName": "node"}}'
+    there = ["_CONDOR_SCHEDD_HOST=127.0.0.1:19618"]
     assert example("laptop", on_the_host, variables=there) == outsiders.COUNTED.format("alice")
 
 

@@ -99,7 +99,7 @@ class BusyPool:
 
         self.jobs = []
         for pod in namespace.workers():
-            first_here = f'requirements = Machine == "{pod.name}" || NumJobStarts > 0'
+            first_here = f'requirements = Machine == "{pod.name}" || NumShadowStarts > 0'
             self.jobs.append(self.submit.script(NOTING, f"arguments = {node_of(pod)}\n{first_here}"))
         self.wait_for_starts(node=1, second=1)
         halves = 'universe = parallel\nmachine_count = 2\n+ParallelShutdownPolicy = "WAIT_FOR_ALL"'

@@ -13,6 +13,10 @@ def nodes(count, cpus=1):
     return f"universe = parallel\nmachine_count = {count}\nrequest_cpus = {cpus}\noutput = out.$(Node)\n{policy}\n"
 
 
+def sleepers(worker):
+    return set(worker.sh("pgrep -f '^sleep 9999'", check=False).split())
+
+
 def reserved(submit):
     return "SLOT.Machine" in submit.sh("condor_config_val START_VANILLA_UNIVERSE", check=False)
 
@@ -99,6 +103,19 @@ def test_a_parallel_job_runs_again_when_a_later_nodes_worker_is_stopped(pool):
     for name in (first, "worker3"):
         pool[name].sh("touch /tmp/go")
     assert sorted(job.output("out.*").split()) == [first, "worker3"]
+
+
+def test_a_parallel_job_never_runs_twice_at_once_when_the_submit_nodes_machine_dies(pool):
+    volume = pool.volume("queue")
+    pool.start("submit", options=[volume])
+    worker = pool.up(1, env={"NUM_CPUS": "4"})["worker1"]
+    job = pool["submit"].script("exec sleep 9999", nodes(2)).wait_for_start(2)
+    first_run = set(wait_for("both nodes", lambda: len(pids := sleepers(worker)) == 2 and pids))
+    docker("network", "disconnect", pool.network, pool["submit"].container)  # so that the worker hears nothing
+    pool.remove("submit")
+    job.node = pool.start("submit", options=[volume])
+    running = wait_for("the second run", lambda: (pids := sleepers(worker)) - first_run and pids, 200)
+    assert running.isdisjoint(first_run)
 
 
 @pytest.mark.parametrize("node", [0, 1])

@@ -112,7 +112,7 @@ class Job:
         return self
 
     def wait_for_start(self, count=1):
-        wait_for(f"job {self.id} to execute", lambda: len(self.hosts()) >= count)
+        wait_for(f"job {self.id} to execute", lambda: len(self.hosts()) >= count, 200)
         return self
 
     def wait(self, timeout=240):

@@ -4,10 +4,11 @@ A parallel job never finds all its slots free at once unless batch jobs are kept
 would claim slots over and over. And the dedicated scheduler knows nothing of users' turns or caps.
 """
 
+import time
 from collections.abc import Sequence
 
 from condorbox.rules.limits import Limits
-from entrypoint.condor import caps, tools
+from entrypoint.condor import caps, pool, tools
 from entrypoint.parallel.claims import release_unused
 from entrypoint.scheduling.turns.line import Job, Turn
 from entrypoint.scheduling.turns.room import Room, Workers, is_within, spared
@@ -33,6 +34,11 @@ def _is_due(its: Room, room: Room, turn: Turn, workers: Workers) -> bool:
     return bool(its.keys() & room.keys()) and workers.has_free(its, turn.since)
 
 
+def _may_still_run(job: Job) -> bool:
+    """Its last run may not have ended yet: see config.d/56-workaround-parallel-reconnect.conf."""
+    return any(pool.number(part, "NotBefore") > time.time() for part in job.parts)
+
+
 class ParallelJobs:
     def __init__(self) -> None:
         self.room: Room = {}
@@ -49,9 +55,11 @@ class ParallelJobs:
                 capped |= {job.user} if limits.of(job.user).caps else set()  # one at a time, or two could pass the cap
         line = [job for job in rooms if not self.stalls.skips(job)]
         self.room = rooms[line[0]] if line else {}
-        has_room = workers.has_free(self.room)
+        early = {job.id for job in jobs if _may_still_run(job)}
+        has_room = workers.has_free(self.room) and early.isdisjoint(line[:1])
         is_overdue = self.stalls.note(next(iter(line), None), has_room=has_room)
-        self.allowed = [job for job in rooms if not (is_overdue and not has_room and job in line[1:])]
+        behind = line[1:] if is_overdue and not has_room else []
+        self.allowed = [job for job in rooms if job not in early and job not in behind]
         return spared(self.room)
 
     def defer_the_rest(self, jobs: Sequence[Job]) -> None:
