@@ -19,11 +19,13 @@ def test_a_pool_runs_jobs_and_publishes_its_ports(pool):
     wait_for("the engine", lambda: engine.docker("version", "--format={{.Server.Version}}", check=False))
     engine.load(bases.image("musl"), image("init", "musl"))
     runtime = ("--runtime", image("init", "musl"))
-    ports = ("--web=28080", "--metrics=29118", "--listen=0.0.0.0:9700")
-    engine.condorbox("up", "--base", bases.image("musl"), *runtime, "--workers=1", *ports)
+    up = ("up", "--base", bases.image("musl"), *runtime, "--workers=1")
+    assert "only IPv6. Use --web '[::1]:28080'" in engine.condorbox(*up, "--web=28080", check=False).stderr
+    engine.condorbox(*up, "--web=[::1]:28080", "--metrics=[::1]:29118", "--listen=[::]:9700")
+    assert "Use --listen '[::]:9701'" in engine.condorbox("up", "--listen=0.0.0.0:9701", check=False).stderr
 
     assert engines.Inner(engine, "condorbox-worker-1").sh("ip -4 -o address | grep -v ' lo '", check=False) == ""
     assert engine.condorbox("run", "--folder=~", "hostname").stdout == "worker-1\n"
     assert engine.condorbox("doctor").stdout.count("No problems found.") == 3
-    assert "<html" in engine.wget("http://127.0.0.1:28080/")
-    wait_for("the metrics", lambda: "htcondor_" in engine.wget("http://127.0.0.1:29118/metrics"), 60)
+    assert "<html" in engine.wget("http://[::1]:28080/")
+    wait_for("the metrics", lambda: "htcondor_" in engine.wget("http://[::1]:29118/metrics"), 60)

@@ -27,6 +27,7 @@ from condorbox.pool.plan import (
 from condorbox.pool.pool import Pool, is_draining
 from condorbox.rules.layout import BUSYBOX, HOMES, NODE
 from condorbox.rules.messages import PREFIX, Problem, Progress, quietly
+from condorbox.rules.parsing import is_loopback
 from condorbox.rules.private import new_password
 
 START_SECONDS = 120  # for its daemons
@@ -62,6 +63,8 @@ class Rollout:
         is_all_new = (
             new_network or manner.new_secret or before.variable("POOL_DOMAIN") != chosen.variable("POOL_DOMAIN")
         )
+        if not new_network:
+            self._check_addresses(chosen)
         change = Difference(self.pool, plans, keeps_any=not is_all_new, checks_folders=not manner.is_narrow)
         if chosen.share or chosen.user or chosen.env or chosen.config or chosen.gpus or chosen.joined or chosen.image:
             self._rehearse(
@@ -92,10 +95,18 @@ class Rollout:
                 for network in self.engine.networks(self.label):
                     self.engine.remove_network(network)
                 self.engine.create_network(self.name, {POOL_LABEL: self.name}, internal=chosen.internal)
+                self._check_addresses(chosen)
             if not (change.keeps_a_node() or draining or keeps_secret):
                 self._issue_credentials(plans["head"])
             gone = lost | {self.pool.hostname(node) for node in going if node.labels[ROLE_LABEL] == "worker"}
             self._start_the_rest(change, chosen, sorted(gone), set(map(self.pool.hostname, draining)), progress)
+
+    def _check_addresses(self, chosen: Options) -> None:
+        """Docker would publish nothing, and not say so."""
+        for flag, address in chosen.endpoints().items():
+            if ":" not in address.host and not self.engine.has_ipv4(self.label):
+                other = replace(address, host="::1" if is_loopback(address.host) else "::")
+                raise Problem(f"{flag} {address} needs IPv4, but Docker gave this pool only IPv6. Use {flag} '{other}'")
 
     def _permit(self, interrupted: Sequence[str], manner: Manner) -> None:
         if interrupted and not (manner.now or manner.new_secret):
