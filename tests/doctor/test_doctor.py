@@ -43,6 +43,7 @@ def test_jobs_that_cannot_run(pool):
     assert submit.diagnosis("No problems found.")
 
 
+@pytest.mark.outages
 def test_nodes_that_share_a_name(pool):
     pool.up(1)
     pool.start("submit", "second", env={"SUBMIT_NAME": "second"}).wait_until_ready()

@@ -17,6 +17,7 @@ def test_a_pool_runs_jobs_and_publishes_its_ports(pool):
     engine.machine.run("sh", "-c", "mkdir -p /etc/docker; cat >/etc/docker/daemon.json", input=settings, check=True)
     docker("restart", engine.machine.container)
     wait_for("the engine", lambda: engine.docker("version", "--format={{.Server.Version}}", check=False))
+    engine.machine.run("sh", "-c", "echo 0 >/proc/sys/net/ipv6/conf/lo/disable_ipv6", check=True)  # for ::1
     engine.load(bases.image("musl"), image("init", "musl"))
     runtime = ("--runtime", image("init", "musl"))
     up = ("up", "--base", bases.image("musl"), *runtime, "--workers=1")

@@ -47,6 +47,7 @@ def test_official_layout_with_a_pool_password(pool):
     assert pool.denials() == []
 
 
+@pytest.mark.bases
 def test_official_layout_with_tokens(pool):
     head = pool.start(
         "head", secret=f"--volume={stored_password(pool)}:/root/secrets/pool_password:ro"
@@ -99,6 +100,7 @@ def test_prp_worker_settings(pool):
     assert worker("idler", HTCONDOR_AUTO_SHUTDOWN="3", _CONDOR_UPDATE_INTERVAL="2").exit_code() == 0
 
 
+@pytest.mark.bases
 def test_prp_personal_pool_as_another_uid(pool):
     volumes = [
         pool.volume("runtime", "/docker-init"),
@@ -115,6 +117,7 @@ def test_prp_personal_pool_as_another_uid(pool):
     assert node.sh("stat -c %u:%g /docker-init/htcondor/nss") == "1000:100"
 
 
+@pytest.mark.outages
 def test_a_worker_that_shares_no_network_with_submit(pool):
     outside = pool.add_network("outside")
     pool.env["CCB_ADDRESS"] = "head"

@@ -5,12 +5,13 @@ import re
 import pytest
 
 from tests.support.nodes import parallel_hosts
+from tests.support.parts import in_part
 from tests.support.pools import NON_ROOT
 
 
-@pytest.mark.parametrize(("mode", "method"), [("password", "PASSWORD"), ("idtokens", "IDTOKENS"), ("both", "IDTOKENS")])
-def test_auth_mode(pool, mode, method):
-    pool.env["POOL_AUTH"] = mode
+@pytest.mark.parametrize("mode", ["password", "both", *in_part("outages", "idtokens")])
+def test_auth_mode(pool, mode):
+    pool.env["POOL_AUTH"], method = mode, "PASSWORD" if mode == "password" else "IDTOKENS"
     pool.up()
     ping = pool["worker1"].sh("condor_ping -type collector -verbose ADVERTISE_STARTD")
     assert re.search(r"Authenticated using: +(\S+)", ping)[1] == method
@@ -37,7 +38,7 @@ def test_nothing_starts_without_a_password(pool, role, mode):
     assert re.fullmatch(r"condorbox: there is no pool password at .*condorbox secret.*\n", node.logs())
 
 
-@pytest.mark.parametrize("options", [(), NON_ROOT], ids=["root", "non-root"])
+@pytest.mark.parametrize("options", [(), *in_part("outages", NON_ROOT)], ids=["root", "non-root"])
 def test_parallel_job_with_role_credentials(pool, options):
     pool.up(role_credentials=True, uid=1234 if options else 0, options=options)
     assert parallel_hosts(pool["submit"]) == ["worker1", "worker2"]
@@ -54,6 +55,7 @@ def test_parallel_job_with_role_credentials(pool, options):
     pool["worker1"].wait_for_log("Initiating .*draining")
 
 
+@pytest.mark.outages
 def test_only_the_workers_use_role_credentials(pool):
     credentials = pool.credentials("worker")
     for name in ("worker1", "worker2"):
@@ -62,6 +64,7 @@ def test_only_the_workers_use_role_credentials(pool):
     assert pool.denials() == []
 
 
+@pytest.mark.outages
 def test_nodes_that_cannot_join_say_why(pool):
     head = pool.start("head", env={"POOL_AUTH": "idtokens"}).wait_until_ready()
     foreign = "_CONDOR_TRUST_DOMAIN=elsewhere.example condor_token_create -identity worker@pool.internal"

@@ -124,6 +124,7 @@ def test_the_queue_and_homes_outlive_the_container_and_its_base(pool):
     assert "/var/lib/htcondor" in pool.once("mini", options=[volume, "--user=1234"], check=False).stderr
 
 
+@pytest.mark.bases
 def test_a_container_restarts_and_its_logs_stay_bounded(pool):
     node = pool.start("mini", env={"_CONDOR_MAX_DEFAULT_LOG": "8000"}).wait_until_ready()
     docker("restart", node.container)

@@ -55,6 +55,7 @@ def test_a_stub_on_the_path_is_passed_over(pool, name):
     assert found(node.wait_until_ready()).startswith("2 GPU-")
 
 
+@pytest.mark.bases
 def test_doctor_notices_gpus_that_were_given_but_not_found(pool):
     given = pool.start("mini", "given", options=["--device=/dev/null:/dev/nvidia0"])
     plain = pool.start("mini", "plain", env={"NVIDIA_VISIBLE_DEVICES": "all"})

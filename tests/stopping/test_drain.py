@@ -58,6 +58,7 @@ def test_a_slow_workers_job_has_let_go_of_its_locks_when_it_runs_again(pool):
     assert job.output() == "worker2"
 
 
+@pytest.mark.outages
 def test_a_stopped_worker_gives_back_the_claims_of_a_finished_parallel_job(pool):
     pool.env["_CONDOR_UNUSED_CLAIM_TIMEOUT"] = "600"  # so that the schedd does not give them up first
     submit, worker = pool.up(1)["submit"], pool["worker1"]
