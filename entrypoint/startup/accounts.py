@@ -11,7 +11,7 @@ from pathlib import Path
 from condorbox.rules import parsing
 from condorbox.rules.messages import Problem
 from entrypoint.settings.declarations import Settings
-from entrypoint.system import files, passwd, paths
+from entrypoint.system import files, passwd, paths, squash
 from entrypoint.system.passwd import Account
 
 # High, so that a file mounted from the host is none of theirs; under 65534, to fit a user namespace.
@@ -47,6 +47,7 @@ def _free_ids(first: int, settings: Settings) -> Iterator[int]:
 
 
 def create(settings: Settings) -> Accounts:
+    squash.refresh(*paths.HOMES.glob("*"))
     plan = _plan_for_root(settings) if os.geteuid() == 0 else _plan_for_one_uid(settings)
     passwd.add([plan.daemon, *plan.users])
     numbered = {user.name for user in settings.users if user.ids}

@@ -42,7 +42,17 @@ def adding_as(owner: Account) -> Iterator[None]:
             paths.HOMES.chmod(mode)
 
 
+def refresh(*homes: Path) -> None:
+    """Call this before root looks at a home. On Linux 7.2 its first look fails if the owner has used the home since.
+
+    The client then also asks for a directory delegation, which the server refuses to nobody.
+    """
+    for home in homes:
+        os.path.lexists(home)
+
+
 def owner_of(path: Path) -> Account:
+    refresh(path)
     return Account(path.name, path.lstat().st_uid, path.lstat().st_gid)
 
 

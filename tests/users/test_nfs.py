@@ -159,9 +159,13 @@ def test_a_change_of_groups_needs_no_restart(site):
     def has_the_group(name):
         return all(f"{PROJECT}" in node.sh(f"id -G {name}").split() for node in (site.submit, site.worker))
 
+    as_user(site, "bob", "mkdir ~/used", check=True)  # see squash.refresh
     try:
         site.list_users(f"alice:1201,bob:1202:1202:{PROJECT},carol:1203")
         wait_for("the nodes to follow", lambda: has_the_group("bob"))
+        log = run("docker", "--host", site.linux.host, "logs", "submit")
+        assert "the users are now: alice, bob, carol" in log.stdout + log.stderr
+        assert "cannot use" not in log.stdout + log.stderr
         look = "condorbox run -- ls /work/project"
         assert as_user(site, "bob", look).returncode == 0
         assert "Permission denied" in as_user(site, "alice", look).stderr
@@ -195,7 +199,7 @@ def test_a_server_that_pauses_for_a_minute_harms_no_job_and_doctor_names_it(site
 
     for job in (batch, parallel.id, sandboxed.id, late.id):
         assert submit.as_user(f"condorbox wait {job} >&2; condorbox output {job}") == "done"
-        history = f"condor_history {job} -af NumShadowStarts 'NumHolds <= 1 ?: true' 'NumVacates ?: 0'"
+        history = f"condor_history {job} -af NumShadowStarts '(NumHolds ?: 0) <= 1' 'NumVacates ?: 0'"
         assert wait_for("its history", lambda history=history: submit.sh(history)) == "1 true 0"
     assert submit.doctor() == worker.doctor() == "No problems found."
 
