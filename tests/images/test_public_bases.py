@@ -88,6 +88,6 @@ def test_a_notebook_starts_in_spite_of_the_bases_own_config(pool):
     submit = pool.start("submit", env={"WEB_PORT": "8080", "SUBMIT_USER": "ann:1501"}, options=share)
     pool.start("worker", options=share)
     pool.up(0)
-    ann = web.Api(f"http://{submit.address}:8080", submit.run(NODE, "token", "ann").stdout.strip())
+    ann = web.Api(f"https://{submit.address}:8080", submit.run(NODE, "token", "ann").stdout.strip())
     kernel = notebooks.Kernel(notebooks.Guest(notebooks.link(ann, notebooks.start(ann))))
     assert kernel.run("import os; print(os.getcwd(), os.environ['CONDA_PREFIX'])") == "/work /opt/conda"

@@ -58,6 +58,7 @@ class Linux(Engine):
         options += ["--security-opt=seccomp=unconfined", "--tmpfs=/dev/shm:exec,size=100%"]  # it holds the memory
         options += [f"--volume={pool.folder}:{pool.folder}", f"--volume={REPO}:/repo:ro"]
         options += [f"--volume={SCRIPT}:/linux.sh:ro", "--volume=/var/lib/linux"]
+        options += ["--cpu-shares=8192"]  # it holds a whole pool, and crawls with one container's share of the host
         command = ["/linux.sh", "boot", socket, memory, *dockerd_options]
         outside = pool.start(
             "linux", image=bases.image("linux"), secret="", options=options, command=command, network="none"

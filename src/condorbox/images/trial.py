@@ -12,7 +12,7 @@ SECONDS = 180  # for the start, and again for the job
 SCRIPT = f"""
 {NODE} mini >/dev/null 2>/start.log & node=$!
 until {NODE} ready 2>/ready.log; do
-    [ -e /proc/$node/cwd ] || {{ cat /start.log; exit 1; }}
+    kill -0 $node 2>/dev/null || {{ cat /start.log; exit 1; }}
     [ $((tries += 1)) -lt {SECONDS} ] || {{ cat /ready.log; exit 1; }}
     sleep 1
 done
