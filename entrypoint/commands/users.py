@@ -1,6 +1,7 @@
 """Bring a running submit node's accounts into line with SUBMIT_USER_FILE. The supervisor runs this."""
 
 import os
+from contextlib import suppress
 from dataclasses import replace
 
 from condorbox.rules.messages import Problem, say
@@ -9,7 +10,7 @@ from entrypoint.security import credentials
 from entrypoint.settings import loading, node
 from entrypoint.startup import accounts, dask, folders, homes, keyring, shares, web
 from entrypoint.startup.config import values
-from entrypoint.system import base_files
+from entrypoint.system import base_files, paths
 
 
 def run() -> None:
@@ -29,6 +30,8 @@ def run() -> None:
     users = [user.name for user in people.users]
     departed = sorted({*this.users, *this.departed} - set(users))
     values.name_users(people, departed)
+    with suppress(OSError):  # on NFS it may not be ours
+        os.utime(paths.HOMES)  # workers that share the homes then ask at once, and not within 30 s
     replace(this, users=users, departed=departed).save()
     # A running job's shadow keeps the config that it started with.
     for name in set(departed) - set(this.departed):

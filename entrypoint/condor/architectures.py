@@ -8,8 +8,8 @@ from entrypoint.condor.pool import Ad
 SPELLINGS = {"amd64": "X86_64", "arm64": "aarch64"}
 EITHER = "TARGET.Arch =!= undefined"
 HOW = (
-    "If its programs can run on another architecture, give condorbox run or submit --arch amd64, arm64 or any, or "
-    f"write in its submit file: requirements = {EITHER}"
+    "X86_64 means amd64, and aarch64 means arm64. If its programs can run on either, give condorbox run or submit "
+    f"--arch any, or write in its submit file: requirements = {EITHER}"
 )
 
 

@@ -16,8 +16,9 @@ MOST_LINES = 20
 RUNNING = 2
 FOR_A_WORKER = (pool.VANILLA, 10, pool.PARALLEL, 13)  # with the Java and VM universes
 SILENT = (
-    "is on worker {0}, which the head no longer hears from, and waits for it until its lease ends. If that machine "
-    "is dead, run condorbox-node gone {0} on the head, or on Kubernetes delete its Node"
+    "is on worker {0}, which the head no longer hears from, and waits for it until its lease ends. If the head has "
+    "just started, look again in a minute. Only if that machine is surely dead, run condorbox-node gone {0} on the "
+    "head, or on Kubernetes delete its Node. Otherwise the job would run twice at once"
 )
 
 

@@ -7,7 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NoReturn
 
-from condorbox.rules import parsing
+from condorbox.rules import layout, parsing
 from condorbox.rules.messages import warn
 from entrypoint.condor import tools
 from entrypoint.settings.node import Admission
@@ -66,10 +66,11 @@ def _install(accounts: list[Account], listing: str, rules: Admission) -> None:
         "HEARD": (account.name for account in _offered(listing)),
     }
     files.replace_text(FILE, "".join(f"CONDORBOX_{name} = {','.join(words)}\n" for name, words in macros.items()))
+    files.replace_text(Path(layout.USERS_HEARD), listing)
 
 
 def _homes_change_within(seconds: float) -> bool:
-    """A submit node makes a new user's home just before it advertises the user."""
+    """A submit node touches their folder just before it advertises a change of users."""
     before, deadline = paths.HOMES.stat().st_mtime_ns, time.monotonic() + seconds
     while (left := deadline - time.monotonic()) > 0:
         time.sleep(min(1, left))

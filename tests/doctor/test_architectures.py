@@ -25,7 +25,7 @@ def test_a_worker_of_another_architecture_is_explained_and_can_be_asked_for(pool
     plain = submit.script("hostname")
     assert "requirements = TARGET.Arch =!= undefined" in submit.diagnosis(f"job {plain.id}.0 fits no slot")
     for options in ("", f"--arch {OWN}"):
-        assert (refused := run(options)).returncode and "--arch amd64, arm64 or any" in refused.stderr
+        assert (refused := run(options)).returncode and "--arch any" in refused.stderr
 
     assert [run(f"--arch {name}").stdout for name in (OTHER, "any")] == ["other\n"] * 2
     for clause in (f'== "{SPELLED}"', "=!= undefined"):

@@ -56,7 +56,10 @@ def test_users_come_and_go_with_no_restart(team):
     assert "need a uid each" in refusal(local, "user", "add", "dora:1503")
     assert f"ann's job {job} needs the account ann" in refusal(local, "user", "remove", "ann")
     assert "condorbox user add NAME" in refusal(local, "up", "--user", "dora")
-    assert "needs the uid that ann has" in refusal(local, "user", "add", "ann:1600")
+    assert "needs the uid and gid that ann has" in refusal(local, "user", "add", "ann:1600")
+    for ids, has_the_group in (("1503:1503:3100", True), ("1503", False)):
+        local("user", "add", f"carl:{ids}")
+        assert ("3100" in Host(local, ann.folder, "carl")("run", "id", "-G").stdout.split()) == has_the_group
     local("user", "limit", "bob", "--gpus", "1")
     assert "bob   1502:1502  -     1     1" in local("user", "list").stdout
     local("user", "remove", "bob")

@@ -58,7 +58,11 @@ def _known(before: Options, who: str) -> str:
 
 @_change(user, "add", "{who} can run jobs.", click.argument("who", metavar="NAME[:UID[:GID...]]"))
 def _add_user(before: Options, who: str) -> Changes:
-    """Give someone an account. In a pool that shares a folder, a name that this machine knows brings its ids."""
+    """Give someone an account, or change its ids.
+
+    The first GID is that of the user's new files, and the rest are their other groups. In a pool that shares a folder,
+    a name that this machine knows brings its ids.
+    """
     new, accounts = parsing.named("NAME", who.strip(), parsing.user), _accounts(before)
     if new.ids or new.name not in accounts:
         accounts[new.name] = who.strip()

@@ -73,7 +73,7 @@ def _losses(pool: Pool, before: Options, chosen: Options) -> Iterator[Loss]:
             yield Loss(f"the account {user.name}", theirs, "user add NAME", f"user remove {user.name}")
         elif accounts[user.name].ids not in (None, user.ids):
             differs = f"{theirs} && SharedOwner != {_text(str(replace(accounts[user.name], groups=())))}"
-            yield Loss(f"the uid that {user.name} has", differs, "")
+            yield Loss(f"the uid and gid that {user.name} has", differs, "")
     for share in _folders(before, chosen):
         inside = f"(SharedDir == {_text(share.target)}) =?= true"
         outright = f"share remove {share.given or share.source}" * os.path.isdir(share.source)

@@ -8,7 +8,7 @@ from condorbox.pool import plan
 from condorbox.pool.plan import Plan
 from condorbox.pool.pool import Pool, name_flag
 from condorbox.rules import parsing
-from condorbox.rules.layout import BUSYBOX, CERTIFICATE_IN_FORCE, LIMITS_IN_FORCE, NODE
+from condorbox.rules.layout import BUSYBOX, CERTIFICATE_IN_FORCE, LIMITS_IN_FORCE, NODE, USERS_HEARD
 from condorbox.rules.messages import Problem
 
 SECONDS = 120
@@ -25,6 +25,33 @@ def update(pool: Pool, node: str, wanted: Plan) -> None:
         pool.engine.execute(node, [BUSYBOX, "sh", "-c", RENAME, "sh", *files])
 
 
+def _has_users(listing: str, submit: Plan) -> bool:
+    listed = {each.partition(":")[0]: each for each in parsing.items(listing)}
+    return all(
+        listed.get(user.name) == str(user) if user.ids else user.name in listed
+        for user in map(parsing.user, submit.live_files[plan.USERS].split(","))
+    )
+
+
+def _wait(pool: Pool, role: str, has_taken_it: Callable[[], bool]) -> None:
+    deadline = time.monotonic() + SECONDS
+    while not has_taken_it():
+        if time.monotonic() > deadline:
+            logs = f"condorbox logs {role}{name_flag(pool.name)}"
+            raise Problem(f"the {role} node has not taken the change after {SECONDS} s. For why: {logs}")
+        time.sleep(0.2)
+
+
+def wait_until_heard(pool: Pool, worker: str, submit: Plan) -> None:
+    """Until then, a new job there would have its owner's old groups."""
+
+    def has_heard() -> bool:
+        heard = pool.engine.execute(worker, [BUSYBOX, "cat", USERS_HEARD])
+        return bool(heard.status) or _has_users(heard.output, submit)  # with no such file, it has no old list either
+
+    _wait(pool, "worker", has_heard)
+
+
 def wait_until_taken(pool: Pool, node: str, wanted: Plan) -> None:
     def has_the_limits() -> bool:
         return pool.engine.execute(node, [BUSYBOX, "cat", LIMITS_IN_FORCE]).output == wanted.live_files[plan.LIMITS]
@@ -32,11 +59,7 @@ def wait_until_taken(pool: Pool, node: str, wanted: Plan) -> None:
     def has_the_users() -> bool:
         """Workers hear of them from the queue's ad."""
         ad = pool.ask("condor_status", "-schedd", "-format", "%s,", "SharedOwners", "-format", "%s", "OwnersGroups")
-        listed = {each.partition(":")[0]: each for each in parsing.items("".join(ad or ()))}
-        return all(
-            listed.get(user.name) == str(user) if user.ids else user.name in listed
-            for user in map(parsing.user, wanted.live_files[plan.USERS].split(","))
-        )
+        return _has_users("".join(ad or ()), wanted)
 
     def has_the_certificate() -> bool:
         in_force = pool.engine.execute(node, [BUSYBOX, "cat", CERTIFICATE_IN_FORCE]).output
@@ -45,10 +68,5 @@ def wait_until_taken(pool: Pool, node: str, wanted: Plan) -> None:
 
     checks: dict[str, Callable[[], bool]] = {plan.LIMITS: has_the_limits, plan.USERS: has_the_users}
     checks[plan.WEB_CERTIFICATE] = has_the_certificate
-    deadline = time.monotonic() + SECONDS
     for path in checks.keys() & wanted.live_files.keys():
-        while not checks[path]():
-            if time.monotonic() > deadline:
-                logs = f"condorbox logs {wanted.role}{name_flag(pool.name)}"
-                raise Problem(f"the {wanted.role} node has not taken the change after {SECONDS} s. For why: {logs}")
-            time.sleep(0.2)
+        _wait(pool, wanted.role, checks[path])

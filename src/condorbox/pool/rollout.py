@@ -149,6 +149,8 @@ class Rollout:
                 progress(f"waiting for {names[seat]}")
                 self._wait_until_ready(names[seat], progress)
                 live_files.wait_until_taken(self.pool, names[seat], each)
+            if each.role == "worker" and seat in change.staying and "submit" in change.plans:
+                live_files.wait_until_heard(self.pool, names[seat], change.plans["submit"])
 
     def down(self, *, delete: bool) -> bool:
         """Stop the pool, and say whether there was anything to remove."""

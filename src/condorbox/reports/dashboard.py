@@ -69,7 +69,7 @@ def _jobs(status: Status) -> RenderableType:
             _text(user), *(_text(counts.get(s) or 0, colours[s] if counts.get(s) else "dim") for s in colours)
         )
     return (
-        Group(table, _text(f"To see what failed: condorbox jobs --failed{name_flag(status['name'])}"))
+        Group(table, _text(f"To see what failed: condorbox jobs --failed --all-users{name_flag(status['name'])}"))
         if status["failed"]
         else table
     )
