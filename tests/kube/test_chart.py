@@ -84,7 +84,8 @@ def test_a_users_own_pod_submits_through_the_service_or_a_forwarded_port(namespa
 def test_a_restricted_pool_stays_apart_from_its_neighbour_and_takes_guests(namespace):
     namespace.enforce("restricted")
     common = {"podSecurity": "restricted", "networkPolicy": {"enabled": True}}
-    namespace.install("other", common | {"workers": {"default": {"replicas": 1}}}, wait=False)
+    # Its guests need HTCondor's port, which only the default policy leaves open.
+    namespace.install("other", {"podSecurity": "restricted", "workers": {"default": {"replicas": 1}}}, wait=False)
     injected = {"default": {"replicas": 2, "image": namespace.cluster.load(bases.image("centos7"))}}
     namespace.install("pool", common | {"workers": injected})
     assert_helm_test_passes(namespace)
