@@ -84,4 +84,5 @@ def test_a_second_machine_joins_rides_out_restarts_and_leaves(pool, tmp_path, ki
     other = {"amd64": "X86_64", "arm64": "aarch64"}[bases.OTHER_ARCHITECTURE]
     said = second.condorbox("join", folder, *runtime, f"--env=_CONDOR_ARCH={other}").stdout
     note = f"is {bases.OTHER_ARCHITECTURE} and the submit node is {bases.ARCHITECTURE}, so it stays idle"
-    assert note in said and "--arch any" in said and note in first.condorbox("doctor").stdout
+    assert note in said and "--arch any" in said
+    assert note in first.condorbox("doctor", check=False).stdout  # a job still waits for the worker that left
