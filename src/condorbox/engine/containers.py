@@ -237,9 +237,10 @@ class Containers(Connection):
         """Of the network with this label. None if there is none."""
         return next((bool(network["Internal"]) for network in self._api.networks(filters={"label": label})), None)
 
-    def has_ipv4(self, label: str) -> bool:
-        """Of the network with this label. Before Docker 28, every network has."""
-        return all(network.get("EnableIPv4", True) for network in self._api.networks(filters={"label": label}))
+    def has_only_ipv6(self, label: str) -> bool:
+        """Of the network with this label. We go by its subnets, since Podman's EnableIPv4 is always false."""
+        networks = self._api.networks(filters={"label": label})
+        return {":" in each["Subnet"] for network in networks for each in network["IPAM"]["Config"] or ()} == {True}
 
     def create_network(self, name: str, labels: dict[str, str], *, internal: bool) -> None:
         self._api.create_network(name, labels=labels, internal=internal, check_duplicate=True)

@@ -104,7 +104,7 @@ class Rollout:
     def _check_addresses(self, chosen: Options) -> None:
         """Docker would publish nothing, and not say so."""
         for flag, address in chosen.endpoints().items():
-            if ":" not in address.host and not self.engine.has_ipv4(self.label):
+            if ":" not in address.host and self.engine.has_only_ipv6(self.label):
                 other = replace(address, host="::1" if is_loopback(address.host) else "::")
                 raise Problem(f"{flag} {address} needs IPv4, but Docker gave this pool only IPv6. Use {flag} '{other}'")
 
