@@ -68,7 +68,7 @@ def test_a_second_machine_joins_rides_out_restarts_and_leaves(pool, tmp_path, ki
         second.docker("restart", name)
     job.wait_for_start(2)
     assert "have left the pool" in second.condorbox("down").stdout
-    job.wait_for_status(IDLE, timeout=30)
+    job.wait_for_status(IDLE, timeout=30).sh(f"condor_rm {job.id}")
     wait_for("it to be gone", lambda: [slot["worker"] for slot in status(first)["slots"]] == ["worker-1"], 30)
     assert second.docker("ps", "-aq") + second.docker("volume", "ls", "-q") == ""
 
@@ -84,5 +84,4 @@ def test_a_second_machine_joins_rides_out_restarts_and_leaves(pool, tmp_path, ki
     other = {"amd64": "X86_64", "arm64": "aarch64"}[bases.OTHER_ARCHITECTURE]
     said = second.condorbox("join", folder, *runtime, f"--env=_CONDOR_ARCH={other}").stdout
     note = f"is {bases.OTHER_ARCHITECTURE} and the submit node is {bases.ARCHITECTURE}, so it stays idle"
-    assert note in said and "--arch any" in said
-    assert note in first.condorbox("doctor", check=False).stdout  # a job still waits for the worker that left
+    assert note in said and "--arch any" in said and note in first.condorbox("doctor").stdout

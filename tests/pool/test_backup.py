@@ -132,7 +132,7 @@ def test_restored_jobs_of_every_kind_wait_for_the_admin_and_the_originals_run_on
     # A new job runs, and is released by its own policy. So the schedd has had its chance to start the others.
     assert copy.submit.script("echo new", "hold = true\nperiodic_release = true").wait_for_start().output() == "new"
     assert queue(copy.submit) == dict.fromkeys(before, HELD)
-    assert not copy.submit.sh(f"grep -i 'claimid' {QUEUE} | grep -E '^103 ({'|'.join(before)}) ' || :")
+    assert not copy.submit.sh(f"grep -iE '^103 ({'|'.join(before)}) [a-z]*claimid' {QUEUE} || :")
     assert queue(submit) == before
 
     for pool in (local, copy):

@@ -58,7 +58,7 @@ def wait_until_taken(pool: Pool, node: str, wanted: Plan) -> None:
 
     def has_the_users() -> bool:
         """Workers hear of them from the queue's ad."""
-        ad = pool.ask("condor_status", "-schedd", "-format", "%s,", "SharedOwners", "-format", "%s", "OwnersGroups")
+        ad = pool.ask("condor_status", "-schedd", "-format", "%s,", "SharedOwners", "-format", "%s,", "OwnersGroups")
         return _has_users("".join(ad or ()), wanted)
 
     def has_the_certificate() -> bool:
