@@ -34,12 +34,14 @@ def _has_users(listing: str, submit: Plan) -> bool:
 
 
 def _wait(pool: Pool, role: str, has_taken_it: Callable[[], bool]) -> None:
-    deadline = time.monotonic() + SECONDS
+    """One slow answer must not use up the time, so the last question is asked after it has ended."""
+    deadline = (asked := time.monotonic()) + SECONDS
     while not has_taken_it():
-        if time.monotonic() > deadline:
+        if asked > deadline:
             logs = f"condorbox logs {role}{name_flag(pool.name)}"
             raise Problem(f"the {role} node has not taken the change after {SECONDS} s. For why: {logs}")
         time.sleep(0.2)
+        asked = time.monotonic()
 
 
 def wait_until_heard(pool: Pool, worker: str, submit: Plan) -> None:
