@@ -16,7 +16,6 @@ from entrypoint.system.passwd import Account
 
 SHORTEST_PAUSE, LONGEST_PAUSE = 0.5, 30
 FILE = paths.RUN / "owners.conf"  # config.d/43-owners.conf reads it
-LISTS = ("-format", "%s,", "SharedOwners", "-format", "%s,", "OwnersGroups")
 
 
 def _offered(listing: str) -> Iterator[Account]:
@@ -83,7 +82,7 @@ def follow(rules: Admission, reconfigure: Callable[[], bool]) -> NoReturn:
     """Only submit credentials can advertise a queue, so only they can name an owner."""
     heard, pause, told, is_expecting = "", SHORTEST_PAUSE, True, True
     while True:
-        listing = tools.run("condor_status", "-schedd", *LISTS).output
+        listing = tools.run(*layout.USERS_QUERY).output
         # With no answer the accounts stay, so jobs start at once when the head or the submit node is back.
         if listing and listing != heard:
             accounts, refusals = admit(listing, rules)

@@ -8,7 +8,7 @@ from condorbox.pool import plan
 from condorbox.pool.plan import Plan
 from condorbox.pool.pool import Pool, name_flag
 from condorbox.rules import parsing
-from condorbox.rules.layout import BUSYBOX, CERTIFICATE_IN_FORCE, LIMITS_IN_FORCE, NODE, USERS_HEARD
+from condorbox.rules.layout import BUSYBOX, CERTIFICATE_IN_FORCE, LIMITS_IN_FORCE, NODE, USERS_HEARD, USERS_QUERY
 from condorbox.rules.messages import Problem
 
 SECONDS = 120
@@ -60,8 +60,7 @@ def wait_until_taken(pool: Pool, node: str, wanted: Plan) -> None:
 
     def has_the_users() -> bool:
         """Workers hear of them from the queue's ad."""
-        ad = pool.ask("condor_status", "-schedd", "-format", "%s,", "SharedOwners", "-format", "%s,", "OwnersGroups")
-        return _has_users("".join(ad or ()), wanted)
+        return _has_users("".join(pool.ask(*USERS_QUERY) or ()), wanted)
 
     def has_the_certificate() -> bool:
         in_force = pool.engine.execute(node, [BUSYBOX, "cat", CERTIFICATE_IN_FORCE]).output

@@ -15,6 +15,8 @@ HOMES = f"{STATE}/home"
 # A submit node mounts its state volume here too, to reach the old homes that a mount on HOMES hides.
 STATE_VOLUME = f"{STATE}-volume"
 LIMITS_IN_FORCE = f"{STATE}/run/limits.json"  # a copy of LIMITS_FILE, once the daemons have it
+# The list of users is in the queue's ad: see config.d/43-owners.conf.
+USERS_QUERY = ("condor_status", "-schedd", "-format", "%s,", "SharedOwners", "-format", "%s,", "OwnersGroups")
 USERS_HEARD = f"{STATE}/run/users-heard"  # on a worker: the list of users that it has last acted on
 CERTIFICATE_IN_FORCE = f"{STATE}/run/web/certificate.pem"  # a copy, which the web makes as it starts
 # With this file, which a start removes, a worker starts no job. With the next too, it stops when its last has ended.
