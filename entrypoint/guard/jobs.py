@@ -40,6 +40,7 @@ class RunningJob:
     cpus: int = 1
     gpus: tuple[str, ...] = ()
     machine: tuple[int, ...] = ()  # the CPUs, the MiB and the number of the workers that share one, if any do
+    is_first_node: bool = False  # of a parallel job
 
 
 def text(path: Path, longest: int) -> str:
@@ -75,6 +76,7 @@ def _describe(starter: int, scratch: Path) -> RunningJob:
         machine=tuple(
             int(slot[name]) for name in ("SharedMachineCpus", "SharedMachineMemory", "WorkersHere") if name in slot
         ),
+        is_first_node=is_parallel and job.get("Node") == "0",
     )
 
 

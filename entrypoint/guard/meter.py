@@ -4,10 +4,10 @@ import os
 import re
 import socket
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 
-from entrypoint.guard import jobs, procfs, usage
+from entrypoint.guard import jobs, procfs, usage, workaround_dropped_updates
 from entrypoint.guard.jobs import RunningJob
 from entrypoint.guard.procfs import Process, Times
 from entrypoint.system.limits import MIB
@@ -75,17 +75,19 @@ class Meter:
             figures |= {"RemoteUserCpu": user, "RemoteSysCpu": system}
         if is_last or figures["PeakMemory"] > self.told:
             self.told = int(figures["PeakMemory"])
+            requests = "".join(f"set_job_attr_delayed {name} {value}\n" for name, value in figures.items())
+            if is_last:
+                requests += workaround_dropped_updates.request(self.job, self.told)
             with suppress(OSError):
-                self._send(figures, wait=is_last)
+                self._send(requests, wait=is_last)
 
-    def _send(self, figures: Mapping[str, float], *, wait: bool) -> None:
+    def _send(self, requests: str, *, wait: bool) -> None:
         self.close()
         if self.chirp:
             host, port, cookie = self.chirp.groups()
             self.link = socket.socket(socket.AF_INET6 if ":" in host else socket.AF_INET)
             self.link.settimeout(ANSWER_SECONDS)
             self.link.connect((host, min(int(port), 65535)))
-            requests = "".join(f"set_job_attr_delayed {name} {value}\n" for name, value in figures.items())
             self.link.sendall(f"cookie {cookie}\n{requests}".encode())
             self.link.shutdown(socket.SHUT_WR)
             if wait:

@@ -125,7 +125,7 @@ class Guard:
             self.sweeper.calls.put({job.uid for job in ended})
 
     def _look(self, before: Reading, now: Reading, *, has_surged: bool, has_ended: bool) -> None:
-        started, thoroughly = time.monotonic(), has_surged or has_ended
+        started, cpu_before, thoroughly = time.monotonic(), time.thread_time(), has_surged or has_ended
         if now.oom_kills > before.oom_kills:
             self.unexplained_kills, self.killed_at = self.unexplained_kills + now.oom_kills - before.oom_kills, started
         if self.unexplained_kills:
@@ -153,7 +153,7 @@ class Guard:
             self._stop(verdict)
         else:
             self._measure(families, now)
-            cost = time.monotonic() - started
+            cost = time.thread_time() - cpu_before  # time spent waiting for a busy CPU is no reason to rest
             self.rested_at, self.survey_at = started + 3 * cost, started + max(SURVEY_SECONDS, 30 * cost)
             self.surveyed_memory = now.memory_held
             if not urgent:

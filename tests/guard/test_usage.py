@@ -6,6 +6,7 @@ from tests.support.pools import NON_ROOT, Pool
 from tests.support.shell import wait_for
 
 HOLD = "block = b'x' * (300 << 20)\n"
+PARALLEL = "universe = parallel\nmachine_count = 1"
 
 
 @pytest.fixture(scope="module", params=["root", pytest.param("non-root", marks=pytest.mark.neighbours)])
@@ -21,9 +22,33 @@ def peak(job):
     return int(job.history("MemoryUsage")[0])
 
 
-@pytest.mark.parametrize("description", ["", "universe = parallel\nmachine_count = 1"], ids=["batch", "parallel"])
+@pytest.mark.parametrize("description", ["", PARALLEL], ids=["batch", "parallel"])
 def test_a_spike_of_memory_counts(site, description):
     assert 300 <= peak(site.python(HOLD + "time.sleep(1)", description)) < 330
+
+
+@pytest.mark.neighbours
+def test_a_parallel_jobs_last_peak_counts_when_an_update_follows_it(site):
+    """The hook is kept from ending until the starter has sent an update that the shadow drops."""
+
+    def hook_has(pattern):
+        return site.sh(f"grep '{pattern}' /proc/$(pidof job-hook)/status", check=False)
+
+    def dropped_updates():
+        return site.sh("cat $(condor_config_val SHADOW_LOG)").count("no Node defined in update ad")
+
+    job = site.script("echo 409600 >.condor_peak; cp /bin/sleep napper; ./napper 300; rm napper", PARALLEL)
+    napper = wait_for("the job", lambda: site.sh("pidof napper", check=False))
+    site.freeze_supervisor()
+    site.sh(f"kill {napper}")
+    wait_for("the hook to wait for the guard", lambda: hook_has("^State:.S"))
+    site.sh("kill -STOP $(pidof job-hook)")
+    site.thaw_supervisor()
+    wait_for("the guard to let the hook go", lambda: hook_has("^ShdPnd:.*[1-9a-f]"))
+    before = dropped_updates()
+    wait_for("a whole update", lambda: dropped_updates() >= before + 2)
+    site.sh("kill -CONT $(pidof job-hook)")
+    assert 390 <= peak(job) <= 400
 
 
 def test_processes_count_together_and_what_they_share_counts_once(site):
