@@ -12,7 +12,9 @@ from entrypoint.guard.jobs import RunningJob
 from entrypoint.guard.procfs import Process, Times
 from entrypoint.system.limits import MIB
 
-FIRST_LOOK_SECONDS = 0.2  # a job that ends sooner is not worth a survey. The next is due when it is twice as old
+FIRST_LOOK_SECONDS = 0.2  # a job that ends sooner is not worth a survey
+NEXT_LOOK_SECONDS = 0.1  # after a look that finds it larger. Each look that does not doubles the pause
+SMALL = 16 * MIB  # every job grows to about this, so that is no reason to look again
 COUNTED_BYTES = 32 * 1024 * MIB  # what usage.memory gets through in a second, at the least
 SPARE_SECONDS = 0.1  # a count may take this long even when the worker is nearly full
 ANSWER_SECONDS = 1
@@ -27,7 +29,7 @@ class Meter:
     def __init__(self, job: RunningJob) -> None:
         """Make it before the job starts, since the job can rewrite the file that says where its starter listens."""
         self.job, self.peak, self.mapped, self.told = job, 0, 0, 0
-        self.started_at = time.monotonic()
+        self.started_at, self.grew_at = time.monotonic(), -float("inf")
         self.look_at = self.started_at + FIRST_LOOK_SECONDS
         self.before = procfs.times(job.starter)[1]  # it has run file transfers
         self.living: dict[int, Times] = {}
@@ -43,7 +45,7 @@ class Meter:
 
     def measure(self, family: Sequence[Process], files: int, seconds: float) -> None:
         """`files` is what the job keeps in /dev/shm. The worker cannot run out of memory within `seconds`."""
-        self.look_at = max(self.look_at, 2 * time.monotonic() - self.started_at)
+        now, earlier_peak = time.monotonic(), self.peak
         # The kernel keeps each process's own peak, but counts in the files that it has mapped.
         self.mapped = max([self.mapped, *(process.mapped for process in family)])
         self.peak = max([self.peak, *(process.peak - self.mapped for process in family)])
@@ -53,6 +55,9 @@ class Meter:
                 if together > 1.02 * self.peak:
                     together = min(together, usage.memory(family, files))
             self.peak = max(self.peak, together)
+        if self.peak > max(earlier_peak + MIB, SMALL):
+            self.grew_at = now
+        self.look_at = now + max(NEXT_LOOK_SECONDS, now - max(self.started_at, self.grew_at))
         # A parent has the time of the children that it has waited for. An orphan's is known only from these looks.
         times = {process.pid: procfs.times(process.pid) for process in family}
         self.departed = _total([self.departed, *(own for pid, own in self.living.items() if pid not in times)])

@@ -33,9 +33,9 @@ from entrypoint.system import limits
 from entrypoint.system.limits import MIB
 
 SHORTEST_PAUSE, LONGEST_PAUSE, IDLE_PAUSE = 0.01, 0.5, 2
-SURVEY_SECONDS, SURVEY_GROWTH = 2, 32 * MIB  # jobs are measured this often, and when the worker has grown this much
-GLANCE_SECONDS = 0.1  # how often to look for that growth, so as not to miss a spike
-GROWING_SECONDS = 2  # for this long after a job has grown, even a little growth is worth a survey
+SURVEY_SECONDS, SURVEY_CHANGE = 2, 32 * MIB  # jobs are measured this often, and when memory in use changes this much
+GLANCE_SECONDS = 0.1  # how often to look for that change, so as not to miss a spike
+GROWING_SECONDS = 2  # for this long after a job has grown, even a small change is worth a survey
 AFTERMATH_SECONDS = 10  # a job that fails this soon after a shortage may have failed of it
 DYING_SECONDS = 3
 CLOSED = Path(layout.CLOSED)
@@ -58,7 +58,6 @@ class Guard:
         self.shortage_at = -float("inf")
         self.survey_at = self.rested_at = 0.0
         self.surveyed_memory = 0
-        self.growing_until = 0.0
 
     def sweep(self) -> NoReturn:
         self.sweeper.run(self.execute, lambda: self.jobs)
@@ -87,21 +86,25 @@ class Guard:
             return self.calls.wait(seconds)
         deadline = time.monotonic() + seconds
         while True:
-            glance = 2 * SHORTEST_PAUSE if time.monotonic() < self.growing_until else GLANCE_SECONDS
+            glance = 2 * SHORTEST_PAUSE if self._is_a_job_growing() else GLANCE_SECONDS
             calls = self.calls.wait(max(0, min(glance, deadline - time.monotonic())))
             if (
                 calls
                 or time.monotonic() >= deadline
                 or self._is_a_look_due()
-                or self._has_grown(self.gauges.memory()[0])
+                or self._has_changed(self.gauges.memory()[0])
             ):
                 return calls
 
     def _is_a_look_due(self) -> bool:
         return any(meter.look_at < time.monotonic() for meter in self.meters.values())
 
-    def _has_grown(self, held: int) -> bool:
-        return held > self.surveyed_memory + (2 * MIB if time.monotonic() < self.growing_until else SURVEY_GROWTH)
+    def _is_a_job_growing(self) -> bool:
+        return any(time.monotonic() < meter.grew_at + GROWING_SECONDS for meter in self.meters.values())
+
+    def _has_changed(self, held: int) -> bool:
+        """A fall counts too, since what one job frees can hide what another takes."""
+        return abs(held - self.surveyed_memory) > (2 * MIB if self._is_a_job_growing() else SURVEY_CHANGE)
 
     def _report(self) -> None:
         waiting = {job for job, gate in self.gates.items() if not gate.is_reached()}
@@ -132,9 +135,8 @@ class Guard:
             self._account_for_kills()
         out_of_tasks = now.tasks.is_short or now.refused_forks > before.refused_forks
         short = now.memory.is_short or now.disk.is_short
-        urgent = (short or self._has_grown(now.memory_held) or self._is_a_look_due()) and started > self.rested_at
+        urgent = (short or self._has_changed(now.memory_held) or self._is_a_look_due()) and started > self.rested_at
         if not self.jobs or not (urgent or out_of_tasks or (short and thoroughly) or started > self.survey_at):
-            self.surveyed_memory = min(self.surveyed_memory, now.memory_held)
             return
         families = jobs.processes(self.jobs, self.sweeper.slots)
         if not self.unexplained_kills:
@@ -161,10 +163,7 @@ class Guard:
 
     def _measure(self, families: Families, now: Reading) -> None:
         for job, meter in self.meters.items():
-            before = meter.peak
             meter.measure(families[job], self._in_memory(job), now.safe_seconds())
-            if meter.peak > max(before + MIB, SURVEY_GROWTH // 2):
-                self.growing_until = time.monotonic() + GROWING_SECONDS
             if job not in self.leaving:
                 workaround_failed_starts.end_if_failed(meter)
         for job in self.meters:
