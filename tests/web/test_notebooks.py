@@ -285,6 +285,31 @@ def test_large_files_large_outputs_and_many_requests_pass(site, ann):
         assert all(threads.map(lambda _: guest("GET", "api/status").ok, range(300)))
 
 
+def test_what_is_sent_just_before_a_web_socket_closes_arrives(site, ann):
+    """The padding keeps the command on its way for longer. Jupyter ignores it."""
+    desk = site.lab.desk("ann")
+    _, guest = opened(ann, folder=str(desk.folder))
+    name = guest("POST", "api/terminals").json()["name"]
+    for number in range(20):
+        terminal = guest.socket(f"terminals/websocket/{name}")
+        terminal.send(json.dumps(["padding", "x" * 10**6]))
+        terminal.send(json.dumps(["stdin", f"touch typed-{number}\r"]))
+        terminal.close()
+    wait_for("every command", lambda: len(list(desk.folder.glob("typed-*"))) == 20, timeout=60)
+
+
+def test_a_client_that_vanishes_leaves_no_connection_to_its_kernel(ann):
+    _, guest = opened(ann)
+    kernel = Kernel(guest)
+
+    def connections():
+        return guest("GET", f"api/kernels/{kernel.id}").json()["connections"]
+
+    assert kernel.run("print(1)") == "1" and connections() == 1
+    kernel.socket.shutdown()
+    wait_for("the connection to end", lambda: connections() == 0, timeout=60)
+
+
 def wait_until_it_is_cut(socket):
     with suppress(websocket.WebSocketConnectionClosedException, ConnectionError):
         while socket.recv():

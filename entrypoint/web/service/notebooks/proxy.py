@@ -85,8 +85,10 @@ async def _web_socket(request: web.Request) -> web.StreamResponse:
 
 
 async def pass_on(request: web.Request) -> web.StreamResponse:
-    is_a_web_socket = request.headers.get(hdrs.UPGRADE, "").lower() == "websocket"
     try:
-        return await (_web_socket if is_a_web_socket else _request)(request)
+        if request.headers.get(hdrs.UPGRADE, "").lower() == "websocket":
+            # A handler is cancelled when its client hangs up, but the client's last messages may still be on their way.
+            return await asyncio.shield(_web_socket(request))
+        return await _request(request)
     except (ClientError, TimeoutError):
         raise Refusal(503, "the notebook does not answer. It may have ended: see its job's page") from None
