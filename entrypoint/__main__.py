@@ -27,44 +27,140 @@ class Command:
 
 
 COMMANDS = {
-    "head": Command("start.head", "", "start the collector and the negotiator"),
-    "submit": Command("start.submit", "[HEAD]", "start the job queue"),
-    "worker": Command("start.worker", "[HEAD]", "start a worker"),
-    "mini": Command("start.mini", "", "start all three, open to no one outside"),
-    "minicondor": Command("start.minicondor", "", "start all three as htcondor/mini does, open to a token"),
-    "master": Command("mini_master.run", "[OPTION ...]", "minicondor in the background, or with -f in the foreground"),
-    "check": Command("start.rehearse", "ROLE", "go through a start, and stop short of the daemons"),
-    "inject": Command("inject.run", "[DIR]", "copy the runtime to DIR/htcondor"),
-    "credentials": Command("credentials.run", "ROLE DIR", "write what head, submit or worker may hold"),
+    "head": Command("start.head", "", "Start the head, which keeps the list of workers and matches jobs to them."),
+    "submit": Command(
+        "start.submit", "[HEAD]", "Start the submit node, which keeps the job queue. HEAD is the head's address."
+    ),
+    "worker": Command("start.worker", "[HEAD]", "Start a worker, which runs jobs. HEAD is the head's address."),
+    "mini": Command(
+        "start.mini", "", "Start a head, a submit node and a worker in this container, closed to everyone outside it."
+    ),
+    "minicondor": Command(
+        "start.minicondor",
+        "",
+        "Start a whole pool in this container as the htcondor/mini image does, open to clients that have a token.",
+    ),
+    "master": Command(
+        "mini_master.run",
+        "[OPTION ...]",
+        "Stand in for htcondor/mini's condor_master: start minicondor in the background, or with -f in the foreground.",
+    ),
+    "check": Command(
+        "start.rehearse",
+        "ROLE",
+        "Go through the start of ROLE, hooks included, and exit before HTCondor starts. Use a throw-away container.",
+    ),
+    "inject": Command(
+        "inject.run",
+        "[DIR]",
+        "Copy the runtime to DIR/htcondor. DIR is /docker-init by default. Of an older copy, only your hook and "
+        "your mounts stay.",
+    ),
+    "credentials": Command(
+        "credentials.run",
+        "ROLE DIR",
+        "Derive the credentials of ROLE (head, submit or worker) from the pool password, and write them to DIR as "
+        "flat files.",
+    ),
     "pod-token": Command(
-        "credentials.pod_token", "UID DIR", "write the token of this pod, a worker on OWNER_ONLY's image"
+        "credentials.pod_token",
+        "UID DIR",
+        "For the Helm chart's own use: write the token of a worker pod that runs only the jobs of the user in "
+        "OWNER_ONLY.",
     ),
-    "users": Command("users.run", "", "on submit: make the accounts that SUBMIT_USER_FILE lists"),
-    "token": Command("clients.token", "USER [--lifetime TIME]", "on submit: print a token for that user's client"),
-    "sign-in": Command("clients.sign_in", "USER", "on submit: print a link that signs that user in to the pages once"),
-    "revoke": Command("clients.revoke", "USER", "on submit: end that user's tokens, sessions and notebooks"),
-    "client-config": Command("clients.config", "ADDRESS", "on submit: print the config of a client that calls there"),
-    "invitation": Command("credentials.invitation", "", "on the head: print a token for invited workers"),
-    "ready": Command("probes.ready", "", "exit 0 if this node has joined and can do its job"),
-    "alive": Command("probes.alive", "", "exit 0 if this node's HTCondor answers"),
-    "doctor": Command("doctor.run", "[JOB]", "find what is wrong, or why one job waits, and say how to fix it"),
+    "users": Command("users.run", "", "On the submit node: make the accounts that SUBMIT_USER_FILE lists."),
+    "token": Command(
+        "clients.token",
+        "USER [--lifetime TIME]",
+        "On the submit node: print a token that lets USER in to the web interface, the API and the client port. "
+        "It lasts 30 days by default, and at most 365.",
+    ),
+    "sign-in": Command(
+        "clients.sign_in", "USER", "On the submit node: print a link that signs USER in to the web interface once."
+    ),
+    "revoke": Command(
+        "clients.revoke",
+        "USER",
+        "On the submit node: refuse every token that USER has been given so far, and end their browser sessions "
+        "and notebooks.",
+    ),
+    "client-config": Command(
+        "clients.config",
+        "ADDRESS",
+        "On the submit node: print the HTCondor config for a client that reaches the pool at ADDRESS.",
+    ),
+    "invitation": Command("credentials.invitation", "", "On the head: print a token for invited workers."),
+    "ready": Command("probes.ready", "", "Exit 0 if this node has joined the pool and is ready for work."),
+    "alive": Command("probes.alive", "", "Exit 0 if this node's HTCondor answers."),
+    "doctor": Command(
+        "doctor.run",
+        "[JOB]",
+        "Find what is wrong, or why JOB is waiting, and say how to fix it. Exit 1 if there is a problem.",
+    ),
     "gone": Command(
-        "gone.run", "HOST ...", "on the head: run again at once the jobs of workers that have been removed"
+        "gone.run",
+        "HOST ...",
+        "On the head: declare that these workers are gone for good, so that their jobs run again at once.",
     ),
-    "backup": Command("backups.backup", "[DIR]", "print a backup of this node's volumes"),
-    "restore": Command("backups.restore", "DIR", "fill the empty volumes in DIR from the backup on stdin"),
-    "release": Command("backups.release", "", "on submit: release the jobs that a restore or a repair has held"),
-    "repair": Command("backups.repair", "", "on submit: make a sound queue of a damaged one"),
-    "shell": Command("shell.run", "[COMMAND ...]", "a shell or a command as a user. It takes --user NAME, --chdir DIR"),
-    "selftest": Command("selftest.run", "", "run a batch job and a parallel job"),
-    "answer": Command("jobs.answer", "VERSION LENGTH [USER]", "on submit: answer one of the host's job commands"),
-    "forward": Command("forward.run", "HOST:PORT ...", "pass each port on to its host, for an internal network"),
-    "autoscale": Command("autoscale.run", "FILE", "scale the chart's worker groups with the queue"),
-    "kube-password": Command("chart.make_password", "SECRET", "make the chart's password, unless it is there"),
-    "kube-replicas": Command("chart.free_replicas", "KIND/NAME ...", "let Helm 4 set the replicas of these again"),
-    "kube-selftest": Command("chart.selftest", "POD", "run selftest in a submit pod, for helm test"),
+    "backup": Command(
+        "backups.backup",
+        "[DIR]",
+        "On the submit node or the head: write a backup of this node's volumes to stdout. DIR is for the use of "
+        "`condorbox backup`.",
+    ),
+    "restore": Command(
+        "backups.restore", "DIR", "Fill the empty volumes that are mounted in DIR from the backup on stdin."
+    ),
+    "release": Command(
+        "backups.release", "", "On the submit node: start the jobs that a restore or a repair put on hold."
+    ),
+    "repair": Command("backups.repair", "", "On the submit node: repair a job queue that doctor reports as damaged."),
+    "shell": Command(
+        "shell.run",
+        "[COMMAND ...]",
+        "Open a shell, or run COMMAND, as the first submit user and in their home. Before COMMAND, `--user NAME` "
+        "chooses another user, and `--chdir DIR` another folder.",
+    ),
+    "selftest": Command("selftest.run", "", "Run a batch job and a parallel job, to check that the pool works."),
+    "answer": Command(
+        "jobs.answer",
+        "VERSION LENGTH [USER]",
+        "For condorbox's own use: answer a job command that was typed on the pool's machine. On the submit node "
+        "itself, type `condorbox`.",
+    ),
+    "forward": Command(
+        "forward.run",
+        "HOST:PORT ...",
+        "For the use of `condorbox up --internal`: pass connections to each PORT on to its HOST.",
+    ),
+    "autoscale": Command(
+        "autoscale.run", "FILE", "For the Helm chart's own use: grow and shrink the worker groups to suit the queue."
+    ),
+    "kube-password": Command(
+        "chart.make_password",
+        "SECRET",
+        "For the Helm chart's own use: make the pool password in SECRET, unless it is there already.",
+    ),
+    "kube-replicas": Command(
+        "chart.free_replicas",
+        "KIND/NAME ...",
+        "For the Helm chart's own use: let Helm 4 set the number of replicas of these workloads again.",
+    ),
+    "kube-selftest": Command(
+        "chart.selftest", "POD", "For the use of `helm test`: run selftest in the submit pod POD."
+    ),
 }
 SERVICES = ("head", "submit", "worker", "mini", "minicondor", "forward", "autoscale")  # for these, a stop is no failure
+
+
+def _print_help() -> None:
+    import textwrap
+
+    print("usage: condorbox-node COMMAND [ARGUMENT ...]\n")
+    print("Start or look after a node of a pool. A COMMAND that is not listed here is run as an ordinary program.\n")
+    for name, command in COMMANDS.items():
+        print(f"  {name} {command.usage}".rstrip())
+        print(textwrap.indent(textwrap.fill(command.does, 100, break_on_hyphens=False), " " * 6))
 
 
 def main(words: Sequence[str]) -> int:
@@ -72,8 +168,7 @@ def main(words: Sequence[str]) -> int:
     if name in SERVICES or os.getpid() == 1:
         processes.exit_on_stop(is_failure=name not in SERVICES)
     if name in ("-h", "--help", "help"):
-        print("usage: condorbox-node COMMAND. Any that is not one of these runs unchanged")
-        print(*(f"  {f'{word} {each.usage}':30}{each.does}" for word, each in COMMANDS.items()), sep="\n")
+        _print_help()
         return 0 if words else 1
     if name not in COMMANDS:
         try:

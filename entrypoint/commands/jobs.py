@@ -72,7 +72,9 @@ def main() -> None:
 
     from condorbox.jobs.program import JOB_COMMANDS, Program
 
-    user = click.option("--user", metavar="NAME", help="For root.  [default: the first user]")
+    user = click.option(
+        "--user", metavar="NAME", help="Act as this user. Only root may.  [default: the pool's first user]"
+    )
     program = Program({"Commands": JOB_COMMANDS}, [user], _connect, ONLY_ON_THE_HOST, help="Run commands as jobs.")
     program(prog_name="condorbox")
 

@@ -24,7 +24,7 @@ def commands():
 
 def node_commands(help_text):
     """What each command of condorbox-node takes, from its --help."""
-    return {name: usage.split() for name, usage in re.findall(r"^  (\S+) ([][A-Z. ]*)", help_text, re.MULTILINE)}
+    return {name: usage.split() for name, usage in re.findall(r"^  (\S+) ?([][A-Z. ]*)", help_text, re.MULTILINE)}
 
 
 def chart_values():

@@ -26,7 +26,7 @@ COMMANDS = {
         up="pool:start", down="pool:down", doctor="daily:diagnose", logs="daily:show_logs", demo="pool:run_demo"
     ),
     "To share it with a lab": _here(user="lab:user", share="lab:share", image="lab:image"),
-    "To keep a pool safe, and the engine tidy": _here(
+    "To back up a pool, and free disk space": _here(
         backup="backups:back_up",
         restore="backups:restore",
         release="backups:release",
@@ -46,7 +46,7 @@ COMMANDS = {
 }
 WITHOUT_AN_ENGINE = (*JOB_COMMANDS, "notebook", "web", "login", "logout", "secret")
 COMPLETION = """\b
-For Tab to complete commands, options and jobs:
+For Tab to complete commands, options and job ids, add a line to your shell's startup file:
   bash  eval "$(_CONDORBOX_COMPLETE=bash_source condorbox)"
   zsh   eval "$(_CONDORBOX_COMPLETE=zsh_source condorbox)"
   fish  _CONDORBOX_COMPLETE=fish_source condorbox | source"""
@@ -86,4 +86,8 @@ def _explained() -> Iterator[None]:
 )
 @flags.version
 def main() -> None:
-    """A private HTCondor pool on any container image."""
+    """A private HTCondor pool on any container image.
+
+    A pool has a submit node, which keeps the job queue and the users' homes, workers, which run the jobs, and a head,
+    which matches jobs to workers. Each is a container. To learn about a command, run: condorbox COMMAND --help
+    """

@@ -20,7 +20,11 @@ from condorbox.rules.messages import PREFIX
 @flags.lifetime
 @flags.address
 def client(folder: Path, name: str | None, user: str | None, lifetime: str, address: str | None) -> None:
-    """Write a config and a user's token to DIR, with which PyPI's htcondor submits from outside."""
+    """Let a user submit from outside with HTCondor's Python package.
+
+    Writes an HTCondor config and the user's token to the folder DIR, for use with `pip install htcondor`. The pool
+    needs `up --listen`. To use only condorbox's own job commands from a laptop, see `token` and `login` instead.
+    """
     pool = Pool(Engine(), name)
     where, user = access.address(pool, address), user_of(pool, user)
     access.write_client(pool, folder, where, user, lifetime)
@@ -34,7 +38,10 @@ def client(folder: Path, name: str | None, user: str | None, lifetime: str, addr
 @click.argument("user")
 @flags.name
 def revoke(user: str, name: str | None) -> None:
-    """Refuse all the tokens that USER has had so far, and end their sessions and notebooks. Other jobs stay."""
+    """End a user's tokens, browser sessions and notebooks.
+
+    The pool refuses every token that USER has been given so far. Their account and their other jobs stay.
+    """
     pool = Pool(Engine(), name)
     click.echo(access.tell(pool, pool.submit_node, "revoke", user).removeprefix(PREFIX), nl=False)
 
@@ -44,7 +51,11 @@ def revoke(user: str, name: str | None) -> None:
 @flags.name
 @flags.address
 def invite(folder: Path, name: str | None, address: str | None) -> None:
-    """Write to DIR all that another machine needs to add workers, and no more."""
+    """Write an invitation, with which another machine adds workers.
+
+    Copy the folder DIR to the other machine, and run `condorbox join DIR` there. The pool needs `up --listen`. An
+    invitation holds only a worker's credentials, but whoever has it receives jobs and can read their files.
+    """
     pool = Pool(Engine(), name)
     where = access.address(pool, address)
     access.write_invitation(pool, folder, where)
@@ -60,6 +71,9 @@ def invite(folder: Path, name: str | None, address: str | None) -> None:
 @click.command("secret")
 @click.argument("file", type=click.Path(path_type=Path))
 def write_secret(file: Path) -> None:
-    """Write a strong pool password to FILE, which must not exist."""
+    """Write a strong pool password to a new file.
+
+    Only you can read FILE (mode 0600). An existing file is never overwritten.
+    """
     access.write_password(file)
     click.echo(f"Wrote a new pool password to {file}")

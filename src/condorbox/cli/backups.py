@@ -23,7 +23,11 @@ from condorbox.rules.messages import Problem, plain
 @flags.runtime
 @flags.debian
 def back_up(file: Path, name: str | None, runtime: str | None, debian_from: str) -> None:
-    """Write a pool's queue, history, homes, usage, options and keys to a new FILE. Jobs run on."""
+    """Back up a pool to a new file, while its jobs keep running.
+
+    FILE gets the job queue, the history, the homes, the usage records, the options and the pool's keys, so keep it
+    private. Shared folders and images are not included.
+    """
     if str(file) == "-":
         raise Problem("a backup goes to a file, so that only you can read it. Name one")
     backup.write(pool := Pool(Engine(), name), file, runtime, debian_from)
@@ -32,11 +36,21 @@ def back_up(file: Path, name: str | None, runtime: str | None, debian_from: str)
 
 @click.command()
 @click.argument("file", type=click.File("rb"))
-@option("--name", "POOL", names.pool, "[default: $CONDORBOX_POOL, or the backup's own]", envvar="CONDORBOX_POOL")
+@option(
+    "--name",
+    "POOL",
+    names.pool,
+    "The name of the new pool.  [default: $CONDORBOX_POOL, or else the name in the backup]",
+    envvar="CONDORBOX_POOL",
+)
 @flags.runtime
 @flags.debian
 def restore(file: IO[bytes], name: str | None, runtime: str | None, debian_from: str) -> None:
-    """Make a new pool of a backup. It is down until `up`, and its jobs are held until `release`."""
+    """Make a new pool from a backup.
+
+    FILE is what `backup` wrote. The new pool is down until you run `up`. Its jobs are held (kept from starting) until
+    you run `release`, so that no job runs in the original pool and in the copy at once.
+    """
     pool = backup.restore(Engine(), file, name, runtime, debian_from)
     lines = [f"Pool {pool.name} is restored as it was at {time.ctime(pool.made)}, and is down.", *pool.jobs]
     for share in pool.options.share:
@@ -57,12 +71,18 @@ def _tell(name: str | None, command: str) -> None:
 @click.command()
 @flags.name
 def release(name: str | None) -> None:
-    """Let the jobs run that `restore` or `repair` has held. Other held jobs stay held."""
+    """Start the jobs that `restore` or `repair` put on hold.
+
+    Jobs that are held for any other reason stay held.
+    """
     _tell(name, "release")
 
 
 @click.command()
 @flags.name
 def repair(name: str | None) -> None:
-    """Make a sound queue of one that `doctor` calls damaged."""
+    """Repair a job queue that `doctor` reports as damaged.
+
+    If the queue's file is not damaged, nothing is changed.
+    """
     _tell(name, "repair")

@@ -14,8 +14,17 @@ from condorbox.reports import changes
 from condorbox.rules.messages import Problem
 
 OPTIONS = (
-    click.option("--dry-run", is_flag=True, help="Only say what would change."),
-    click.option("--now", is_flag=True, help="Do not wait for running jobs. Those in the way start over."),
+    click.option(
+        "--dry-run",
+        is_flag=True,
+        help="Only say what would change. This may build images, but leaves the pool as it is.",
+    ),
+    click.option(
+        "--now",
+        is_flag=True,
+        help="Do not wait for running jobs: stop the workers that are being replaced, so that their jobs start over. "
+        "On a terminal, it asks first.",
+    ),
     flags.yes,
 )
 

@@ -17,10 +17,14 @@ from condorbox.rules.messages import plain
 
 @click.command("status")
 @flags.name
-@click.option("--json", "as_json", is_flag=True, help="Print it as one line of JSON.")
-@click.option("--watch", is_flag=True, help="Keep it up to date until interrupted.")
+@click.option("--json", "as_json", is_flag=True, help="Print the status as one line of JSON.")
+@click.option("--watch", is_flag=True, help="Keep the status up to date until you press Ctrl-C.")
 def show_status(name: str | None, as_json: bool, watch: bool) -> None:
-    """Show what the workers are doing, each user's jobs, and why any cannot start."""
+    """Show how busy the workers are, and each user's jobs.
+
+    It also counts the tasks that failed in the last day, and says why any job cannot start or is held (stopped until
+    someone fixes its problem).
+    """
     pool = Pool(Engine(), name)
     if watch:
         with suppress(KeyboardInterrupt):
@@ -34,7 +38,14 @@ def show_status(name: str | None, as_json: bool, watch: bool) -> None:
 @flags.user
 @click.argument("words", metavar="[COMMAND]...", nargs=-1)
 def shell(name: str | None, user: str | None, words: tuple[str, ...]) -> None:
-    """Open a shell, or run COMMAND, on the submit node. It starts in this folder if that is shared."""
+    """Open a shell, or run a command, on the submit node.
+
+    The submit node is the container that has the job queue and the users' homes. The shell starts in your current
+    folder if that folder is shared with the pool, and otherwise in your home on the submit node.
+
+    You are the pool's user who has your uid or your name, and are refused if there is no such user. Root becomes the
+    pool's first user. In a pool whose only user is user1, everyone becomes user1.
+    """
     pool = Pool(Engine(), name)
     chosen, terminal = pool.options(), sys.stdin.isatty() and sys.stdout.isatty()
     user, folder = user_of(pool, user), None
@@ -49,9 +60,13 @@ def shell(name: str | None, user: str | None, words: tuple[str, ...]) -> None:
 @click.command("logs")
 @flags.name
 @click.argument("node", required=False)
-@click.option("--follow", "-f", is_flag=True, help="Go on until interrupted.")
+@click.option("--follow", "-f", is_flag=True, help="Keep printing new lines until you press Ctrl-C.")
 def show_logs(name: str | None, node: str | None, follow: bool) -> None:
-    """Show the logs of all nodes, or of NODE: head, submit, worker or worker-1."""
+    """Show the logs of the pool's containers.
+
+    NODE is head, submit, worker for all workers, or the name of a worker such as worker-1. Without NODE, all logs are
+    shown. For what a job printed, use `output`.
+    """
     with suppress(KeyboardInterrupt):
         for line in logs.lines(Pool(Engine(), name), node, follow=follow):
             click.echo(plain(line))
@@ -61,7 +76,10 @@ def show_logs(name: str | None, node: str | None, follow: bool) -> None:
 @flags.name
 @click.argument("job", required=False)
 def diagnose(name: str | None, job: str | None) -> None:
-    """Find what is wrong with a pool, or why one JOB waits, and say how to fix it."""
+    """Find what is wrong with a pool, and say how to fix it.
+
+    With JOB, an id such as 12 or 12.3, it says why that job is waiting. It exits 1 if it finds a problem.
+    """
     pool, healthy = Pool(Engine(), name), True
     for report in doctor.examine(pool) if job is None else [doctor.explain(pool, job)]:
         healthy = healthy and report.healthy

@@ -11,9 +11,13 @@ from condorbox.reports import inventory
 
 
 @click.command("list")
-@click.option("--json", "as_json", is_flag=True, help="Print it as one line of JSON.")
+@click.option("--json", "as_json", is_flag=True, help="Print one line of JSON, which also lists each volume.")
 def show_all(as_json: bool) -> None:
-    """Show the pools on this engine, up or down, and our images and caches."""
+    """List this machine's pools and condorbox's images.
+
+    It shows each pool in Docker or Podman, up or down, with the size of its volumes, and each image or cache with the
+    pools that use it.
+    """
     found = inventory.read(Engine())
     if as_json:
         click.echo(json.dumps(found))
@@ -28,9 +32,20 @@ def show_all(as_json: bool) -> None:
 
 
 @click.command()
-@click.option("--dry-run", is_flag=True, help="Only say what would go.")
+@click.option("--dry-run", is_flag=True, help="Only name what would be removed.")
 def prune(dry_run: bool) -> None:
-    """Remove our images and caches that no pool uses. No pool's volume is touched."""
+    """Remove the images and caches that no pool uses.
+
+    It removes images that condorbox named itself, images that lost their name in a rebuild, and the caches under
+    localhost/condorbox-cache, which the next build makes again. It also removes replaced workers that have finished
+    their jobs, and helper containers left by commands that were killed.
+
+    It keeps all volumes, your base images, and images that you named with --tag or --repository. To remove a pool, use
+    `down --delete`.
+
+    It waits for any `build` or `up` on this machine, but cannot see a build that another machine runs on the same
+    Docker or Podman.
+    """
     name = None
     for name in belongings.prune(Engine(), dry_run=dry_run):
         click.echo(f"{'Would remove' if dry_run else 'Removed'} {name}")

@@ -22,20 +22,62 @@ from condorbox.rules.messages import Problem
     "roles",
     multiple=True,
     type=click.Choice(recipes.ROLES, case_sensitive=False),
-    help="Repeatable. The head gains nothing from a big base.  [default: all five]",
+    help="Repeatable. Build only the image for this role.  [default: all five]",
 )
-@click.option("--platform", type=click.Choice(build.PLATFORMS, case_sensitive=False), help="[default: the base's]")
+@click.option(
+    "--platform",
+    type=click.Choice(build.PLATFORMS, case_sensitive=False),
+    help="The architecture to build for. Either can be built on either kind of machine, with no emulation.  "
+    "[default: the base image's]",
+)
 @flags.runtime
-@option("--repository", "PREFIX", names.repository, default=names.DEFAULT_REPOSITORY, show_default=True)
-@option("--tag", "TAG", names.tag, "[default: from the versions and the base]")
+@option(
+    "--repository",
+    "PREFIX",
+    names.repository,
+    "Name the images PREFIX/ROLE:TAG.",
+    default=names.DEFAULT_REPOSITORY,
+    show_default=True,
+)
+@option(
+    "--tag",
+    "TAG",
+    names.tag,
+    "The tag of the images.  [default: made from condorbox's version, HTCondor's version and the base image]",
+)
 @flags.debian
-@click.option("--refresh", is_flag=True, help="Take today's packages of Debian, for their security fixes.")
-@click.option("--any-htcondor", is_flag=True, help="Take the HTCondor that Debian has, even if it is untested.")
-@click.option("--push", is_flag=True, help="Push the images and print their digests.")
-@click.option("--dry-run", is_flag=True, help="Print the Dockerfiles. Needs no engine.")
+@click.option(
+    "--refresh",
+    is_flag=True,
+    help="Use today's Debian packages, for their security fixes, instead of the snapshot that this release was "
+    "tested with. Later builds on the same Docker or Podman keep them.",
+)
+@click.option(
+    "--any-htcondor",
+    is_flag=True,
+    help="Use the HTCondor version that Debian has, even if condorbox was not tested with it.",
+)
+@click.option(
+    "--push",
+    is_flag=True,
+    help="Push the images to --repository with the credentials of `docker login` or `podman login`, and print "
+    "their digests.",
+)
+@click.option("--dry-run", is_flag=True, help="Only print the Dockerfiles. This needs neither Docker nor Podman.")
 @flags.version
 def build_images(roles: tuple[str, ...], push: bool, dry_run: bool, **given: Any) -> None:
-    """Build the init, head, submit, worker-gpu and mini images."""
+    """Build the images for Kubernetes, Compose or tests.
+
+    You do not need this command before `up`, which builds what it needs.
+
+    \b
+    The roles are:
+      head        Matches jobs to workers. It runs no jobs, so it needs no large base image.
+      submit      Keeps the job queue and the users' homes.
+      worker-gpu  Runs jobs, with or without GPUs.
+      mini        A whole pool in one container, for tests.
+      init        The runtime alone, which copies itself into an unmodified image.
+    """
     request = build.Request(roles=tuple(dict.fromkeys(roles)) or recipes.ROLES, **given)
     if dry_run:
         for name, dockerfile in build.dockerfiles(request).items():

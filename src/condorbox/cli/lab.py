@@ -58,10 +58,16 @@ def _known(before: Options, who: str) -> str:
 
 @_change(user, "add", "{who} can run jobs.", click.argument("who", metavar="NAME[:UID[:GID...]]"))
 def _add_user(before: Options, who: str) -> Changes:
-    """Give someone an account, or change its ids.
+    """Give someone an account, or change an account's ids.
 
-    The first GID is that of the user's new files, and the rest are their other groups. In a pool that shares a folder,
-    a name that this machine knows brings its ids.
+    UID is the numeric user id. The first GID is the group of the user's new files, and any others are their other
+    groups. In a pool that shares a folder, a NAME that has an account on this machine gets that account's ids. No
+    container is replaced.
+
+    \b
+    Examples:
+      condorbox user add bob
+      condorbox user add carol:1005:100
     """
     new, accounts = parsing.named("NAME", who.strip(), parsing.user), _accounts(before)
     if new.ids or new.name not in accounts:
@@ -71,7 +77,10 @@ def _add_user(before: Options, who: str) -> Changes:
 
 @_change(user, "remove", "{who} has no account now. Their home is kept.", click.argument("who", metavar="NAME"))
 def _remove_user(before: Options, who: str) -> Changes:
-    """Take away the account of someone who has no job in the queue."""
+    """Remove a user's account, and keep their home.
+
+    The user must have no job in the queue.
+    """
     if before.user_names() == [_known(before, who)]:
         raise Problem(f"{who} is the pool's only user. Add another first")
     return {"user": tuple(account for name, account in _accounts(before).items() if name != who)}
@@ -82,12 +91,25 @@ def _remove_user(before: Options, who: str) -> Changes:
     "limit",
     "That holds for the jobs that {who} starts from now on.",
     click.argument("who", metavar="NAME"),
-    click.option("--cpus", metavar="N", help="The most that their jobs have at once, or none."),
-    click.option("--gpus", metavar="N", help="The same for GPUs."),
-    click.option("--weight", metavar="W", help="Their share while others wait too. 2 is twice the usual."),
+    click.option("--cpus", metavar="N", help="The most CPUs that the user's jobs may have at once."),
+    click.option("--gpus", metavar="N", help="The most GPUs that the user's jobs may have at once."),
+    click.option(
+        "--weight",
+        metavar="W",
+        help="The user's share of the pool while others are waiting too, from 0.01 to 100. A user with 2 gets twice as "
+        "much as a user with 1, which is the usual weight.",
+    ),
 )
 def _limit_user(before: Options, who: str, **given: str | None) -> Changes:
-    """Cap what a user runs at once, or set their share."""
+    """Limit what a user's jobs use at once, or set their share.
+
+    The word none removes a limit. A new limit stops no running job: the user starts no more jobs until they are under
+    it. `run` and `submit` refuse a job that is larger than the limit.
+
+    \b
+    Example:
+      condorbox user limit alice --cpus 16 --gpus none
+    """
     if not (named := {key: text.strip() for key, text in given.items() if text is not None}):
         raise Problem("name a limit: --cpus, --gpus or --weight. To see them all: condorbox user list")
     limit = before.limit.get(_known(before, who), UserLimit())
@@ -102,7 +124,10 @@ def _limit_user(before: Options, who: str, **given: str | None) -> Changes:
 @user.command("list")
 @flags.name
 def _list_users(name: str | None) -> None:
-    """Show each user's ids and limits."""
+    """Show each user's ids and limits.
+
+    The word automatic means that the pool chooses the user's ids.
+    """
     chosen, table = Pool(Engine(), name).existing_options(), console.grid("USER", "UID:GID", "CPUS", "GPUS", "WEIGHT")
     for account in map(parsing.user, _accounts(caller.with_groups(chosen)).values()):
         limit = chosen.limit.get(account.name, UserLimit())
@@ -118,7 +143,15 @@ def share() -> None:
 
 @_change(share, "add", "The pool now shares {folder}.", click.argument("folder", metavar="DIR[:TARGET][:ro]"))
 def _add_share(before: Options, folder: str) -> Changes:
-    """Share one more folder, or change whether jobs may write to one."""
+    """Share one more folder, or change whether it is read-only.
+
+    DIR is a folder on this machine. TARGET is its path in the pool, by default the same path, and :ro makes it
+    read-only. The submit node and the workers are replaced, and running jobs finish on the old workers.
+
+    \b
+    Example:
+      condorbox share add /data/genomes:ro
+    """
     new = options.share(folder)
     shares = {(each.source, each.target): each for each in (*before.share, new)}
     return {"share": tuple(shares.values())}
@@ -140,28 +173,39 @@ def _shares_named(before: Options, folder: str) -> list[Share]:
     click.argument("folders", metavar="DIR...", nargs=-1, required=True),
 )
 def _remove_share(before: Options, folders: Sequence[str]) -> Changes:
-    """Stop sharing folders that no job in the queue is from. Their files stay."""
+    """Stop sharing folders. Their files stay.
+
+    No job in the queue may need the folders. The submit node and the workers are replaced, and running jobs finish on
+    the old workers.
+    """
     named = [each for folder in folders for each in _shares_named(before, folder)]
     return {"share": tuple(each for each in before.share if each not in named)}
 
 
 @click.group()
 def image() -> None:
-    """Add or remove an image that jobs may name."""
+    """Add or remove an image that jobs can run in."""
 
 
 @_change(
     image, "add", "To use it: condorbox run{flag} --image {base} -- COMMAND", click.argument("base", metavar="IMAGE")
 )
 def _add_image(before: Options, base: str) -> Changes:
-    """Start workers on one more image. They share the machine with the others."""
+    """Start workers on one more image.
+
+    A job then asks for the image with `run --image IMAGE`. The workers of all images share the machine's CPUs, memory
+    and GPUs.
+    """
     base = names.image("IMAGE", base.strip().removeprefix("docker://"))
     return {"image": (*before.image, *[base] * all(not images.are_the_same(base, each) for each in before.image))}
 
 
 @_change(image, "remove", "Jobs can no longer name {base}.", click.argument("base", metavar="IMAGE"))
 def _remove_image(before: Options, base: str) -> Changes:
-    """Remove the workers on an image that no waiting job names. Running jobs finish."""
+    """Remove the workers of an added image.
+
+    Running jobs finish first. No waiting job may ask for the image.
+    """
     left = tuple(each for each in before.image if not images.are_the_same(base.strip(), each))
     if before.base and images.are_the_same(base.strip(), before.base):
         raise Problem(f"{base} is the pool's base. To change that: condorbox up --base IMAGE")

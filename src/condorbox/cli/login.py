@@ -49,9 +49,10 @@ def _token() -> str:
 @click.command(context_settings={"allow_extra_args": True})  # or click would print them
 @click.argument("url")
 def login(url: str) -> None:
-    """Send the job commands to the pool at URL, with a token from its admin.
+    """Send your jobs to a pool on another machine.
 
-    It asks for the token, or reads it from stdin. This machine needs no Docker.
+    It asks for a token, or reads it from stdin. The pool's admin makes the token with `condorbox token USER`, and tells
+    you the URL. Until `logout`, the job commands go to that pool unless you give --name. This machine needs no Docker.
 
     \b
     Example:
@@ -72,7 +73,10 @@ def login(url: str) -> None:
 
 @click.command()
 def logout() -> None:
-    """Forget the token that `login` has stored."""
+    """Forget the token that `login` has stored.
+
+    The token stays valid until it expires, or until the pool's admin runs `condorbox revoke USER`.
+    """
     click.echo(
         "The token is forgotten here. To end it, ask the pool's admin" if saved.log_out() else "You are not logged in"
     )

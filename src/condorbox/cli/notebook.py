@@ -51,12 +51,27 @@ def _with_needs(function: Any) -> Any:
 
 @click.command()
 @_with_needs
-@checked("--folder", "DIR", values.folder, "Where it starts.  [default: this one if it is shared, else your home]")
-@checked("--idle", "TIME", values.duration, "End it when it has not been used for so long.  [default: 1h]")
+@checked(
+    "--folder",
+    "DIR",
+    values.folder,
+    "The folder that JupyterLab opens: a shared folder, or a folder in your home in the pool.  [default: the "
+    "current folder if it is shared, else your home]",
+)
+@checked(
+    "--idle",
+    "TIME",
+    values.duration,
+    "End the notebook when it has not been used for this long. A running cell counts as use, but an open tab "
+    "does not.  [default: 1h]",
+)
 @flags.name
 @flags.user
 def notebook(name: str | None, user: str | None, folder: str | None, idle: int | None, **given: Any) -> None:
-    """Run the image's JupyterLab as a job, and open it in your browser.
+    """Run JupyterLab as a job, and open it in your browser.
+
+    The pool needs `up --web`, and its image needs JupyterLab. The notebook gets only the variables that you name with
+    --env. Ctrl-C cancels it while it waits to start.
 
     \b
     Example:

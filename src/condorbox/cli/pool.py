@@ -48,21 +48,80 @@ def _show_totals(pool: Pool) -> None:
 @click.command("up")
 @flags.base
 @flags.for_workers
-@flags.repeatable("--user", "NAME[:UID[:GID...]]", options.user, " [default: you with --share, else user1]")
-@option("--metrics", "[ADDRESS:]PORT", options.endpoint, "Publish Prometheus metrics, by default on 127.0.0.1.")
-@option("--listen", "[ADDRESS:]PORT", listen, "Open the client port, by default on 127.0.0.1.")
-@click.option("--no-listen", is_flag=True, help="Close that port.")
-@option("--web", "[ADDRESS:]PORT", pages, "Serve pages and API, by default on 127.0.0.1. Notebooks take PORT+1.")
-@click.option("--no-web", is_flag=True, help="Close those ports.")
-@click.option("--web-certificate", metavar="FILE", help="The pages' certificate, in PEM, or none for the pool's own.")
-@click.option("--web-key", metavar="FILE", help="Its key.  [default: in the same file]")
-@option("--max-time", "TIME", options.max_time, "The longest that any job may run, such as 48h, or none.")
-@click.option("--new-secret", is_flag=True, help="Restart every node, and refuse all invitations and tokens so far.")
-@click.option("--internal/--no-internal", default=None, help="Cut the pool off from every other network.")
-@click.option("--reset", is_flag=True, help="Forget the options given before.")
+@flags.repeatable(
+    "--user",
+    "NAME[:UID[:GID...]]",
+    options.user,
+    "An account in the pool, with optional numeric user and group ids. This option replaces the list of "
+    "users, whereas `user add` adds to it. Under sudo, you are whoever called sudo, and as root, the shared "
+    "folder's owner.  [default: you if a folder is shared, else user1]",
+)
+@option(
+    "--metrics",
+    "[ADDRESS:]PORT",
+    options.endpoint,
+    "Publish Prometheus metrics on this port. ADDRESS is 127.0.0.1 if you leave it out.  [default: off]",
+)
+@option(
+    "--listen",
+    "[ADDRESS:]PORT",
+    listen,
+    "Open the client port, which `invite` and `client` need. ADDRESS is 127.0.0.1 if you leave it out.  [default: off]",
+)
+@click.option("--no-listen", is_flag=True, help="Close the port that --listen opened.")
+@option(
+    "--web",
+    "[ADDRESS:]PORT",
+    pages,
+    "Serve the web interface and the API on PORT, and notebooks on PORT+1. ADDRESS is 127.0.0.1 if you leave "
+    "it out, with plain HTTP. Any other address gets HTTPS.  [default: off]",
+)
+@click.option("--no-web", is_flag=True, help="Close the two ports that --web opened.")
+@click.option(
+    "--web-certificate",
+    metavar="FILE",
+    help="The HTTPS certificate for the ports of --web, in PEM format. The word none goes back to the default.  "
+    "[default: a certificate that the pool makes itself]",
+)
+@click.option(
+    "--web-key",
+    metavar="FILE",
+    help="The private key of --web-certificate.  [default: the key in the certificate's file]",
+)
+@option(
+    "--max-time",
+    "TIME",
+    options.max_time,
+    "The longest that any job may run, such as 48h. A job that runs longer is stopped and held. The word none "
+    "removes the limit.  [default: no limit]",
+)
+@click.option(
+    "--new-secret",
+    is_flag=True,
+    help="Replace every container and its credentials, which ends all invitations, tokens and browser sessions. On "
+    "a terminal, it asks before it interrupts jobs.",
+)
+@click.option(
+    "--internal/--no-internal",
+    default=None,
+    help="Cut the pool off from every other network, including the internet. Each published port then goes through "
+    "an extra container: relay, way-in or web-relay.  [default: off]",
+)
+@click.option(
+    "--reset", is_flag=True, help="Forget all options given before, and also the added images and the users' limits."
+)
 @changing.with_a_manner
 def start(name: str | None, manner: Manner, reset: bool, debian_from: str, **given: Any) -> None:
-    """Start a pool on this machine's Docker or Podman, or change one. It keeps the options that you do not name."""
+    """Start a pool on this machine, or change its options.
+
+    It needs Docker or Podman. It builds any image that is missing, and returns when the pool can run a job. The pool
+    remembers its options, so an option that you leave out stays as it was. A worker that has to be replaced finishes
+    its running jobs first.
+
+    \b
+    Example:
+      condorbox up --base python:3.13 --share .
+    """
     pool, manner = Pool(Engine(), name), replace(manner, new_secret=given.pop("new_secret"))
     lifted = {"listen": given.pop("no_listen"), "web": given.pop("no_web"), "max_time": given["max_time"] == 0}
     certificate = _certificate(given.pop("web_certificate"), given.pop("web_key"))
@@ -88,11 +147,20 @@ def start(name: str | None, manner: Manner, reset: bool, debian_from: str, **giv
 
 @click.command()
 @flags.folder
-@option("--base", "IMAGE", flags.base_image, "[default: the pool's]")
+@option(
+    "--base",
+    "IMAGE",
+    flags.base_image,
+    "The image that has the workers' software.  [default: the base image of the inviting pool]",
+)
 @flags.for_workers
 @changing.with_a_manner
 def join(folder: Path, name: str | None, manner: Manner, debian_from: str, **given: Any) -> None:
-    """Start workers on this machine for the pool whose invitation is in DIR, or change them."""
+    """Add this machine's workers to a pool on another machine.
+
+    DIR is the folder that `condorbox invite` wrote on the pool's machine. Run `join` again to change the workers, and
+    `down` to leave the pool.
+    """
     invited = invitation.read(folder)
     pool = Pool(Engine(), name)
     if not name and not pool.options().joined:
@@ -109,10 +177,22 @@ def join(folder: Path, name: str | None, manner: Manner, debian_from: str, **giv
 
 @click.command()
 @flags.name
-@click.option("--delete", "--volumes", "-v", is_flag=True, help="Also delete the job queue, the homes and the options.")
+@click.option(
+    "--delete",
+    "--volumes",
+    "-v",
+    is_flag=True,
+    help="Also delete the job queue, the homes and the options, for good. Unless the pool is named condorbox, you "
+    "must name it with --name.",
+)
 @flags.yes
 def down(name: str | None, delete: bool, yes: bool) -> None:
-    """Stop a pool, or leave one. Its queue, homes and options stay for the next `up`, as do shared folders."""
+    """Stop a pool, or leave a pool that this machine joined.
+
+    It removes the containers and puts the running jobs back in the queue, so they start over. The queue, the homes and
+    the options stay for the next `up`, unless you add --delete. Shared folders are never deleted. On a terminal, it
+    asks before it interrupts or deletes anything.
+    """
     pool = Pool(Engine(), name)
     if delete and not name and pool.name != DEFAULT_POOL:
         raise Problem(f"--delete needs the pool's name. To delete {pool.name}, add --name {pool.name}")
@@ -138,6 +218,9 @@ def down(name: str | None, delete: bool, yes: bool) -> None:
 @flags.runtime
 @flags.debian
 def run_demo(**given: Any) -> None:
-    """Build, show the job commands at work on a new pool, and clean up."""
+    """Show the job commands at work on a temporary pool.
+
+    It builds the images, starts a pool, runs a few jobs and a parallel job, and then removes the pool.
+    """
     engine = Engine()
     demo.run(engine, build.build(engine, build.Request(roles=POOL_IMAGES, **given)))

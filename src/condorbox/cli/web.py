@@ -17,7 +17,11 @@ from condorbox.rules import parsing
 @flags.name
 @flags.user
 def open_pages(name: str | None, user: str | None) -> None:
-    """Open the pool's pages in your browser, signed in, or print the link."""
+    """Open the pool's web interface in your browser, signed in.
+
+    The pool needs `up --web`. The command also prints the link, which works once, within 10 minutes. Over SSH, under
+    sudo or into a pipe, it only prints the link.
+    """
     browser.show(jobs.connect(name, user).link("/"))
 
 
@@ -26,7 +30,11 @@ def open_pages(name: str | None, user: str | None) -> None:
 @flags.name
 @flags.lifetime
 def token(user: str, name: str | None, lifetime: str) -> None:
-    """Print a token with which USER reaches the pool from a laptop, a browser or a script."""
+    """Print a token that lets a user in from another machine.
+
+    USER gives the token to `condorbox login`, to the web interface or to the API. The pool needs `up --web`. The token
+    works until it expires, or until `condorbox revoke USER`.
+    """
     seconds, pool = parsing.named("--lifetime", lifetime.strip(), values.duration), Pool(Engine(), name)
     where, user = web.required_url(pool), flags.user_of(pool, user.strip())
     click.echo(web.token(pool, user, seconds))

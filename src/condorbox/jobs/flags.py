@@ -65,8 +65,15 @@ def _job(_context: click.Context, _argument: click.Parameter, typed: str | tuple
 
 _argument = partial(click.argument, "job", callback=_job, shell_complete=_recent_jobs)
 job, any_job, several_jobs = _argument(), _argument(required=False), _argument(nargs=-1, required=True)
-as_json = click.option("--json", "as_json", is_flag=True, help="Print it as JSON.")
+as_json = click.option("--json", "as_json", is_flag=True, help="Print a JSON list instead of a table.")
 
 
 def since(default: str) -> Decorator:
-    return checked("--since", "TIME", values.since, "Such as 12h or 2025-01-31.", default=default, show_default=True)
+    return checked(
+        "--since",
+        "TIME",
+        values.since,
+        "How far back to look: a time such as 12h, or a date such as 2025-01-31.",
+        default=default,
+        show_default=True,
+    )

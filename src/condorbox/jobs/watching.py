@@ -86,13 +86,20 @@ def _show_tasks(session: Session, job: str, *, failed: bool, as_json: bool) -> N
 
 @flags.command(
     flags.any_job,
-    click.option("--all-users", is_flag=True, help="Everyone's jobs, not only yours."),
-    click.option("--failed", is_flag=True, help="Only what has failed or is held."),
+    click.option("--all-users", is_flag=True, help="List every user's jobs, not only yours."),
+    click.option("--failed", is_flag=True, help="List only the jobs or tasks that have failed or are held."),
     flags.since("7d"),
     flags.as_json,
 )
 def jobs(connect: Connect, job: str | None, all_users: bool, failed: bool, since: float, as_json: bool) -> None:
-    """List your waiting, running and finished jobs, or the tasks of one.
+    """List your jobs, or the tasks of one job.
+
+    Without JOB, it lists the jobs that are in the queue or ended recently, and says why the first three waiting jobs
+    wait. Jobs from condor_submit, DAGMan and Snakemake are included.
+
+    JOB is a job's id, such as 12, or a single task, such as 12.3. Tasks are numbered from 0. With JOB, it shows what
+    each task used, and why any task waits, failed or is held. A held task is a task that the pool stopped or could not
+    start, and it stays in the queue until you retry or cancel it.
 
     \b
     Examples:
@@ -122,11 +129,13 @@ def jobs(connect: Connect, job: str | None, all_users: bool, failed: bool, since
 
 @flags.command(
     flags.job,
-    click.option("--stderr", is_flag=True, help="Its stderr, in the place of its stdout."),
-    click.option("--follow", "-f", is_flag=True, help="Go on until it ends."),
+    click.option("--stderr", is_flag=True, help="Print the job's stderr instead of its stdout."),
+    click.option("--follow", "-f", is_flag=True, help="Keep printing new output until the job ends."),
 )
 def output(connect: Connect, job: str, stderr: bool, follow: bool) -> None:
-    """Print what a job wrote, one task after the other.
+    """Print a job's output, one task after the other.
+
+    JOB is a job's id, such as 12, or a single task, such as 12.3.
 
     \b
     Example:
@@ -141,9 +150,10 @@ def output(connect: Connect, job: str, stderr: bool, follow: bool) -> None:
 
 @flags.command(flags.job)
 def wait(connect: Connect, job: str) -> None:
-    """Show a job's progress until it ends. Exits 0 only if every task succeeded.
+    """Wait for a job to end, and show its progress.
 
-    On a laptop, it then fetches the files that the job wrote.
+    JOB is a job's id, such as 12, or a single task, such as 12.3. The command returns when no task is waiting or
+    running, and exits 0 only if every task succeeded. On a laptop, it also fetches the files that the job wrote.
 
     \b
     Example:
@@ -166,7 +176,9 @@ def wait(connect: Connect, job: str) -> None:
 
 @flags.command(flags.several_jobs)
 def cancel(connect: Connect, job: list[str]) -> None:
-    """End jobs, or single tasks of them.
+    """Cancel jobs, or single tasks.
+
+    Each JOB is a job's id, such as 12, or a single task, such as 12.3.
 
     \b
     Example:
@@ -179,7 +191,10 @@ def cancel(connect: Connect, job: list[str]) -> None:
 
 @flags.command(flags.since("30d"), flags.as_json)
 def usage(connect: Connect, since: float, as_json: bool) -> None:
-    """Show each user's CPU, memory and GPU hours, used beside requested.
+    """Show each user's CPU, memory and GPU hours.
+
+    What the jobs used is shown beside what they requested. Memory is in GiB-hours, and counts a task's peak for its
+    whole run.
 
     \b
     Example:
