@@ -2,27 +2,27 @@
 
 from typing import Annotated
 
-from msgspec import Meta, Struct
+from msgspec import Struct
 
-from entrypoint.web.schema.errand import LINK, NOTEBOOK, PROXY, SESSION, TOKEN, Done, Errand
+from entrypoint.web.schema.errand import LINK, NOTEBOOK, PROXY, SESSION, TOKEN, Done, Errand, about
 
 
 class Me(Struct):
-    user: str
-    pool: str
-    home: str
-    shared_folders: list[str]
-    signed_in_by: Annotated[str, Meta(description="token, session or proxy.")]
+    user: Annotated[str, about("Your account's name.")]
+    pool: Annotated[str, about("The pool's name.")]
+    home: Annotated[str, about("The path of your home in the pool.")]
+    shared_folders: Annotated[list[str], about("The paths of the pool's shared folders.")]
+    signed_in_by: Annotated[str, about("How you signed in: `token`, `session` or `proxy`.")]
 
 
 class Secret(Struct):
-    user: str
-    secret: str
-    expires: int
+    user: Annotated[str, about("The user that the secret signs in.")]
+    secret: Annotated[str, about("The secret of the link or the session.")]
+    expires: Annotated[int, about("When the secret stops working.")]
 
 
 class ShowMe(Errand[Me]):
-    """Who you are, and the folders that your jobs can run in."""
+    """Show who you are, and the folders that your jobs can run in."""
 
     route = "GET /api/v1/me"
     accepts = (TOKEN, PROXY, SESSION, NOTEBOOK)
@@ -36,7 +36,7 @@ class MakeLink(Errand[Secret]):
 
 
 class StartSession(Errand[Secret]):
-    """Exchange a token, or the secret of a link, for that of a session. Each of them goes where a token goes."""
+    """Exchange a token, or a link's secret, for a session's secret. Send either in the `Authorization` header."""
 
     route = "POST /api/v1/session"
     accepts = (LINK, TOKEN)
@@ -44,7 +44,7 @@ class StartSession(Errand[Secret]):
 
 
 class EndSession(Errand[Done]):
-    """Sign out."""
+    """Sign out. Send the secret of the session that is to end."""
 
     route = "DELETE /api/v1/session"
     accepts = (SESSION,)

@@ -10,8 +10,21 @@ TOKEN, PROXY, LINK, SESSION, NOTEBOOK_LINK, NOTEBOOK = "token", "proxy", "link",
 
 END = r"$(?!\n)"  # of a pattern. In Python, `$` alone would let a line end follow
 Text = Annotated[str, Meta(pattern="^[^\\x00]*$", max_length=100_000)]
-JobId = Annotated[str, Meta(pattern=rf"^[0-9]{{1,9}}(\.[0-9]{{1,9}})?{END}", description="12, or 12.3 for a task.")]
-Since = Annotated[str, Meta(max_length=40, description="Such as 12h, 7d, 2025-01-31 or 2025-01-31T08:00:00+01:00.")]
+JobId = Annotated[
+    str,
+    Meta(
+        pattern=rf"^[0-9]{{1,9}}(\.[0-9]{{1,9}})?{END}",
+        description="A job's id, such as 12, or a task's, such as 12.3.",
+    ),
+]
+Since = Annotated[
+    str, Meta(max_length=40, description="How far back to look: 12h, 7d, 2025-01-31 or 2025-01-31T08:00:00+01:00.")
+]
+
+
+def about(description: str) -> Meta:
+    """What a field means. It is shown in openapi.json, and `make docs` copies it to docs/reference/api.md."""
+    return Meta(description=description)
 
 
 class Errand(Struct, Generic[T], kw_only=True, forbid_unknown_fields=True):
@@ -40,8 +53,8 @@ class Stream(Errand[bytes]):
 
 
 class Done(Struct):
-    notes: list[str] = []
+    notes: Annotated[list[str], about("Messages to show to the user.")] = []
 
 
 class Error(Struct):
-    error: Annotated[str, Meta(description="One line, with the cause and the fix.")]
+    error: Annotated[str, about("One line, with the cause and the fix.")]

@@ -5,19 +5,19 @@ from typing import Annotated, Literal
 from msgspec import Meta, Struct
 
 from condorbox.jobs import values
-from entrypoint.web.schema.errand import NOTEBOOK, NOTEBOOK_LINK, Errand, JobId, Stream, Text
+from entrypoint.web.schema.errand import NOTEBOOK, NOTEBOOK_LINK, Errand, JobId, Stream, Text, about
 from entrypoint.web.schema.jobs import Key, Needs
 
 
 class Notebook(Struct):
-    state: Literal["waiting", "starting", "ready", "ended"]
-    message: Annotated[str | None, Meta(description="Why it waits, or why it ended.")]
-    idle_seconds: int
+    state: Annotated[Literal["waiting", "starting", "ready", "ended"], about("The notebook's state.")]
+    message: Annotated[str | None, about("Why the notebook waits, or why it ended.")]
+    idle_seconds: Annotated[int, about("The notebook ends when it has been idle for this long.")]
 
 
 class NotebookLink(Struct):
-    path: str
-    origin: Annotated[str | None, Meta(description="Null for this host, at the next port.")]
+    path: Annotated[str, about("The link's path and query, to put after `origin`.")]
+    origin: Annotated[str | None, about("The notebooks' address. Null means this host, at the next port.")]
 
 
 class Entry(Struct):
@@ -29,13 +29,15 @@ class StartNotebook(Needs, kw_only=True):
     """Queue the image's JupyterLab as a job."""
 
     route = "POST /api/v1/notebooks"
-    folder: Annotated[Text | None, Meta(description="A shared folder, or a path from your home.")] = None
-    idle: Annotated[int, Meta(ge=1, le=values.YEAR, description="It ends after so many idle seconds.")] | None = None
+    folder: Annotated[Text | None, about("Where JupyterLab starts: a shared folder, or a path from your home.")] = None
+    idle: (
+        Annotated[int, Meta(ge=1, le=values.YEAR, description="End the notebook after so many idle seconds.")] | None
+    ) = None
     key: Key | None = None
 
 
 class ShowNotebook(Errand[Notebook]):
-    """How far your notebook is. To end it, cancel its job."""
+    """Show whether your notebook is ready. To end it, cancel its job."""
 
     route = "GET /api/v1/notebooks/{id}"
     id: JobId
