@@ -2,8 +2,11 @@ PYTHON ?= python3
 BIN := .venv/bin
 # Tests mostly wait, so it takes this many at once to keep two cores busy.
 PYTEST := $(BIN)/pytest -n 5 --dist loadgroup
+# The reference pages have blocks that docs/generate fills in from the code.
+COG := $(BIN)/cog -I . -P -p 'from docs.generate.markdown import put'
+GENERATED := $(patsubst %,docs/reference/%.md,commands node-commands settings chart api)
 
-.PHONY: demo test test-unit test-all lint docs picture bench soak
+.PHONY: demo test test-unit test-all lint docs site picture bench soak
 
 # Build the images, and run a batch job and a parallel job on a pool that is then removed.
 demo: $(BIN)/condorbox
@@ -26,11 +29,16 @@ lint: .venv/dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-logo
-	$(BIN)/cog -I . -P --check --diff docs/settings.md
+	$(COG) --check --diff $(GENERATED)
 
-# Renew the tables that are made from the code.
+# Renew the reference pages that are made from the code.
 docs: .venv/dev
-	$(BIN)/cog -I . -P -r docs/settings.md
+	$(COG) -r $(GENERATED)
+
+# Build the manual into site/. A broken link or anchor fails the build.
+site: .venv/dev
+	rm -rf site
+	$(BIN)/sphinx-build -q -W --fresh-env --doctree-dir .cache/doctrees docs site
 
 # Renew the README's picture, from a real pool.
 picture: .venv/dev

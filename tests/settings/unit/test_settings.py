@@ -118,7 +118,8 @@ def test_the_argument_wins_over_the_service_which_wins_over_the_variable():
 
 
 def test_the_manual_lists_every_setting_with_its_default():
-    rows = dict(re.findall(r"^\| `([A-Z_]+)` \| (.*?) \|", (REPO / "docs/settings.md").read_text(), re.MULTILINE))
+    page = (REPO / "docs/reference/settings.md").read_text()
+    rows = dict(re.findall(r"^\| `([A-Z_]+)` \| (.*?) \|", page, re.MULTILINE))
     assert set(rows) == set(declarations.ALL)
     stated = {name: default.strip("`") for name, default in rows.items() if re.fullmatch("`[^`/]*`", default)}
     assert stated.pop("POOL_DOMAIN") == declarations.DEFAULT_DOMAIN and len(stated) >= 8
