@@ -46,12 +46,9 @@ def test_the_chart_has_our_version():
     assert chart["version"] == chart["appVersion"] == __version__
 
 
-@pytest.mark.parametrize(
-    "page",
-    [REPO / "README.md", REPO / "CHANGELOG.md", *sorted((REPO / "docs").glob("*.md"))],
-    ids=lambda page: page.name,
-)
+@pytest.mark.parametrize("page", [REPO / "README.md", REPO / "CHANGELOG.md"], ids=lambda page: page.name)
 def test_links_lead_somewhere(page):
+    """The site's build checks the pages in docs/."""
     for target, anchor in re.findall(r"\]\(([^):#]*)(?:#([^)]*))?\)", page.read_text()):
         path = page.parent / target if target else page
         assert path.exists()
@@ -61,6 +58,7 @@ def test_links_lead_somewhere(page):
 
 
 def test_the_manual_maps_every_part_to_folders_that_exist():
-    rows = re.findall(r"^\| `(\w+)` \| .* \| (`.*`) \|$", (REPO / "docs/contributing.md").read_text(), re.MULTILINE)
+    page = (REPO / "docs/development/contributing.md").read_text()
+    rows = re.findall(r"^\| `(\w+)` \| .* \| (`.*`) \|$", page, re.MULTILINE)
     assert tuple(part for part, _ in rows) == PARTS
     assert [path for _, covers in rows for path in re.findall("`(.*?)`", covers) if not (REPO / path).exists()] == []
