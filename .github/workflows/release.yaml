@@ -96,3 +96,29 @@ jobs:
       - run: |
           docker load --input runtime.tar
           .github/publish "$REPOSITORY" "$RELEASE" localhost/condorbox/init:candidate --debian-from registry
+
+  # Built apart from its publishing, so that the packages that build it never hold the right to publish.
+  site:
+    needs: [runtime, publish]
+    if: github.event_name != 'schedule' # the weekly run changes no page
+    runs-on: ubuntu-24.04
+    steps:
+      - uses: actions/checkout@v4
+        with: { ref: "${{ needs.runtime.outputs.release }}", persist-credentials: false }
+      - run: make site
+      - uses: actions/upload-pages-artifact@v3
+        with: { path: site }
+
+  # In the repository's settings, set the source of Pages to GitHub Actions, and let v* tags deploy to github-pages.
+  publish-site:
+    needs: site
+    runs-on: ubuntu-24.04
+    permissions:
+      pages: write
+      id-token: write
+    environment:
+      name: github-pages
+      url: ${{ steps.deploy.outputs.page_url }}
+    steps:
+      - id: deploy
+        uses: actions/deploy-pages@v4
