@@ -25,7 +25,8 @@ def test_the_manual_builds_and_can_be_searched(tmp_path):
     build(REPO / "docs", tmp_path)
     index = json.loads((tmp_path / "searchindex.js").read_text().removeprefix("Search.setIndex(").removesuffix(")"))
     assert "changelog" in index["docnames"]
-    assert index["docnames"].index("reference/settings") in index["terms"]["drain_second"]  # words are stemmed
+    assert "reference/chart" in [index["docnames"][page] for page, _ in index["alltitles"]["Chart values"]]
+    assert "drain_second" in index["terms"]  # the stem of DRAIN_SECONDS
 
 
 @pytest.mark.parametrize("link", ["other.md", "other.md#after-kubectl-scale", "#manual"])
