@@ -53,7 +53,7 @@ def _snapshot(volumes: Mapping[str, Path], stack: ExitStack) -> dict[str, tuple[
             if _lengths(volumes) == before and files.keys() == before.keys():
                 stack.push(opened.pop_all())
                 return {name: (file, before[name][1]) for name, file in files.items()}
-    raise Problem("the queue changed without a pause. Try again when fewer jobs are being submitted")
+    raise Problem("the queue kept changing, so it could not be copied. Try again when fewer jobs are being submitted")
 
 
 def _member(name: str, file: BinaryIO, size: int) -> Iterator[bytes]:
@@ -63,7 +63,7 @@ def _member(name: str, file: BinaryIO, size: int) -> Iterator[bytes]:
     yield entry.tobuf()
     while size:
         if not (chunk := file.read(min(size, backups.CHUNK))):
-            raise Problem(f"{name} was cut while it was read. Try again")
+            raise Problem(f"{name} became shorter while it was read. Try again")
         size -= len(chunk)
         yield chunk
     yield backups.padding(entry.size)

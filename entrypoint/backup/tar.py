@@ -36,6 +36,6 @@ def running(folder: Path, words: Sequence[str], harmless: str, **pipes: Any) -> 
             if (count := count + 1) <= MOST_WARNINGS:
                 warn(line[-300:])
     if count > MOST_WARNINGS:
-        warn(f"and the like for {count - MOST_WARNINGS} more files")
+        warn(f"{count - MOST_WARNINGS} more files had warnings like these")
     if tar.returncode not in ((0, 1, 2) if count else (0, 1)):  # 1 says that a file changed
         raise Problem(f"tar ended with status {tar.returncode}. Check this container's memory, and try again")

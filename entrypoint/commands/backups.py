@@ -59,9 +59,9 @@ def release() -> None:
 def repair() -> None:
     _require_a_queue()
     if not queue_log.damage(paths.QUEUE_LOG):
-        print("The queue's file is sound. Nothing was changed.")
+        print("The queue's file is not damaged. Nothing was changed.")
     elif repairing.from_memory():
-        print("The schedd still had the whole queue, and has written its file anew. Nothing is lost.")
+        print("HTCondor still had the whole queue in memory, and has written its file again. Nothing is lost.")
     else:
         processes.send(signal.SIGKILL, "condor_schedd")  # the next one starts once the file is sound
         print(*repairing.from_the_file(paths.QUEUE_LOG, spares_running_jobs=True), sep="\n")

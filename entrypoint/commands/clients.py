@@ -19,7 +19,7 @@ SECONDS = 20
 
 def _submit_node() -> node.Node:
     if (this := node.load()).role != "submit":
-        raise Problem("clients are the business of a submit node. Run this there")
+        raise Problem("this command works only on a submit node. Run it there")
     if not os.access(paths.KEYS, os.R_OK):
         raise Problem("only root can do this. Run it as root")
     if os.geteuid():
@@ -42,7 +42,9 @@ def token(name: str, *options: str) -> None:
     user = _user(name, this.users)
     lifetime = parsing.named("--lifetime", asked[1].strip() if options else LIFETIME, parsing.seconds(1))
     if not (this.listen_port or this.web):
-        warn("this node has no client port and no web. Set POOL_LISTEN_PORT or WEB_PORT, or the chart's values")
+        warn(
+            "this node has no client port and no web interface. Set POOL_LISTEN_PORT or WEB_PORT, or the chart's values"
+        )
     # Until then all of the user's connections are ended, whichever token they show.
     since = time.time() - clients.revocations().get(user, 0)
     time.sleep(max(0, clients.SESSION_SECONDS - max(0, since)))
@@ -54,7 +56,7 @@ def sign_in(name: str) -> None:
     from entrypoint.web.schema.errand import LINK
 
     if not (this := _submit_node()).web:
-        raise Problem("this node serves no pages. Use `condorbox up --web 8443`, the chart's web.enabled, or WEB_PORT")
+        raise Problem("the web interface is off. Use `condorbox up --web 8443`, the chart's web.enabled, or WEB_PORT")
     link = passes.issue(passes.vouched_for(_user(name, this.users)), LINK)
     print(f"{this.web.url or ''}/#sign-in={link.secret}")
 
@@ -71,7 +73,9 @@ def revoke(name: str) -> None:
     tools.run("condor_reconfig", "-addr", tools.local_address("master") or "", "-master")
     while _accepts(clients.sign(user, this.domain, now, 2 * SECONDS)):
         if time.time() > now + SECONDS:
-            raise Problem(f"the schedd still takes {user}'s tokens. Take SEC_TOKEN_REVOCATION_EXPR out of your config")
+            raise Problem(
+                f"the job queue still takes {user}'s tokens. Take SEC_TOKEN_REVOCATION_EXPR out of your config"
+            )
         time.sleep(0.1)
     tools.run("condor_rm", "-constraint", f'Owner == "{user}" && IsNotebook =?= true')
     say(f"the tokens and sessions that {user} has had so far are refused, and their notebooks end. Other jobs stay")

@@ -9,7 +9,7 @@ from entrypoint.settings import node
 
 def _explain(this: node.Node, job: str) -> list[tuple[str, bool]]:
     if not (number := re.fullmatch(r"([0-9]{1,9})(?:\.([0-9]{1,9}))?", job)):
-        raise Problem(f"{job!r} is no job's number. Give one as condor_q shows it, such as 12.0, or 12 for a cluster")
+        raise Problem(f"{job!r} is not a job's id. Write it like 12, or like 12.0 for one task of job 12")
     if this.role == "worker":
         raise Problem("a worker has no queue. Ask about a job on its submit node")
     if fault := nodes.silent_server(this) or nodes.own_fault(this):

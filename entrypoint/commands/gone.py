@@ -11,5 +11,5 @@ def run(*hosts: str) -> None:
     if not node.load().serves("head"):
         raise Problem("only the head can say that a worker has gone. Run this there")
     if not (reply := gone.forget(names)).ok:
-        raise Problem(f"the collector did not take it: {reply.errors}. Run this as root, once the head is ready")
+        raise Problem(f"the head did not accept the list: {reply.errors}. Run this as root, once the head is ready")
     say(f"the jobs that {', '.join(names)} ran until now will run again")

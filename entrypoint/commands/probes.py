@@ -53,7 +53,7 @@ def ready() -> None:
     if this.role == "submit" and this.broker and _awaits_its_broker():
         raise Problem(f"not ready: the broker at {this.broker} has not given this node an address yet")
     if this.web and not network.listens({"127.0.0.1"}, this.web.port):
-        raise Problem("not ready: the web does not answer")
+        raise Problem("not ready: the web interface does not answer")
     if this.serves("worker"):
         if not (troubles := _listed("startd", deadline, "Draining =!= true")):
             raise Problem("not ready: the head lists no slot of this worker that takes jobs")

@@ -21,6 +21,7 @@ VERSION: str = htcondor2.version()
 
 RESOURCES = ("Cpus", "Memory", "Disk", "GPUs")
 CLUSTER_CHANGE = htcondor2.TransactionFlag(1 << 7)  # SetAttribute_PostSubmitClusterChange in HTCondor's source
+RETURN_SECONDS = 60  # twice the UPDATE_INTERVAL of config.d/70-faults.conf
 IDLE, HELD = 1, 5
 VANILLA, PARALLEL = 5, 11
 WAITING = f"JobStatus == {IDLE} && member(JobUniverse, {{{VANILLA}, {PARALLEL}}})"
@@ -77,6 +78,12 @@ def latest_start() -> float:
     ads = _collector().query(htcondor2.AdType.Any, nodes, ["MyType", "DaemonStartTime"])
     has_started = any(ad["MyType"] == "Negotiator" for ad in ads)
     return max(number(ad, "DaemonStartTime") for ad in ads) if has_started else time.time()
+
+
+def head_has_just_started() -> bool:
+    """A head starts with an empty list of workers, and each running worker returns to it with its next update."""
+    ads = _collector().query(htcondor2.AdType.Negotiator, "true", ["DaemonStartTime"])
+    return all(time.time() - number(ad, "DaemonStartTime") < RETURN_SECONDS for ad in ads)
 
 
 def priorities() -> dict[str, float]:

@@ -5,14 +5,18 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
+from condorbox.jobs import views
+
 SPOOLING = 16  # a hold that ends by itself
 ATTRIBUTES = ("HoldReason", "HoldReasonCode", "HoldReasonSubCode", "TaskCount")
 RELEASE = "then condor_release"
+# In a reason from guard/verdicts.py: the MiB that the job had, and the MiB that it requested, if it chose any.
+MEMORY_FIGURES = re.compile(r"(?:job held|request_memory:) ([0-9]{1,12}) MiB(?:(?: against|, with) ([0-9]{1,12}))?")
 # By HoldReasonCode and the error number, or None for any.
 FIXES = {
     (1, None): "Let it run with condor_release",
     (15, None): "Let it run with condor_release",
-    (6, errno.ENOENT): "The worker lacks that program, or the interpreter that it names. Submit one that its image has",
+    (6, errno.ENOENT): "The worker lacks that program, or the interpreter that it names. Use a program in its image",
     (6, errno.ENOEXEC): f"Start a script with a #! line, or build the program for the worker's CPU, {RELEASE}",
     (6, errno.EACCES): f"Make it executable with chmod +x, {RELEASE}",
     (7, None): f"Make that file's folder, and let the job's owner write there, {RELEASE}",
@@ -45,10 +49,18 @@ REWORDINGS = {
 }
 
 
+def for_memory(reached: int, requested: int) -> str:
+    """In MiB. The job was stopped on its way up, so nobody knows how much it needs."""
+    limit = f"with {views.size(requested)} requested" if requested else "when its worker had no more"
+    return f"it was stopped at {views.size(reached)} of memory, {limit}, and may need more than that"
+
+
 def why(job: Mapping[str, Any]) -> str:
     reason = " ".join(str(job.get("HoldReason", "no reason was given")).split()).rstrip(". ")
+    if figures := MEMORY_FIGURES.search(reason):
+        reason = f"{for_memory(int(figures[1]), int(figures[2] or 0))}. {reason.rpartition('. ')[2]}"
     if isinstance(job.get("TaskCount"), int):  # it is from condorbox run or submit
-        return f"is held: {reason.partition('. ')[0]}. Its owner gets the fix from: condorbox jobs --failed"
+        return f"is held: {reason.partition('. ')[0]}. For the fix, its owner can run: condorbox jobs --failed"
     if reason.endswith((RELEASE, "condorbox release")):  # our own holds come with their fix
         return f"is held: {reason}"
     for pattern, wording in REWORDINGS.items():

@@ -39,7 +39,7 @@ def too_large(job: Ad, sizes: Collection[Sequence[int]]) -> str | None:
     short = [n for n in gpus_first if all(request[n] > size[n] for size in sizes)]
     largest = max(sizes, key=lambda size: [size[n] for n in (*short, *gpus_first)])
     return (
-        f"fits no slot: it requests {_amounts(request)}, but the largest slot has {_amounts(largest)}. "
+        f"fits no slot: it requests {_amounts(request)}, but the largest worker offers {_amounts(largest)}. "
         "Request less, or add a larger worker"
     )
 
@@ -96,7 +96,7 @@ def _amounts(size: Sequence[int]) -> str:
 def _no_image(job: Ad, workers: Sequence[Worker]) -> str | None:
     if not (name := groups.named_image(job)) or any(groups.has_image(worker.slot, job) for worker in workers):
         return None
-    have = ", ".join(sorted({pool.text(worker.slot, "OS_Image") or "an unnamed one" for worker in workers}))
+    have = ", ".join(sorted({pool.text(worker.slot, "OS_Image") or "an unnamed image" for worker in workers}))
     fix = "add a worker on that image"
     if up := pool.knob("CONDORBOX_POOL_NAME"):
         fix = f"on the pool's machine run: condorbox image add {name.removeprefix('docker://')} --name {up}"

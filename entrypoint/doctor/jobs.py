@@ -16,9 +16,9 @@ MOST_LINES = 20
 RUNNING = 2
 FOR_A_WORKER = (pool.VANILLA, 10, pool.PARALLEL, 13)  # with the Java and VM universes
 SILENT = (
-    "is on worker {0}, which the head no longer hears from, and waits for it until its lease ends. If the head has "
-    "just started, look again in a minute. Only if that machine is surely dead, run condorbox-node gone {0} on the "
-    "head, or on Kubernetes delete its Node. Otherwise the job would run twice at once"
+    "is on worker {0}, which the head no longer hears from. If the worker does not return, the job will in time run "
+    "again elsewhere. To have that happen now, run condorbox-node gone {0} on the head, or on Kubernetes delete the "
+    "worker's Node. Do so only if the worker's machine is surely dead, or the job would run twice at once"
 )
 
 
@@ -57,6 +57,10 @@ class Queue:
         """With the workers that have been replaced, and only finish their jobs."""
         return {pool.text(slot, "Machine").lower() for slot in pool.slots('SlotType =!= "Dynamic"')}
 
+    @cached_property
+    def _head_is_new(self) -> bool:
+        return pool.head_has_just_started()
+
     def _matched_on(self) -> set[str]:
         slots = [*(worker.slot for worker in self.workers), *(offer.slot for offer in self.offers)]
         return {*idle.ATTRIBUTES, *(name for slot in slots for name in pool.asked_of_jobs(slot))}
@@ -69,7 +73,7 @@ class Queue:
             return None if job.get("HoldReasonCode") == held.SPOOLING else held.why(job)
         if job["JobStatus"] == RUNNING and job["JobUniverse"] != pool.PARALLEL:  # which has no lease
             host = pool.text(job, "RemoteHost").rpartition("@")[2].lower()
-            return SILENT.format(host) if host and host not in self._listed else None
+            return SILENT.format(host) if host and host not in self._listed and not self._head_is_new else None
         if job["JobStatus"] != pool.IDLE or job["JobUniverse"] not in FOR_A_WORKER:
             return None
         if over := turn.over_the_cap(job):
@@ -97,7 +101,7 @@ def _summary(judged: Iterable[tuple[Ad, str]]) -> Iterator[str]:
     counts, first = Counter[str](), dict[str, tuple[tuple[int, ...], str]]()
     for kind, verdict in judged:
         # The holds of one cause differ in their slots, amounts and numbered files.
-        cause = re.sub(r"\d+", "", verdict) if verdict.startswith("is held") else verdict
+        cause = re.sub(r"\d[\d.]*[MG]?", "", verdict) if verdict.startswith("is held") else verdict
         example = tuple(map(int, kind["JobIds"].split()[0].split("."))), verdict
         counts[cause] += kind["JobCount"]
         first[cause] = min(example, first.get(cause, example))

@@ -20,9 +20,9 @@ def own_fault(this: node.Node) -> str | None:
     if this.head and (refusal := joining.diagnose(this, this.head)):
         return refusal
     if silent := [d for role in DAEMONS if this.serves(role) for d in DAEMONS[role] if not tools.answers(d)]:
-        return f"the {silent[0]} does not answer. If it is not just starting, read this container's log"
+        return f"HTCondor's {silent[0]} does not answer. Unless this container is just starting, read its log"
     if this.web and not network.listens({"127.0.0.1"}, this.web.port):
-        return "the web does not answer. If it is not just starting, read this container's log"
+        return "the web interface does not answer. If it is not just starting, read this container's log"
     return None
 
 

@@ -33,14 +33,15 @@ class Turns:
         ahead = [each for each in self.waiting if self.priorities.get(each, 0) < self.priorities.get(user, 0)]
         parts = [f"the running jobs of {_names(running)}"] if running else []
         if ahead:
-            parts += [
-                f"the waiting jobs of {_names(ahead)}, who {'has' if len(ahead) == 1 else 'have'} had less lately"
-            ]
+            have = "has" if len(ahead) == 1 else "have"
+            parts += [f"the waiting jobs of {_names(ahead)}, who {have} used less of the pool lately"]
         return f"{WAITS} behind {' and '.join(parts)}" if parts else WAITS
 
 
 def over_the_cap(job: Ad) -> str | None:
     """Why it could not start even if its owner had no other job."""
     if cap := caps.exceeded([job], (), user_limits.current()):
-        return f"asks for more than the {cap} that {job['Owner']} may use at once. Ask for less, or an admin for more"
+        return (
+            f"asks for more than the {cap} that {job['Owner']} may use at once. Ask for less, or have the limit raised"
+        )
     return None

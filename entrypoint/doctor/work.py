@@ -13,6 +13,11 @@ from entrypoint.doctor.workers import Worker
 from entrypoint.settings.node import Node
 
 UNAVAILABLE = "cannot read the pool: {}. Run doctor on the head and on each submit node"
+NO_WORKERS = "the pool has no workers. Start a worker. If a worker is already running, its log says why it cannot join"
+NO_WORKERS_YET = (
+    "the pool has no workers yet. The head has just started, and running workers take up to a minute to report to it. "
+    "If none has by then, start a worker, or read its log"
+)
 
 
 def findings(this: Node) -> Iterator[str]:
@@ -25,7 +30,7 @@ def findings(this: Node) -> Iterator[str]:
         offers = groups.advertised()
         yield from workers.stalled(offers)
         if not everyone and not any(offer.space for offer in offers):
-            yield "the pool has no workers. Start one; if one is running, its log says why it cannot join"
+            yield NO_WORKERS_YET if pool.head_has_just_started() else NO_WORKERS
         yield from _shared_names(pool.submit_masters())
         yield from _some(workers.troubles(everyone), "take no jobs")
         for queue in _queues(this, everyone, offers):

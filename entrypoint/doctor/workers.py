@@ -23,7 +23,7 @@ class Worker:
 
 def _leaving(slot: Ad) -> str:
     if slot.get("Draining") is True:
-        undo = f"is draining. End that with condor_drain -cancel {slot['Name']}, or add a worker"
+        undo = f"is draining, so takes no new job. End that with condor_drain -cancel {slot['Name']}, or add a worker"
         return "" if AUTOSCALER in slot.get("DrainReason", "") else undo
     return "is stopping. Start it again, or add a worker" if slot.get("Requirements") is False else ""
 

@@ -55,7 +55,7 @@ def on_memory(uses: Uses, gauge: Gauge, surging: Collection[RunningJob] = ()) ->
     """A job whose surge has made the worker short is the cause as soon as it is past its request."""
     for job, used in uses.items():
         if used > most_memory(job, uses):
-            figures = f"{used // MIB} MiB against {job.memory // MIB}"
+            figures = f"{used // MIB} MiB against {job.memory // MIB} when it was stopped, and it may need more"
             return Verdict(
                 job, MEMORY, f"The job used far more memory than its request_memory: {figures}. {_RAISE_MEMORY}"
             )

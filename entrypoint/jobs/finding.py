@@ -55,7 +55,7 @@ def why_it_waits(attempt: Attempt, queue: Callable[[], jobs.Queue] = _queue) -> 
     with suppress(pool.Unavailable):
         for line, _ in queue().explain(str(attempt.cluster), str(max(0, attempt.process))):
             return f"it {line.split(' ', 2)[2]}"
-        return "it waits its turn behind the other tasks of its sweep"
+        return "it waits its turn behind the other tasks of its job"
     return "the head does not answer, so no job can start"
 
 

@@ -49,7 +49,7 @@ class Stream:
                     yield Output(self.name, data)
         except FileNotFoundError:
             if task.exit_code is not None:
-                raise Problem(f"{path} is gone, and with it what task {task.job}.{task.task} wrote") from None
+                raise Problem(f"{path} is gone, so the output of task {task.job}.{task.task} is lost") from None
 
     def from_worker(self, task: Attempt, *, follow: bool) -> Iterator[Output]:
         """condor_tail asks the starter, and gives the worker no way into this node. Each one begins at the start."""
@@ -141,7 +141,7 @@ def read(job: str, names: Sequence[str]) -> Iterator[Answer]:
     """What it has written so far."""
     whole, tasks = finding.own(job, "read its output")
     if all(getattr(task, name) == os.devnull for task in tasks for name in names):
-        raise Problem(f"job {job} has no file for that. Its submit description has to name one as `{names[0]}`")
+        raise Problem(f"job {job} does not save that output. Its submit file has to name a file with `{names[0]}`")
     for task in tasks:
         for name in names:
             with closing(Stream(name)) as stream:

@@ -107,7 +107,7 @@ def tokens(path: Path) -> list[str]:
     except ValueError:
         found = []
     if not found:
-        raise Problem(f"{path} is not a file of tokens. Put in it what condor_token_create prints")
+        raise Problem(f"{path} is not a file of tokens. Fill it with the output of condor_token_create")
     if all(expiry is not None and expiry < time.time() for expiry in expiries):
         raise Problem(f"the token in {path} has expired. Ask the pool's admin for a new one")
     return found

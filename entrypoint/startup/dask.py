@@ -81,4 +81,6 @@ def give_keys(settings: Settings) -> None:
             if os.geteuid() in (0, user.uid):
                 _give_key(user)
         except OSError as error:
-            warn(f"anyone could connect to a Dask cluster of {user.name}'s, for want of ~/{FILE}: {error}")
+            warn(
+                f"anyone could connect to a Dask cluster of {user.name}'s, since ~/{FILE} could not be written: {error}"
+            )

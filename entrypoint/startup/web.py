@@ -22,7 +22,7 @@ def checked(settings: Settings) -> Web | None:
     if os.geteuid():
         raise Problem("WEB_PORT acts for each user, which takes root. Unset it, or start as root")
     if any(user.ids and user.ids[0] == WEB_ID for user in settings.users):
-        raise Problem(f"SUBMIT_USER has the uid {WEB_ID}, which is the web's own. Choose another")
+        raise Problem(f"SUBMIT_USER has the uid {WEB_ID}, which the web interface uses. Choose another")
     if bool(settings.web_url) != bool(settings.web_notebook_url) or (
         settings.web_url and settings.web_url == settings.web_notebook_url
     ):

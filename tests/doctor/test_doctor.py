@@ -28,7 +28,7 @@ def test_jobs_that_cannot_run(pool):
         assert pool["head"].diagnosis(pattern)
         job.remove()
 
-    says("request_memory = 3G", "fits no slot: it requests 1 CPUs, 3072 MiB .* largest slot has 2 CPUs, 1024 MiB")
+    says("request_memory = 3G", "fits no slot: it requests 1 CPUs, 3072 MiB .* largest worker offers 2 CPUs, 1024 MiB")
     says("request_gpus = 1", "requests .* 1 GPUs, but .* 0 GPUs")
     says('requirements = OS_Image == "other"', 'its requirements include .*OS_Image == "other", which no worker meets')
     says(PARALLEL, "needs 2 nodes, but there are too few workers: they hold 1")
@@ -103,7 +103,7 @@ def test_each_cause_of_an_idle_job_beside_a_job_that_only_waits(pool):
     pool["head"].sh(re.search("condor_drain [^,]*", said)[0])
     assert waiting.output() == "worker1" and submit.doctor() == "No problems found."
 
-    for job, complaint in (("99", "job 99 is not in the queue"), ("1 || true", "is no job's number")):
+    for job, complaint in (("99", "job 99 is not in the queue"), ("1 || true", "is not a job's id")):
         done = submit.run(NODE, "doctor", job)
         assert done.returncode == 1 and complaint in done.stderr
 

@@ -172,7 +172,7 @@ def test_an_active_conda_environment_is_used(site):
 @pytest.mark.parametrize(
     ("arguments", "cause"),
     [
-        (["--memory", "64G"], "no worker fits this job: --memory 64G is more than any has. The most is 1.9G"),
+        (["--memory", "64G"], "no worker fits this job: --memory 64G is more than any worker has. The most is 1.9G"),
         (["--gpus", "1"], "none has a GPU"),
         (["--image", "example.org/other:v1"], "asks for the image docker://example.org/other:v1, but the workers have"),
         (["--nodes", "5", "--mpi"], "needs 5 nodes, but there are too few workers: they hold 4"),

@@ -54,6 +54,8 @@ def test_a_sweeps_failures_are_plain_and_retry_runs_only_those(site):
     assert re.search(rf"condorbox retry {job} --memory \w+ --time 30s --name {site.local.name}", shown)
     assert "Traceback" in desk("output", f"{job}.0", "--stderr").stdout
     assert desk("output", f"{job}.3").stdout == "on hogs\n"
+    held = r"is held: it was stopped at \w+ of memory, with \w+ requested, and may need more than that\. "
+    assert re.search(rf"{held}.*condorbox jobs --failed --name {site.local.name}", site.local("status").stdout)
     failed = site.local.status()["failed"]["ann"]
     assert failed >= 4 and f"{failed} of ann's tasks failed" in site.local("doctor", check=False).stdout
 

@@ -97,7 +97,7 @@ def test_the_job_commands_work_on_the_chart_and_start_a_worker_on_an_image(names
     assert desk.sh("cat result") == worker
     assert "3 succeeded" in desk("wait", desk.submit("--array=1-3", "true")).stdout
     assert "asks for the image" in desk("run", "--image", "localhost/elsewhere/tool", "true", status=125).stderr
-    assert "--cpus 3 is more than any has" in desk("submit", "--cpus", "3", "true", status=1).stderr
+    assert "--cpus 3 is more than any worker has" in desk("submit", "--cpus", "3", "true", status=1).stderr
 
 
 def test_one_users_long_queue_does_not_keep_a_full_group_from_another(namespace):

@@ -204,7 +204,7 @@ def test_a_bad_file_or_a_killed_command_leaves_nothing_in_the_way(local, copy, t
     wrong = {
         "damaged or cut short": (whole[:-1], whole[:-512], whole[: 10**8], whole[: 10**8] + b"x" + whole[10**8 + 1 :]),
         "from a newer condorbox": (whole[: 10**6].replace(b'{"format": 1', b'{"format": 2', 1),),
-        "is no backup": (b"", b"some text\n" * 100),
+        "is not a condorbox backup": (b"", b"some text\n" * 100),
     }
     for cause, content in ((cause, content) for cause, contents in wrong.items() for content in contents):
         (bad := tmp_path / "bad").write_bytes(content)
@@ -274,7 +274,7 @@ def test_doctor_names_a_damaged_queue_and_repair_is_the_way_back(local):
     def wait_for_the_schedd():
         wait_for("the schedd", lambda: submit.run("condor_q").returncode == 0)
 
-    assert "is sound" in local("repair").stdout
+    assert "is not damaged" in local("repair").stdout
     before = queue(submit)
     submit.sh(zeros)
     assert re.search(r"job_queue.log is damaged: line \d+ is no record", diagnosis())

@@ -52,6 +52,7 @@ def test_users_come_and_go_with_no_restart(team):
     job, before = long_job(ann), team.local.ids()
     local("user", "add", "carl:1503")
     assert Host(local, ann.folder, "carl")("run", "id", "-u").stdout == "1503\n"
+    assert "nothing to change" in local("user", "add", "carl", "--dry-run").stderr
     assert "has one name twice" in refusal(local, "user", "add", "Carl")
     assert "need a uid each" in refusal(local, "user", "add", "dora:1503")
     assert f"ann's job {job} needs the account ann" in refusal(local, "user", "remove", "ann")
@@ -72,7 +73,7 @@ def test_users_come_and_go_with_no_restart(team):
     assert Host(local, ann.folder, "erik")("run", "id", "-u").stdout == "50002\n"
     local("down")
     assert "takes effect with the next `up`" in local("user", "add", "finn").stderr
-    assert "the queue is not up to be asked" in local("up", "--user", "finn", check=False).stderr
+    assert "the queue is down" in local("up", "--user", "finn", check=False).stderr
     local("up")
     assert local("shell", "--user", "finn", "id", "-un").stdout == "finn\n"
 
@@ -155,10 +156,15 @@ def test_a_job_is_not_refused_while_its_worker_has_yet_to_return_to_a_new_head(t
     local, ann, late = team.local, team.desk(), f"{team.local.name}-worker-1"
     image("head", "debian12")
     local("image", "add", bases.image("debian12"))
+    busy = ann.submit("--image", local.status()["options"]["base"], "sleep", "600")
+    wait_for("its start", lambda: ann.tasks(busy)[0]["state"] == "running")
     docker("pause", late)
     with exclusive("remove"):
-        docker("restart", "--time=0", f"{local.name}-head")
+        docker("stop", "--time=0", f"{local.name}-head")
+    assert "waits in the queue until the head is back" in ann("submit", "true").stderr
+    docker("start", f"{local.name}-head")
     (other,) = wait_for("the other image's worker", local.submit.workers)
+    assert local.submit.doctor(busy) == f"job {busy}.0 is running"
     with ann.start("run", "hostname") as running:
         docker("unpause", late)
         said, errors = running.communicate()

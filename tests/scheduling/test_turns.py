@@ -84,7 +84,7 @@ def test_memory_and_a_weight_count_towards_whose_turn_it_is(desks):
         blocker = carl.submit("sleep", "600")
         carl.wait_for(others, "running"), carl.wait_for(blocker, "running")
         jobs = {desk: desk.submit("sleep", "600") for desk in desks}
-        wait_for("the reasons", lambda: "had less" in ann("jobs").stdout + bob("jobs").stdout)
+        wait_for("the reasons", lambda: "used less" in ann("jobs").stdout + bob("jobs").stdout)
         told = {desk.user: desk("jobs").stdout.splitlines()[-1] for desk in desks}
         carl("cancel", blocker)
         (first,) = wait_for("a start", lambda: [desk.user for desk in desks if count(desk, jobs[desk], "running")])
@@ -99,7 +99,9 @@ def test_memory_and_a_weight_count_towards_whose_turn_it_is(desks):
     ann("wait", both[0]), bob("wait", both[1])
     first, told = first_of_two()
     assert first == "bob" and told["bob"].endswith("waits its turn behind the running jobs of carl")
-    assert told["ann"].endswith("the running jobs of carl and the waiting jobs of bob, who has had less lately")
+    assert told["ann"].endswith(
+        "the running jobs of carl and the waiting jobs of bob, who has used less of the pool lately"
+    )
     ann.local("user", "limit", "ann", "--weight", "10")
     assert first_of_two()[0] == "ann"
 

@@ -33,7 +33,7 @@ def test_tokens_and_sessions_outlive_down_and_a_restore_but_not_a_new_secret(loc
     for command in (["token", "bob"], ["web"]):
         assert f"condorbox up --name {local.name} --web" in local(*command, check=False).stderr
 
-    assert f"Pages: {url}" in local("up", "--web", port).stdout and local.status()["web"] == url
+    assert f"Web interface: {url}" in local("up", "--web", port).stdout and local.status()["web"] == url
     assert local.ids()["worker-1"] == worker and published(local) == [("127.0.0.1", port), ("127.0.0.1", port + 1)]
     for wrong in (["root"], ["bob", "--lifetime", "2y"], ["bob", "--lifetime", "7"]):
         refusal = local("token", *wrong, check=False)
@@ -88,7 +88,7 @@ def test_a_real_certificate_is_served_renewed_and_kept_from_users(local, tmp_pat
         return [user for user in ("root", "user1") if local.submit.sh(search, user=user)]
 
     options, chain, secret = issue()
-    assert f"Pages: {url}" in local.first_up("--web", port, *options).stdout
+    assert f"Web interface: {url}" in local.first_up("--web", port, *options).stdout
     assert [shown_at(port), shown_at(port + 1)] == [chain, chain] and readers(secret) == ["root"]
     api, before = Api(url, local("token", "user1").stdout.strip()), local.ids()
     volumes = docker("volume", "ls", "-q", f"--filter=label={plan.POOL_LABEL}={local.name}").split()

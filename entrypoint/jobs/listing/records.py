@@ -31,7 +31,6 @@ ATTRIBUTES = (
 )
 _LINE = re.compile(rf"\n({'|'.join(ATTRIBUTES)}) = (.*)", re.IGNORECASE)
 _SPELLING = {name.lower(): name for name in ATTRIBUTES}
-_MEMORY_IN_A_VERDICT = re.compile(r"(?:job held|request_memory:) ([0-9]{1,12}) MiB")  # see guard/verdicts.py
 SIGNALS = {number.value: number.name for number in signal.Signals}
 
 
@@ -125,9 +124,10 @@ def _hold(ad: Ad, peak: int) -> Outcome:
     if code == held.SPOOLING or (code == AT_SUBMIT and "TaskFolder" in ad.values):  # see starting/kept_slot.py
         return Outcome(WAITING)
     if code == 34 or (code, subcode) == (21, 102):
-        asked = f"with {views.size(ad.number('RequestMemory'))} requested" if ad.number("RequestMemory") else ""
-        used = f"it used {views.size(peak)} of memory, {asked or 'and its worker had no more'}"
-        return Outcome(HELD, reason=used if peak else reason, retry=MORE_MEMORY if asked else "")
+        asked = ad.number("RequestMemory")
+        return Outcome(
+            HELD, reason=held.for_memory(peak, asked) if peak else reason, retry=MORE_MEMORY if asked else ""
+        )
     if code == 47:
         longer = views.duration(2 * ad.number("RemoteWallClockTime"))
         return Outcome(HELD, reason="stopped at its time limit", retry=f"--time {longer}")
@@ -154,7 +154,7 @@ def _file(ad: Ad, name: str) -> str:
 
 def _peak(ad: Ad) -> int:
     """As MemoryUsage would have it: see config.d/54-usage.conf."""
-    stopped_at = _MEMORY_IN_A_VERDICT.search(ad.text("VacateReason") or ad.text("HoldReason"))
+    stopped_at = held.MEMORY_FIGURES.search(ad.text("VacateReason") or ad.text("HoldReason"))
     return max(
         ad.number("PeakMemory", -(-ad.number("ResidentSetSize_RAW") // 1024)), int(stopped_at[1] if stopped_at else 0)
     )

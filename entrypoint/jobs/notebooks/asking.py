@@ -14,7 +14,7 @@ from entrypoint.jobs.notebooks import IDLE_OPTION, KEY_VARIABLE, base_url, tunne
 from entrypoint.jobs.starting import placement, submitting
 from entrypoint.settings import node
 
-NO_WEB = "a notebook needs the pool's pages, which are off. The admin can use `condorbox up --web 8443`, or web.enabled"
+NO_WEB = "notebooks need the web interface, which is off. The admin can use `condorbox up --web 8443`, or web.enabled"
 
 
 class Found(NamedTuple):

@@ -39,6 +39,7 @@ class Place(NamedTuple):
     needs_the_homes: bool
     is_trusted: bool  # it cannot run on a joined machine
     waits_for: str | None = None  # why no worker fits it yet
+    head_is_away: bool = False
 
     @property
     def requirements(self) -> str:
@@ -49,7 +50,9 @@ def named_folder(typed: str) -> str:
     """From a full path, or one from the home."""
     path = os.path.normpath(folder.home() / (f".{typed[1:]}" if f"{typed}/".startswith("~/") else typed))
     if not os.path.isdir(path):
-        raise Problem(f"the pool has no folder {typed[:200]!r} that you may enter. Name a shared one, or one in ~")
+        raise Problem(
+            f"the pool has no folder {typed[:200]!r} that you may enter. Name a shared folder, or a folder in ~"
+        )
     return path
 
 
@@ -72,18 +75,18 @@ def _imagined(asked: Submit, this: Node) -> Ad:
     return ad
 
 
-def _workers(job: Ad) -> list[Worker]:
-    """With those that could be started. Empty if the head is away, and then the job is queued unchecked."""
+def _workers(job: Ad) -> list[Worker] | None:
+    """With those that could be started. None if the head is away, and then the job is queued unchecked."""
     with suppress(pool.Unavailable):
         offers = [replace(offer, space=max(1, offer.space)) for offer in groups.advertised()]
         return [*workers.read(), *workers.to_come(offers, job)]
-    return []
+    return None
 
 
-def _settled_workers(job: Ad) -> list[Worker]:
+def _settled_workers(job: Ad) -> list[Worker] | None:
     """Workers reach the head one by one, so the one that fits this job may still be on its way."""
 
-    def lacks_its_worker(known: list[Worker]) -> bool:
+    def lacks_its_worker(known: list[Worker] | None) -> bool:
         return bool(known and not idle.too_large(job, {worker.size for worker in known}) and idle.unfit(job, known))
 
     if lacks_its_worker(known := _workers(job)):
@@ -102,7 +105,7 @@ def _misfit(job: Ad, asked: Submit, known: list[Worker]) -> str | None:
     for name, (position, amount) in wanted.items():
         if amount and amount > (most := max(size[position] for size in sizes)):
             given, largest = (views.size(each) if name == "memory" else each for each in (amount, most))
-            return f"--{name} {given} is more than any has. The most is {largest}" if most else "none has a GPU"
+            return f"--{name} {given} is more than any worker has. The most is {largest}" if most else "none has a GPU"
     return "none has that many CPUs, that much memory and that many GPUs together. Ask for less"
 
 
@@ -148,11 +151,9 @@ def _check_limits(job: Ad, asked: Submit) -> None:
         raise Problem(f"--time is more than the pool's longest run time, {views.duration(longest)}. Ask for less")
 
 
-def choose(asked: Submit, this: Node) -> Place:
+def _among(known: list[Worker], job: Ad, asked: Submit, this: Node) -> Place:
     """A job stays with the homes, unless that would keep it from a worker that it can be sent to. A notebook stays."""
-    here, job, is_notebook = Path(asked.caller.folder), _imagined(asked, this), asked.command[0] == NOTEBOOK
-    _check_limits(job, asked)
-    known = _settled_workers(job)
+    here, is_notebook = Path(asked.caller.folder), asked.command[0] == NOTEBOOK
     if misfit := _misfit(job, asked, known) if known else None:
         if not this.listen_port:
             raise Problem(f"no worker fits this job: {misfit}")
@@ -167,3 +168,9 @@ def choose(asked: Submit, this: Node) -> Place:
         if at_home:
             return at_home
         raise
+
+
+def choose(asked: Submit, this: Node) -> Place:
+    _check_limits(job := _imagined(asked, this), asked)
+    known = _settled_workers(job)
+    return _among(known or [], job, asked, this)._replace(head_is_away=known is None)

@@ -64,6 +64,8 @@ def _queue(asked: Submit, tasks: folder.Tasks, total: int, retry_of: int | None)
         raise Problem(f"HTCondor refused the job: {error}") from None
     if plan.keeps_its_slot:
         kept_slot.release(cluster)
+    if place.head_is_away:
+        yield Note("the pool's head does not answer, so this job waits in the queue until the head is back")
     return cluster
 
 
@@ -137,7 +139,7 @@ def retry(job: str, needs: Needs) -> Iterator[Answer]:
         if not chosen:
             raise Problem(f"job {whole.id} has no failed or held task to retry: {views.counts(whole)}")
         if "." in job and chosen[0].process == ledger.NOT_QUEUED:
-            raise Problem(f"task {job} is one of those that its sweep has not begun. Retry the whole job")
+            raise Problem(f"task {job} has not been queued yet. Retry the whole job")
         if not chosen[0].folder:
             yield from _release(whole.id, chosen, needs)
         for earlier in dict.fromkeys(filter(None, (each.folder for each in chosen))):
@@ -153,7 +155,9 @@ def cancel(job: str) -> Iterator[Answer]:
     if "." not in job:
         pool.remove(list({str(each.cluster) for each in left}))
     elif left[0].process == ledger.NOT_QUEUED:
-        raise Problem(f"task {job} is too far down its sweep to be in the queue yet. Cancel it later, or the whole job")
+        raise Problem(
+            f"task {job} is too far down the job's list to be in the queue yet. Cancel it later, or the whole job"
+        )
     else:
         pool.remove(_ids(left))
     yield Note(f"job {whole.id} is cancelled", is_aside=True)

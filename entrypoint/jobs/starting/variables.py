@@ -56,7 +56,11 @@ def chosen(asked: Submit, place: Place, this: Node) -> tuple[dict[str, str], str
     """The variables, a path that the worker must have for them, and what the caller should know."""
     variables, needed, notes = dict(asked.caller.variables) if place.is_trusted else {}, None, []
     if asked.caller.variables and not place.is_trusted:
-        notes.append(Note("this job may run on a joined machine, so it gets only the variables named with --env"))
+        notes.append(
+            Note(
+                "this job may run on a machine that has joined the pool, so it gets only the variables named with --env"
+            )
+        )
     for environment in reversed(asked.caller.environments):
         name, programs = environment.variable, f"{environment.folder}/bin"
         if asked.needs.image:

@@ -63,7 +63,7 @@ def invite(folder: Path, name: str | None, address: str | None) -> None:
         f"{folder} holds worker credentials only, for {where}. Whoever has it gets jobs, and can read their files."
     )
     if invitation.is_loopback(where):
-        click.echo("No other machine can call that address. For one, use --listen 0.0.0.0:PORT, or --address.")
+        click.echo("No other machine can call that address. Use up --listen 0.0.0.0:PORT, or --address.")
     else:
         click.echo(f"Copy it to the other machine, and there run: condorbox join {shlex.quote(folder.absolute().name)}")
 

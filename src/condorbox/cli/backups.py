@@ -29,7 +29,7 @@ def back_up(file: Path, name: str | None, runtime: str | None, debian_from: str)
     private. Shared folders and images are not included.
     """
     if str(file) == "-":
-        raise Problem("a backup goes to a file, so that only you can read it. Name one")
+        raise Problem("a backup goes to a file, so that only you can read it. Name a file instead of -")
     backup.write(pool := Pool(Engine(), name), file, runtime, debian_from)
     click.echo(f"Pool {pool.name} is in {file}, {size(file.stat().st_size)}. Keep it private: it has the pool's keys.")
 
@@ -54,10 +54,10 @@ def restore(file: IO[bytes], name: str | None, runtime: str | None, debian_from:
     pool = backup.restore(Engine(), file, name, runtime, debian_from)
     lines = [f"Pool {pool.name} is restored as it was at {time.ctime(pool.made)}, and is down.", *pool.jobs]
     for share in pool.options.share:
-        state = "is no part of a backup" if os.path.isdir(share.source) else "is missing. Bring it back before `up`"
+        state = "is not in the backup" if os.path.isdir(share.source) else "is missing. Bring it back before `up`"
         lines += [f"Its shared folder {share.source} {state}."]
     for flag, address in pool.options.endpoints().items():
-        lines += [f"It has {flag} {address}. If that is taken, give `up` another."]
+        lines += [f"It has {flag} {address}. If that port is in use, give `up` another port."]
     lines += [f"Start it with: condorbox up --name {pool.name}"]
     lines += [f"Once the original has stopped, let its jobs run with: condorbox release --name {pool.name}"]
     click.echo("\n".join(map(plain, lines)))

@@ -26,7 +26,7 @@ def show_all(as_json: bool) -> None:
         console.show(table)
         click.echo()
     if not found["pools"]:
-        click.echo("This engine has no pool. Start one with: condorbox up")
+        click.echo("This machine has no pool. Start one with: condorbox up")
     if found["images"]:
         click.echo("Images share layers, so their sizes do not add up. To remove the unused: condorbox prune")
 

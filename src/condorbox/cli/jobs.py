@@ -46,9 +46,7 @@ def _local(name: str | None, user: str | None) -> Session:
         pool.nodes()  # it says so if none is up
         account = user_of(pool, user)
         is_own = user is None or user == caller.among(pool.options().user)
-    flags = (f" --name {name}" if name and saved.has_a_login() else name_flag(pool.name)) + (
-        f" --user {user}" if user else ""
-    )
+    flags = (f" --name {name}" if name else name_flag(pool.name)) + (f" --user {user}" if user else "")
     ask, link = partial(resuming.ask, pool, account), partial(web.link, pool, account)
     return Session(ask, partial(_caller, pool, is_own), flags, link)
 

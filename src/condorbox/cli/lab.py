@@ -89,7 +89,7 @@ def _remove_user(before: Options, who: str) -> Changes:
 @_change(
     user,
     "limit",
-    "That holds for the jobs that {who} starts from now on.",
+    "The limit applies to the jobs that {who} starts from now on.",
     click.argument("who", metavar="NAME"),
     click.option("--cpus", metavar="N", help="The most CPUs that the user's jobs may have at once."),
     click.option("--gpus", metavar="N", help="The most GPUs that the user's jobs may have at once."),
@@ -210,5 +210,5 @@ def _remove_image(before: Options, base: str) -> Changes:
     if before.base and images.are_the_same(base.strip(), before.base):
         raise Problem(f"{base} is the pool's base. To change that: condorbox up --base IMAGE")
     if left == before.image:
-        raise Problem(f"{base} was not added to the pool. These were: {', '.join(before.image) or 'none'}")
+        raise Problem(f"{base} was not added to the pool. The added images are: {', '.join(before.image) or 'none'}")
     return {"image": left}

@@ -68,7 +68,7 @@ def login(url: str) -> None:
     chosen.save()
     click.echo(plain(f"You are {user} in the pool at {chosen.url}. Your jobs go there until: condorbox logout"))
     if name := os.environ.get("CONDORBOX_POOL"):
-        warn(f"as long as CONDORBOX_POOL is set, they go to this machine's pool {name}. Unset it")
+        warn(f"as long as CONDORBOX_POOL is set, your jobs go to this machine's pool {name}. Unset it")
 
 
 @click.command()
@@ -78,5 +78,7 @@ def logout() -> None:
     The token stays valid until it expires, or until the pool's admin runs `condorbox revoke USER`.
     """
     click.echo(
-        "The token is forgotten here. To end it, ask the pool's admin" if saved.log_out() else "You are not logged in"
+        "This machine has forgotten the token. It stays valid until it expires, or the pool's admin revokes it"
+        if saved.log_out()
+        else "You are not logged in"
     )

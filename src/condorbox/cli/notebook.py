@@ -97,4 +97,4 @@ def notebook(name: str | None, user: str | None, folder: str | None, idle: int |
         raise Problem(f"job {job}: {found.message}")
     browser.show(session.link(f"/jobs/{job}/notebook"))
     say(f"the notebook is job {job}. It ends when it has been idle for {views.duration(found.idle_seconds)}, or: {end}")
-    say(f"to come back to it, open job {job} on the pool's pages: {session.command('web')}")
+    say(f"to come back to it, open job {job} in the web interface: {session.command('web')}")

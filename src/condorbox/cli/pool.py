@@ -53,8 +53,8 @@ def _show_totals(pool: Pool) -> None:
     "NAME[:UID[:GID...]]",
     options.user,
     "An account in the pool, with optional numeric user and group ids. This option replaces the list of "
-    "users, whereas `user add` adds to it. Under sudo, you are whoever called sudo, and as root, the shared "
-    "folder's owner.  [default: you if a folder is shared, else user1]",
+    "users, whereas `user add` adds to it. With a shared folder the default is your own account: under sudo "
+    "the account that called sudo, and for root the folder's owner.  [default: user1, if no folder is shared]",
 )
 @option(
     "--metrics",
@@ -137,9 +137,9 @@ def start(name: str | None, manner: Manner, reset: bool, debian_from: str, **giv
     if chosen.listen:
         click.echo(f"Listening at {chosen.listen}, for those whom `condorbox client` or `condorbox invite` lets in.")
     if where := web.url(chosen):
-        click.echo("\n  ".join(filter(None, [f"Pages: {where}", web.reach(pool, chosen)])))
+        click.echo("\n  ".join(filter(None, [f"Web interface: {where}", web.reach(pool, chosen)])))
         click.echo("  Notebooks use the next port, so a firewall or a tunnel has to pass both.")
-        click.echo(f"  To open them, signed in: condorbox web{name_flag(name)}")
+        click.echo(f"  To open it, signed in: condorbox web{name_flag(name)}")
         click.echo(f"  To let a user in: condorbox token USER{name_flag(name)}")
     first = f"run{name_flag(name)} -- hostname" if chosen.share else f"shell{name_flag(name)}"
     click.echo(f"Pool {name} is ready. Try: condorbox {first}")

@@ -51,11 +51,11 @@ def explained() -> Iterator[None]:
     try:
         yield
     except docker.errors.APIError as error:
-        raise Problem(f"the engine refused: {error.explanation or error}") from None
+        raise Problem(f"Docker or Podman refused: {error.explanation or error}") from None
     except (docker.credentials.errors.StoreError, *_FAILURES) as error:
         if helper := re.search("docker-credential-.*", str(error).removesuffix("')")):
             raise Problem(f"{helper[0]}. Fix that helper, or take it out of Docker's config.json") from None
-        raise Problem(f"lost the engine: {_first_cause(error)}") from None
+        raise Problem(f"lost the connection to Docker or Podman: {_first_cause(error)}") from None
 
 
 def _refuse_ssh(setting: str, url: str) -> None:

@@ -16,7 +16,9 @@ def new_job(command: list[str], items: list[str] | None, nodes: int | None, laun
     if nodes and not launcher:
         raise Problem(ONE_LAUNCHER)
     if not items and {"--each", "--array"} & {word.partition("=")[0] for word in command} and "{}" in "".join(command):
-        raise Problem("--each or --array came after the command, which would take it for its own. Put it before")
+        raise Problem(
+            "--each or --array came after the command, which would get it as an argument. Put it before the command"
+        )
     if launcher and os.path.basename(command[0]) in ("mpirun", "mpiexec", "srun", "torchrun"):
         raise Problem(f"--{launcher} starts the processes itself. Leave out {command[0]} and its options")
     if items and launcher:

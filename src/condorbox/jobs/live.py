@@ -147,7 +147,9 @@ class Run:
                 say(line)
         if self.is_doubled:
             clean = self.session.command(f"output {job.id}")
-            raise Problem(f"stdout also has what the job wrote before it was interrupted. For the rest alone: {clean}")
+            raise Problem(
+                f"stdout also has what the job wrote before it was interrupted. For only its last run: {clean}"
+            )
         if not task or task.state == SUCCEEDED:
             return 0
         retry = next((f"retry {job.id} {each.retry}".strip() for each in failures if each.retry is not None), None)

@@ -133,7 +133,7 @@ def _question(connect: Callable[[], Session], given: dict[str, Any]) -> tuple[Se
     session = connect()
     send = None if given["folder"] else session.send
     if given["exclude"] and not send:
-        raise Problem("--exclude is for the folder that a laptop sends, and this job has none. Leave it out")
+        raise Problem("--exclude is for the folder that a laptop sends, and this job sends no folder. Leave it out")
     caller = session.caller(command[0], given["folder"])
     question = Submit(command, _needs(given), caller, items, given["job_name"], dry_run=given["dry_run"])
     if launchers:

@@ -131,7 +131,8 @@ def refuse_stranding(pool: Pool, before: Options, chosen: Options, *, is_outrigh
             raise Problem(f"nothing was changed, since {job} needs {loss.what}. Let it end, or cancel it{meant}")
         if loss.outright and not is_outright and len(before.user) > 1 and pool.ask("condor_q", "-totals") is None:
             raise Problem(
-                f"nothing was changed, since jobs may need {loss.what}, and the queue is not up to be asked{meant}. "
+                f"nothing was changed, since jobs may need {loss.what}, and the queue is down, so that cannot be "
+                f"checked{meant}. "
                 f"To drop it: condorbox {loss.outright}{flag}"
             )
     for share in _folders(before, chosen) if not is_outright else ():

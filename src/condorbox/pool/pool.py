@@ -1,5 +1,6 @@
 """A pool on this machine's Docker. Its state is the engine's: everything carries the pool's label."""
 
+import os
 import secrets
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -34,7 +35,17 @@ END_SESSION = r"""
 
 
 def name_flag(pool: str) -> str:
-    return "" if pool == DEFAULT_POOL else f" --name {pool}"
+    """What a command that we suggest needs, to reach this pool."""
+    is_usual = pool == DEFAULT_POOL == (os.environ.get("CONDORBOX_POOL") or DEFAULT_POOL)
+    return "" if is_usual else f" --name {pool}"
+
+
+def with_name_flag(line: str, pool: str) -> str:
+    """For a node's message that ends with a command to type. The node does not know where its reader types."""
+    ends_with_a_command = line.endswith(
+        tuple(f"condorbox {each}" for each in ("jobs --failed", "doctor", "release", "up"))
+    )
+    return line + name_flag(pool) * ends_with_a_command
 
 
 def is_draining(node: Container) -> bool:

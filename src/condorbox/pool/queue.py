@@ -6,7 +6,7 @@ from condorbox.engine import explained
 from condorbox.jobs import wire
 from condorbox.jobs.model import Answer, Question, Retry, Submit
 from condorbox.jobs.resuming import Lost
-from condorbox.pool.pool import Pool
+from condorbox.pool.pool import Pool, with_name_flag
 from condorbox.rules.layout import NODE
 from condorbox.rules.messages import PREFIX, Problem
 
@@ -23,7 +23,7 @@ def ask(pool: Pool, user: str | None, question: Question, data: Iterator[bytes] 
             if not isinstance(answer, wire.End):
                 yield answer
             elif answer.problem:
-                raise Problem(answer.problem)
+                raise Problem(with_name_flag(answer.problem, pool.name))
             else:
                 return
     if "cannot run 'answer'" in talk.errors:

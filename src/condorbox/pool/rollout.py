@@ -143,7 +143,9 @@ class Rollout:
                 progress(f"starting {hostname}")
                 names[seat] = self._start(seat, hostname, each, chosen, change.digests[seat])
             else:
-                raise Problem(f"too many of the predecessors of {seat} still have jobs. Try again later, or add --now")
+                raise Problem(
+                    f"too many older copies of {seat} are still finishing jobs. Try again later, or add --now"
+                )
         for seat, each in change.plans.items():
             if each.role != RELAY:
                 progress(f"waiting for {names[seat]}")

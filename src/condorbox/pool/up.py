@@ -52,7 +52,7 @@ def choose(before: Options | None, named: Mapping[str, Any], *, reset: bool) -> 
     if chosen.gpus and chosen.workers != 1:
         raise Problem("with --gpus, several workers would hand out the same GPUs. Add --workers 1, or --no-gpus")
     if named.get("web_certificate") and not chosen.web:
-        raise Problem("--web-certificate is for the pages, which are off. Add --web 0.0.0.0:8443")
+        raise Problem("--web-certificate is for the web interface, which is off. Add --web 0.0.0.0:8443")
     parsing.named("--user", ",".join(chosen.user) or "user1", parsing.users)
     return replace(chosen, limit={name: chosen.limit[name] for name in chosen.user_names() if name in chosen.limit})
 
@@ -86,7 +86,7 @@ def _check_against_this_machine(before: Options, chosen: Options, machine: Machi
     ours, asked = {each.port for each in _ports(before).values()}, _ports(chosen)
     for one, other in combinations(asked, 2):
         if asked[one].port == asked[other].port:
-            raise Problem(f"{one} and {other} name one port. Give each its own")
+            raise Problem(f"{one} and {other} name the same port. Give each its own")
     for flag, address in asked.items():
         host, port = address.host, address.port
         try:
@@ -169,6 +169,8 @@ def change(pool: Pool, edit: Callable[[Options], Mapping[str, Any]], manner: Man
             raise Problem(f"pool {pool.name} is from an earlier release. First run: condorbox up --name {pool.name}")
         chosen, manner = choose(before, edit(before), reset=False), replace(manner, is_narrow=True)
         _check(pool, before, chosen, manner)
+        if manner.dry_run and chosen == before:
+            note(f"Pool {pool.name} is already set up that way, so there is nothing to change in its options")
         if pool.engine.containers(pool.label):
             images = _images(pool, chosen, debian_from, _images_in_use(pool, chosen))
             plans = plan.containers(pool.name, images, caller.with_groups(chosen))

@@ -50,7 +50,9 @@ def reach(pool: Pool, chosen: Options) -> str | None:
 def required_url(pool: Pool) -> str:
     pool.nodes()  # it says so if none is up
     if not (found := url(pool.options())):
-        raise Problem(f"pool {pool.name} serves no pages. Turn them on: condorbox up{name_flag(pool.name)} --web 8443")
+        raise Problem(
+            f"pool {pool.name} has its web interface off. Turn it on: condorbox up{name_flag(pool.name)} --web 8443"
+        )
     return found
 
 

@@ -31,7 +31,7 @@ class Fetch:
     def all_of(self, results: Any) -> None:
         """If the results change meanwhile, the pool does not take them for fetched, since their version differs."""
         if results["size"] > shutil.disk_usage(folder := self.sent.folder).free:
-            raise Problem(f"the disk of {folder} has no room for the job's {amount(results['size'])}. Make some")
+            raise Problem(f"the disk of {folder} has no room for the job's {amount(results['size'])}. Free some space")
         try:
             if results["entries"]:
                 self.patience.repeat(lambda: self._rest(results["size"]))

@@ -51,10 +51,6 @@ class Login:
         _write(folder() / "login.json", asdict(self))
 
 
-def has_a_login() -> bool:
-    return os.path.exists(folder() / "login.json")
-
-
 def login() -> Login | None:
     stored = _read(folder() / "login.json", {"url", "token"}, "Run condorbox login again, or condorbox logout")
     return Login(**stored) if stored else None

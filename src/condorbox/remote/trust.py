@@ -31,7 +31,7 @@ def fingerprint(token: str) -> str | None:
             pinned: str | None = claims.get("certificate")
             if pinned is None or re.fullmatch("[0-9a-f]{64}", pinned):
                 return pinned
-    raise Problem("that is no whole token. Copy all that the admin's `condorbox token` printed, and nothing else")
+    raise Problem("that is not a whole token. Copy all that the admin's `condorbox token` printed, and nothing else")
 
 
 def is_loopback(url: str) -> bool:

@@ -13,7 +13,7 @@ def draining(pool: Pool) -> Iterator[str]:
         if is_draining(node) and node.state == "running":
             count = retiring.job_count(pool, node)
             jobs = f"{count} job{'s' * (count != 1)}"
-            yield f"{pool.hostname(node)} is draining: it finishes {jobs}, and then goes by itself."
+            yield f"{pool.hostname(node)} is draining: it finishes {jobs}, and then stops by itself."
 
 
 def rebuilt_images(pool: Pool) -> list[str]:

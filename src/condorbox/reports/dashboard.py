@@ -61,7 +61,7 @@ def _jobs(status: Status) -> RenderableType:
         return Text("Cannot tell what jobs there are, since the queue does not answer", "yellow")
     if not (users := sorted({*status["users"], *status["failed"]})):
         return Text("No jobs")
-    table = console.grid("USER", *map(str.upper, COLOURS), "FAILED IN 24 H")
+    table = console.grid("USER", "RUNNING", "WAITING", "HELD", "FAILED IN 24 H")
     for user in users:
         counts = {**status["users"].get(user, {}), "failed": status["failed"].get(user)}
         colours = COLOURS | {"failed": "red"}
@@ -81,7 +81,7 @@ def _about_workers(status: Status) -> Iterator[str]:
         count = f"{options['workers']} of them have" if options["workers"] > 1 else "one of them has"
         yield f"These workers share one machine. Together they run no more than {count} room for."
     if draining:
-        yield "A draining worker takes no new job, and goes when its last has ended."
+        yield "A draining worker has been replaced. It takes no new job, and stops when its last job has ended."
     for image in status["rebuilt"]:
         command = f"condorbox {'join DIR' if options['joined'] else 'up'}{name_flag(status['name'])}"
         yield f"There is a newer {image} than its workers have. For new jobs to get it: {command}"
@@ -94,9 +94,9 @@ def _parts(status: Status, *, bars: bool) -> Iterator[RenderableType]:
     if options["listen"]:
         yield _text(f"Listens at {options['listen']}")
     if status["web"]:
-        yield _text(f"Serves its pages at {status['web']}")
+        yield _text(f"Serves its web interface at {status['web']}")
     if options["image"]:
-        yield _text(f"Also offers {', '.join(options['image'])}")
+        yield _text(f"Also has workers on {', '.join(options['image'])}")
     if options["max_time"]:
         yield _text(f"A job may run for {views.duration(options['max_time'])}")
     yield from (_text(f"Limits for {user}: {UserLimit(**limit)}") for user, limit in options["limit"].items())
@@ -137,5 +137,5 @@ def totals(slots: Sequence[Mapping[str, Any]], machine: Machine) -> str:
     most = f", of which one job can have {_gib(largest)}" if largest < memory else ""
     return (
         f"The workers offer {cpus} CPUs and {_gib(memory)} GiB{most}. This machine has {machine.cpus} CPUs and "
-        f"{_gib(machine.memory)} GiB.\n{risk}--cpus and --memory limit each worker, and --workers counts them."
+        f"{_gib(machine.memory)} GiB.\n{risk}--cpus and --memory limit each worker, and --workers sets their number."
     )

@@ -10,7 +10,7 @@ from condorbox.engine import Container, explained
 from condorbox.jobs.model import ListUsers, UserTasks
 from condorbox.pool import queue, web
 from condorbox.pool.plan import ROLE_LABEL
-from condorbox.pool.pool import Pool, is_draining
+from condorbox.pool.pool import Pool, is_draining, with_name_flag
 from condorbox.reports import changes
 from condorbox.rules.layout import NODE
 from condorbox.rules.messages import Problem
@@ -78,6 +78,7 @@ def read(pool: Pool) -> Status:
         problems += [line.removeprefix("Problem: ") for line in said if line.startswith("Problem: ")]
     elif jobs_now is None and not problems:
         problems.append("the job queue does not answer. If the pool is not just starting, run: condorbox doctor")
+    problems = [with_name_flag(line, pool.name) for line in problems]
     closed = pool.ask("condor_status", "-constraint", "Closed", "-af", "Machine", node=_guest(pool)) or ()
     problems += changes.unfinished(pool, closed)
 

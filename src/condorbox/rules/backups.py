@@ -86,5 +86,5 @@ def read(file: IO[bytes], name: str) -> tuple[Manifest, Iterator[bytes]]:
         if not all(map(VOLUME.fullmatch, manifest.volumes)):
             raise ValueError
     except (tarfile.HeaderError, ValueError, TypeError, KeyError, AttributeError, RecursionError):
-        raise Problem(f"{name} is no backup of condorbox's, or its start is damaged. Use another file") from None
+        raise Problem(f"{name} is not a condorbox backup, or its start is damaged. Use another file") from None
     return manifest, checked(chain([header, text], chunks(file)), name)

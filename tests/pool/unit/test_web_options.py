@@ -130,7 +130,7 @@ def test_both_ports_have_to_be_free():
         with pytest.raises(Problem, match=rf"second port \(for notebooks\) 127.0.0.1:{port + 1} is in use"):
             check(web=address)
         check(Options(web=address), web=address)  # the pool itself has them
-    with pytest.raises(Problem, match=r"--listen and --web's second port .* name one port"):
+    with pytest.raises(Problem, match=r"--listen and --web's second port .* name the same port"):
         check(web="127.0.0.1:9617", listen="127.0.0.1:9618")
     with pytest.raises(Problem, match="no next port"):
         options.endpoint("65535", "--web")

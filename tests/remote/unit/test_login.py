@@ -177,7 +177,7 @@ def test_the_prompt_hides_a_token_that_is_pasted_in_several_lines(laptop):
     ids=["nothing", "a password", "cut off", "twice", "no claims"],
 )
 def test_a_part_of_a_token_is_refused_before_any_call(token):
-    with pytest.raises(Problem, match="no whole token"):
+    with pytest.raises(Problem, match="not a whole token"):
         trust.checks("https://pool.invalid", token)
 
 
