@@ -1,1 +1,1 @@
-"""`make bench`. docs/performance.md has the method and the figures."""
+"""`make bench`. docs/explanation/performance.md has the method and the figures."""

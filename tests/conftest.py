@@ -35,7 +35,7 @@ settings.load_profile("seeded")
 
 def pytest_configure(config):
     for part in (*PARTS, "quick"):
-        config.addinivalue_line("markers", f"{part}: see docs/contributing.md")
+        config.addinivalue_line("markers", f"{part}: see docs/development/contributing.md")
 
 
 def pytest_addoption(parser):

@@ -1,7 +1,7 @@
 """Work out what a node holds: the keys it checks others with, and the tokens it proves itself with.
 
 Each role has a key derived from the password. A node holds its own role's key and no other, so it cannot
-forge its way into another role. docs/security.md has the table.
+forge its way into another role. docs/reference/permissions.md has the table.
 """
 
 import hmac

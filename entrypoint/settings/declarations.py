@@ -30,7 +30,7 @@ class Settings:
     `/etc/wn-init/poolpasswd`."""
     old_password_file: Path | None = setting("POOL_OLD_PASSWORD_FILE", parsing.absolute_path)
     """A file with a second password, which the node also accepts while you [replace the
-    password](../admins/password.md). Default: the password file's path with `.old` added."""
+    password](../admins/containers.md#replace-the-password). Default: the password file's path with `.old` added."""
     credentials_dir: Path | None = setting("POOL_CREDENTIALS_DIR", parsing.absolute_path)
     """The folder that `condorbox-node credentials` wrote for this node's role. The node uses these credentials instead
     of the password. Default: `/run/secrets/condor`."""

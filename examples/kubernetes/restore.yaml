@@ -1,4 +1,4 @@
-# Empty claims, and a pod through which to fill them from backups. docs/backups.md has the steps.
+# Empty claims, and a pod through which to fill them from backups. docs/kubernetes/backups.md has the steps.
 apiVersion: v1
 kind: PersistentVolumeClaim
 metadata: { name: restored-submit }

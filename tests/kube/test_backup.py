@@ -1,4 +1,4 @@
-"""The steps of docs/backups.md, from one namespace to another."""
+"""The steps of docs/kubernetes/backups.md, from one namespace to another."""
 
 import pytest
 

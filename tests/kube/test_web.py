@@ -138,7 +138,7 @@ def start_oauth2_proxy(namespace, config):
 
 
 def test_the_documented_proxy_vouches_for_a_user_and_nobody_else_can(namespace):
-    section = (REPO / "docs/kubernetes.md").read_text().partition("### Sign in through a proxy")[2]
+    section = (REPO / "docs/kubernetes/web.md").read_text().partition("## Sign in through a proxy")[2]
     values, config = map(yaml.safe_load, re.findall(r"```yaml\n(.*?)```", section, re.DOTALL)[:2])
     namespace.secret("pool-proxy", secret=(secret := secrets.token_hex(32)))
     # There is no controller for it, but the API server checks it.

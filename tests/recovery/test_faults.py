@@ -158,7 +158,7 @@ def test_a_job_outlives_a_schedd_that_is_dead_when_its_shadow_first_looks(pool):
 @pytest.mark.outages
 def test_the_queues_volume_fills_up_and_is_freed(pool):
     submit = pool.start("submit", options=[soak.small_volume(pool, "queue")])
-    # If the schedd dies just as it holds a job, that job's starter keeps its slot for a lease: docs/operations.md.
+    # If the schedd dies just as it holds a job, that job's starter keeps its slot for a lease.
     jobs = pool.up(1)["submit"].script(UNTIL_GO, "job_lease_duration = 90\noutput = out.$(Process)", queue="queue 3")
     jobs.wait_for_start(2)
     soak.fill(submit)

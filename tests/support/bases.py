@@ -97,7 +97,7 @@ def debian11(root):
 
 @base()
 def debian12(root):
-    """Also the base with Open MPI 4, and with a Dask whose TLS works: see docs/jobs.md."""
+    """Also the base with Open MPI 4, and with a Dask whose TLS works."""
     _debian(root, "bookworm", "python3-mpi4py", "openmpi-bin", "procps")
     pip(root / "usr/local/lib/python3.11/dist-packages", "3.11", "dask-jobqueue", "cryptography")
 

@@ -4,7 +4,7 @@ import pytest
 
 PARTS = (
     *("kubernetes", "science", "bases", "outages", "neighbours", "daily", "lab", "web", "packaging", "engines"),
-    *("cgroups", "nfs", "nodes"),
+    *("cgroups", "nfs", "nodes", "tutorials"),
 )
 
 

@@ -6,7 +6,7 @@
 {{- $owner := dict "fieldRef" (dict "fieldPath" "metadata.annotations['condorbox/owner']") }}
 {{- $variables := list (dict "name" "OWNER_ONLY" "valueFrom" $owner) (dict "name" "POD_UID" "valueFrom" (dict "fieldRef" (dict "fieldPath" "metadata.uid"))) }}
 ---
-# The autoscaler makes a pod from this for one user's image. docs/security.md says what the image's author can reach.
+# The autoscaler makes a pod from this for one user's image. docs/reference/permissions.md says what its author can reach.
 apiVersion: v1
 kind: PodTemplate
 metadata:
