@@ -44,8 +44,9 @@ site: .venv/dev
 picture: .venv/dev
 	$(BIN)/python -m docs.picture
 
-# For one part: make bench ARGS=scale
+# For one part: make bench ARGS=scale. To renew the manual's figures and plot: make bench ARGS=--write
 bench: .venv/dev
+	$(BIN)/pip install --quiet --editable '.[bench]'
 	$(BIN)/python -m benchmarks $(ARGS)
 
 # Many jobs under random faults and changes, for each seed, and the outages that take minutes with the default settings.

@@ -56,7 +56,16 @@ def measure(_rounds: int) -> list[list[str]]:
     """Once, since it needs 35 GB of disk and takes minutes."""
     image("head", "musl")
     pool, copy = (Local(f"cbtest-{secrets.token_hex(4)}") for _ in range(2))
-    rows = [["Homes", "Command", "Seconds", "Host's peak, MB", "Helper's peak, MB", "A plain copy of the file, s"]]
+    rows = [
+        [
+            "Homes",
+            "Command",
+            "Seconds",
+            "The command's memory, MB",
+            "Its container's, MB",
+            "A plain copy of the file, s",
+        ]
+    ]
     with tempfile.TemporaryDirectory() as folder:
         try:
             pool.first_up()

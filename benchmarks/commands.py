@@ -4,7 +4,6 @@ import random
 import re
 import shlex
 import statistics
-import sys
 import time
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -12,7 +11,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from benchmarks import slurm
-from benchmarks.latency import spread, timed
+from benchmarks.latency import spread, timed, verdict
 from tests.support import bases
 from tests.support.local import Local
 from tests.support.nodes import NODE
@@ -90,12 +89,8 @@ def from_the_host(ours: Ours, pause: Callable[[], float]) -> list[float]:
     return samples
 
 
-def verdict(target: str, is_met: bool) -> str:
-    return f"{target}: {'met' if is_met else 'missed'}"
-
-
 def at_most(title: str, samples: Sequence[float], limit: float, digits: int = 1) -> Row:
-    return [title, spread(samples, digits), "", "", verdict(f"{limit:g}", statistics.median(samples) <= limit)]
+    return [title, spread(samples, digits), verdict(f"{limit:g}", statistics.median(samples) <= limit)]
 
 
 def one_command(ours: Ours, theirs: Shell, rounds: int) -> Iterator[Row]:
@@ -109,11 +104,11 @@ def one_command(ours: Ours, theirs: Shell, rounds: int) -> Iterator[Row]:
             srun += sample(theirs, "srun true")
             host += from_the_host(ours, pause)
         ratio = statistics.median(inside) / statistics.median(srun)
-        target = verdict(f"{TIMES_SRUN} times as long", ratio <= TIMES_SRUN)
-        yield [f"One command, {when}, s", spread(inside, 2), spread(srun, 2), f"{ratio:.1f} times as long", target]
+        target = verdict(f"{TIMES_SRUN} times as long, and is {ratio:.1f}", ratio <= TIMES_SRUN)
+        yield [f"One command, {when}", spread(inside, 2), spread(srun, 2), target]
         added = statistics.median(host) - statistics.median(inside)
-        target = verdict(f"adds {HOST_ADDS} s", added <= HOST_ADDS)
-        yield [f"From the host, {when}, s", spread(host, 2), "", f"adds {added:.2f} s", target]
+        target = verdict(f"to add {HOST_ADDS} s, and adds {added:.2f}", added <= HOST_ADDS)
+        yield ["The same from the pool's machine", spread(host, 2), "", target]
 
 
 def slurms_array(theirs: Shell) -> list[float]:
@@ -126,8 +121,8 @@ def few_tasks(ours: Ours, theirs: Shell, rounds: int) -> Iterator[Row]:
         sweep += clocked(ours.sh, f"clock eval 'condorbox wait $(condorbox submit --array 1-{FEW} -- true)'")
         array += slurms_array(theirs)
     ratio = statistics.median(array) / statistics.median(sweep)
-    target = verdict(f"{TIMES_FASTER} times faster", ratio >= TIMES_FASTER)
-    yield [f"{FEW} empty tasks, s", spread(sweep), spread(array), f"{ratio:.1f} times faster", target]
+    target = verdict(f"{TIMES_FASTER} times faster, and is {ratio:.1f}", ratio >= TIMES_FASTER)
+    yield [f"{FEW} empty tasks", spread(sweep), spread(array), target]
 
 
 def _submit_many(ours: Ours) -> tuple[float, float]:
@@ -150,7 +145,7 @@ def _submit_many(ours: Ours) -> tuple[float, float]:
 def many_tasks(ours: Ours, rounds: int) -> Iterator[Row]:
     submits, answers = zip(*(_submit_many(ours) for _ in range(rounds)), strict=True)
     yield at_most(f"`submit` of {MANY:,} tasks, s", submits, SUBMIT_SECONDS)
-    yield ["Another user's slowest `condor_q` meanwhile, s", spread(answers, 2), "", "", ""]
+    yield ["Another user's slowest `condor_q` meanwhile, s", spread(answers, 2), ""]
 
 
 def history_files(record: str, numbers: range) -> Iterator[str]:
@@ -192,13 +187,13 @@ def long_history(ours: Ours, rounds: int) -> Iterator[Row]:
         yield at_most(f"{title}, MB", [int(peak) * 1024 / 1e6 for peak in peaks], LIST_MB, 0)
 
 
-def measure(rounds: int) -> list[Row]:
-    rows = [["Job commands", "condorbox", "Slurm, tuned", "Compared", "Target"]]
+def beside_slurm(rounds: int) -> list[Row]:
     with Pool() as pool, our_pool(pool) as ours:
         theirs = slurm.start(pool)
-        beside_slurm = one_command(ours, theirs, rounds), few_tasks(ours, theirs, rounds)
-        for part in (*beside_slurm, many_tasks(ours, rounds), long_history(ours, rounds)):
-            for row in part:
-                print(*row, sep=" | ", file=sys.stderr)
-                rows.append(row)
-    return rows
+        rows = [*one_command(ours, theirs, rounds), *few_tasks(ours, theirs, rounds)]
+    return [["Seconds", "condorbox", "Slurm", "Target"], *rows]
+
+
+def large_sweeps(rounds: int) -> list[Row]:
+    with Pool() as pool, our_pool(pool) as ours:
+        return [["", "condorbox", "Target"], *many_tasks(ours, rounds), *long_history(ours, rounds)]

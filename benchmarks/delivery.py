@@ -1,6 +1,8 @@
-"""How long the runtime takes to reach an image or a volume."""
+"""How large the runtime is, and how long it takes to reach an image or a volume."""
 
+import gzip
 import secrets
+import subprocess
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -45,9 +47,13 @@ def inject() -> float:
 
 def measure(rounds: int) -> list[list[str]]:
     image("init")  # so that the runtime is cached
-    rows = [["Seconds", "condorbox", "Target"]]
+    rows = [["", "condorbox", "Target"]]
     for name, title in BASES.items():
         times = [build_all_roles(name) for _ in range(rounds)]
-        rows.append([f"Build all roles on a new {title} stand-in", spread(times), "under 10"])
-    rows.append(["Inject the runtime", spread([inject() for _ in range(rounds)], 2), "under 1"])
+        rows.append([f"Build all images on the {title} stand-in, s", spread(times), "under 10"])
+    rows.append(["Copy the runtime into a volume, s", spread([inject() for _ in range(rounds)], 2), "under 1"])
+    pack = ["/bin/sh", "-c", "tar -c /opt/htcondor 2>/dev/null"]
+    packed = subprocess.check_output(["docker", "run", "--rm", "--network=none", image("init"), *pack])
+    rows.append(["The runtime, MB", f"{len(packed) / 1e6:.0f}", ""])
+    rows.append(["The runtime, gzipped, MB", f"{len(gzip.compress(packed, 6)) / 1e6:.1f}", ""])
     return rows

@@ -1,8 +1,6 @@
-"""What a node costs: to start, to ship, and to keep idle."""
+"""What a node costs: to start, and to keep idle."""
 
-import gzip
 import os
-import subprocess
 import time
 from collections.abc import Sequence
 
@@ -10,7 +8,6 @@ import docker
 
 from benchmarks.latency import run_jobs, spread
 from benchmarks.sides import Side
-from tests.support.images import image
 from tests.support.pools import Container
 
 IDLE_SECONDS = 45
@@ -68,23 +65,11 @@ def measure(rounds: int) -> list[list[str]]:
             floors.append(floor_seconds(side.pool["head"]))
             run_jobs(side)
             loads.append(load([side.pool[name] for name in names]))
-    rows = [["Node", "Entrypoint, s", "Idle CPU, % of a core", "Private memory, MB"]]
+    rows = [["Node", "Start, s", "Idle CPU, % of a core", "Private memory, MB"]]
     for n, name in enumerate(names):
         cpu, memory = zip(*(sample[n] for sample in loads), strict=True)
-        rows.append([name.rstrip("1"), spread([start[n] for start in starts], 2), spread(cpu, 2), spread(memory)])
-    rows.append(["Floor", spread(floors, 2), "", ""])
-    pack = [
-        "docker",
-        "run",
-        "--rm",
-        "--network=none",
-        image("init"),
-        "/bin/sh",
-        "-c",
-        "tar -c /opt/htcondor 2>/dev/null",
-    ]
-    packed = subprocess.check_output(pack)
-    return [
-        *rows,
-        [f"Runtime: {len(packed) / 1e6:.0f} MB, {len(gzip.compress(packed, 6)) / 1e6:.1f} MB gzipped", "", "", ""],
-    ]
+        rows.append(
+            [name.rstrip("1").title(), spread([start[n] for start in starts], 2), spread(cpu, 2), spread(memory)]
+        )
+    rows.append(["A start with none of our code", spread(floors, 2), "", ""])
+    return rows

@@ -3,11 +3,11 @@
 import statistics
 import sys
 import time
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
 
-from benchmarks.sides import OURS, THEIRS, Side
+from benchmarks.sides import COLUMNS, OURS, THEIRS, Side
 
 JOB = "executable = /bin/true\nrequest_disk = 1M\nlog = log\n"
 
@@ -66,11 +66,13 @@ class Scenario:
 
 
 LATENCY = [
-    Scenario("Cold start to first job done", {"shared": 7, "sandbox": 7}, lambda _: None, cold_start),
-    Scenario("One job on a warm pool", {"shared": 40, "sandbox": 25}, warm_up, run_jobs),
-    Scenario("New worker to running a queued job", {"sandbox": 15}, queue_for_a_new_worker, new_worker),
-    Scenario("10-node DAG chain", {"shared": 25, "sandbox": 25}, warm_up, dag),
-    Scenario("Head back at a new address, to workers seen", {"sandbox": 60}, lose_the_head, head_returns),
+    Scenario(
+        "From starting the pool to its first finished job", {"shared": 7, "sandbox": 7}, lambda _: None, cold_start
+    ),
+    Scenario("One job on a pool that is up", {"shared": 40, "sandbox": 25}, warm_up, run_jobs),
+    Scenario("From starting a worker to its first job", {"sandbox": 15}, queue_for_a_new_worker, new_worker),
+    Scenario("A chain of 10 jobs in DAGMan", {"shared": 25, "sandbox": 25}, warm_up, dag),
+    Scenario("Until a moved head has its workers back", {"sandbox": 60}, lose_the_head, head_returns),
 ]
 THROUGHPUT = [Scenario("500 empty jobs", {"shared": 3, "sandbox": 1}, warm_up, lambda side: run_jobs(side, 500))]
 HEAD_START = 6  # seconds in which a baseline's containers start, and have the CPUs to themselves
@@ -96,6 +98,16 @@ def spread(samples: Sequence[float], digits: int = 1) -> str:
     return f"{middle} ({low} to {high})"
 
 
+def verdict(target: str, is_met: bool) -> str:
+    return f"{target}: {'met' if is_met else 'missed'}"
+
+
+def _verdicts(scenario: Scenario, samples: Mapping[str, Sequence[float]]) -> Iterator[str]:
+    for ours, target in scenario.targets.items():
+        ratio = statistics.median(samples["baseline"]) / statistics.median(samples[ours])
+        yield verdict(f"{ours} {target} times sooner, and is {ratio:.1f}", ratio >= target)
+
+
 def compare(scenarios: Sequence[Scenario], rounds: int, alone: bool) -> list[list[str]]:
     """The sides take turns. A baseline that only waits on its timers goes on waiting during later turns."""
     waits = scenarios is LATENCY
@@ -110,12 +122,10 @@ def compare(scenarios: Sequence[Scenario], rounds: int, alone: bool) -> list[lis
                     time.sleep(HEAD_START)
                 else:
                     future.result()
-    rows = [["Seconds", "Folder", "condorbox", *theirs, *(f"{name} / condorbox" for name in theirs), "Target"]]
+    sides = (*OURS, *theirs)
+    rows = [["Seconds", *(COLUMNS[name] for name in sides), "Target"]]
     for scenario in scenarios:
-        for ours, target in scenario.targets.items():
-            samples = [[future.result() for future in pending[scenario.title, name]] for name in (ours, *theirs)]
-            ratios = [statistics.median(other) / statistics.median(samples[0]) for other in samples[1:]]
-            verdict = "" if alone else ": met" if ratios[0] >= target else ": missed"
-            figures = (*map(spread, samples), *(f"{ratio:.2f}" for ratio in ratios))
-            rows.append([scenario.title, ours, *figures, f"{target}{verdict}"])
+        samples = {name: [each.result() for each in pending.get((scenario.title, name), ())] for name in sides}
+        figures = (spread(samples[name]) if samples[name] else "" for name in sides)
+        rows.append([scenario.title, *figures, "" if alone else "; ".join(_verdicts(scenario, samples))])
     return rows

@@ -12,7 +12,7 @@ from benchmarks.sides import Side
 SIZES = {"sandbox": (0, 10_000, 30_000, 50_000), "shared": (50_000,)}
 AT_ONCE = 20_000  # the most that one submit may add
 RUNNING = 100
-TARGETS = {"condor_q -totals, s": 5, "doctor, s": 5, "A new job, s": 10}
+TARGETS = {"`condor_q`, s": 5, "`doctor`, s": 5, "A new job, s": 10}
 
 
 def _new_job(side: Side) -> float:
@@ -52,7 +52,7 @@ def _held_by(side: Side) -> tuple[float, float]:
     return private, private + int(side.pool["submit"].sh(f"cd /sys/fs/cgroup; {kernel}")) / 1e6
 
 
-def _running_job() -> str:
+def running_jobs(_rounds: int) -> list[list[str]]:
     side = Side("sandbox")
     with side.pool:
         side.pool.env["NUM_CPUS"] = str(RUNNING // 2)
@@ -62,14 +62,14 @@ def _running_job() -> str:
         side.sh(submit("executable = /bin/sleep\\narguments = 999\\nrequest_memory = 1", RUNNING))
         side.sh(f"await '[ $(grep -c executing log) = {RUNNING} ]'")
         private, whole = ((after - first) / RUNNING for first, after in zip(before, _held_by(side), strict=True))
-    return f"Each of {RUNNING} running jobs: {private:.2f} MB, or {whole:.2f} with the kernel's"
+    return [["", "MB", "With the kernel's memory, MB"], ["Each running job", f"{private:.2f}", f"{whole:.2f}"]]
 
 
 def measure(rounds: int) -> list[list[str]]:
-    rows = [["Queued", "Jobs", "MB", "CPU, %", *TARGETS, "Adding them, s", "A job just after that, s"]]
+    rows = [["Queued", "Folder", "MB", "CPU, %", *TARGETS, "Adding them, s", "A job just after that, s"]]
     for name, sizes in SIZES.items():
         side = Side(name)
         with side.pool:
             warm_up(side)
             rows += [_row(side, size, size - before, rounds) for before, size in pairwise((0, *sizes))]
-    return [*rows, ["Target", "", "", "", *map(str, TARGETS.values()), "", ""], [_running_job(), *[""] * 8]]
+    return [*rows, ["Target", "", "", "", *map(str, TARGETS.values()), "", ""]]

@@ -1,8 +1,7 @@
 """How soon a new container of the mini image has run a job."""
 
-import statistics
-
-from benchmarks.latency import JOB, spread, timed
+from benchmarks.commands import at_most
+from benchmarks.latency import JOB, timed
 from tests.support.images import image
 from tests.support.pools import Pool
 from tests.support.shell import docker
@@ -25,6 +24,4 @@ def sample(chosen: str) -> float:
 
 def measure(rounds: int) -> list[list[str]]:
     samples = [sample(image("minicondor")) for _ in range(rounds)]
-    verdict = "met" if statistics.median(samples) <= TARGET else "missed"
-    row = ["docker run to first job done", spread(samples), f"{TARGET}: {verdict}"]
-    return [["The mini image", "Seconds", "Target"], row]
+    return [["Seconds", "condorbox", "Target"], at_most("From `docker run` to the first finished job", samples, TARGET)]

@@ -40,11 +40,11 @@ def _row(title: str, side: Side) -> list[str]:
     return row
 
 
-def measure() -> list[list[str]]:
+def measure(_rounds: int) -> list[list[str]]:
     rows = [
         [
             "Pool",
-            "Cycle, s",
+            "Matching every, s",
             "Idle head, %",
             "Head with the queue, %",
             "Head, MB",
@@ -69,5 +69,5 @@ def measure() -> list[list[str]]:
             python = "setsid /opt/htcondor/libexec/python3 /tmp/advertise.py"
             side.pool["worker1"].sh(f"cat >/tmp/advertise.py; {python} {slots - 2} >/dev/null 2>&1 &", input=ADVERTISE)
             side.wait_for_workers(slots)
-            rows.append(_row(f"{slots:,} advertised slots", side))
+            rows.append(_row(f"{slots:,} simulated workers", side))
     return rows

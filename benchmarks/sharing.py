@@ -1,7 +1,7 @@
 """What jobs share, on our pool alone: one large file, and the slots that a parallel job has left."""
 
 from benchmarks.latency import run_jobs, spread, submit, timed, warm_up
-from benchmarks.sides import OURS, Side
+from benchmarks.sides import COLUMNS, OURS, Side
 
 READ = "executable = /usr/bin/cksum\\narguments = big\\ntransfer_input_files = big\\nrequest_disk = 400M"
 PARALLEL = "universe = parallel\\nmachine_count = 2\\nrequest_cpus = 2"
@@ -28,4 +28,4 @@ def measure(rounds: int) -> list[list[str]]:
     rows = (
         [title, *(spread(column[n]) for column in columns), target] for n, (title, target) in enumerate(titles.items())
     )
-    return [["", *OURS, "Target"], *rows]
+    return [["", *(COLUMNS[name] for name in OURS), "Target"], *rows]

@@ -7,6 +7,12 @@ from tests.support.images import image
 from tests.support.pools import Container, Pool
 
 OURS, THEIRS = ("shared", "sandbox"), ("baseline", "woken")
+COLUMNS = {
+    "shared": "condorbox, shared folder",
+    "sandbox": "condorbox, sandbox",
+    "baseline": "Stock HTCondor",
+    "woken": "Stock, with a 1 s timer",
+}
 UID = 1234
 ROLES = {"head": "CentralManager", "submit": "Submit", "worker": "Execute"}
 WOKEN = {"_CONDOR_SCHEDD_INTERVAL": "1", "_CONDOR_SCHEDD_MIN_INTERVAL": "1"}

@@ -3,8 +3,8 @@
 import time
 from collections.abc import Iterator
 
-from benchmarks.commands import Row, at_most, verdict
-from benchmarks.latency import spread, timed
+from benchmarks.commands import Row, at_most
+from benchmarks.latency import timed, verdict
 from tests.support.desks import Host, lab
 from tests.support.shell import wait_for
 
@@ -43,16 +43,10 @@ def shares() -> Iterator[Row]:
     for user, weight in WEIGHTS.items():
         had, due = done[user] / sum(done.values()), weight / sum(WEIGHTS.values())
         target = verdict(f"{100 * due:.1f}, within a tenth", abs(had / due - 1) <= TOLERANCE)
-        yield [f"The share of the user with weight {weight}, %", f"{100 * had:.1f}", "", "", target]
-    yield [
-        "The slots' time that went to tasks meanwhile, %",
-        spread([100 * sum(done.values()) * 5 / 4 / SHARING_SECONDS], 0),
-        "",
-        "",
-        "",
-    ]
+        yield [f"The share of the user with weight {weight}, %", f"{100 * had:.1f}", target]
+    busy = 100 * sum(done.values()) * 5 / 4 / SHARING_SECONDS
+    yield ["The slots' time that went to tasks meanwhile, %", f"{busy:.0f}", ""]
 
 
 def measure(rounds: int) -> list[Row]:
-    rows = [["Fair turns", "condorbox", "", "", "Target"], *second_user(rounds), *shares()]
-    return [[title, figure, target] for title, figure, _, _, target in rows]
+    return [["", "condorbox", "Target"], *second_user(rounds), *shares()]

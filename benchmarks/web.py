@@ -15,8 +15,8 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from benchmarks import commands
-from benchmarks.commands import MANY, OTHER_USER, USER, Ours, Row, verdict
-from benchmarks.latency import spread, timed
+from benchmarks.commands import MANY, OTHER_USER, USER, Ours, Row, at_most
+from benchmarks.latency import spread, timed, verdict
 from tests.support import browser, web
 from tests.support.local import PROGRAM
 from tests.support.pools import Pool
@@ -25,10 +25,6 @@ from tests.support.shell import docker, run
 SWEEPS, TASKS_EACH = 20, 500  # HTCondor has all the tasks of such a sweep in its queue
 OPEN_PAGES, REFRESH_SECONDS, LARGE = 50, 3, 2 * 10**9
 PAGE_SECONDS, SLOWDOWN, SERVICE_MB = 1, 0.1, 150
-
-
-def at_most(title: str, samples: list[float], limit: float, digits: int) -> Row:
-    return [title, spread(samples, digits), verdict(f"{limit:g}", statistics.median(samples) <= limit)]
 
 
 def load_times(url: str, link: str, pages: dict[str, str], rounds: int) -> Iterator[Row]:
@@ -116,7 +112,11 @@ def large_files(ours: Ours, api: web.Api) -> Iterator[Row]:
                 began = time.monotonic()
                 assert int(run("bash", "-o", "pipefail", "-c", script, PROGRAM, **laptop).stdout) == LARGE
                 yield [f"{title}, s", f"{time.monotonic() - began:.0f}", ""]
-            yield ["The web's peak memory meanwhile, MB", f"{max(sizes):.0f}", verdict("150", max(sizes) < SERVICE_MB)]
+            yield [
+                "The web server's peak memory meanwhile, MB",
+                f"{max(sizes):.0f}",
+                verdict("150", max(sizes) < SERVICE_MB),
+            ]
 
         yield from measure("A job that prints 2 GB", f'"$0" run -- head -c {LARGE} /dev/zero | wc -c')
         run("sh", "-c", f"head -c {LARGE} /dev/urandom >large", cwd=folder)
@@ -134,7 +134,7 @@ def measure(rounds: int) -> list[Row]:
         pages = {"the pool": "/", "jobs": "/jobs", "usage": "/usage"}
         pages |= {f"a job of {MANY:,} finished tasks": f"/jobs/{finished}", "a waiting job": f"/jobs/{waiting}"}
         link = f"{url}/#sign-in={api('POST', 'links').json()['secret']}"
-        rows = [["The web", "condorbox", "Target"]]
+        rows = [["", "condorbox", "Target"]]
         parts = large_files(ours, other), load_times(url, link, pages, rounds)
         for row in itertools.chain(*parts, slowdown(ours, api, list(pages.values()), rounds)):
             print(*row, sep=" | ", file=sys.stderr)

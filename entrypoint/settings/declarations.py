@@ -120,15 +120,15 @@ class Settings:
     """On a submit node that starts as root: the port on which it serves [the web pages and the API](../admins/web.md).
     Notebooks use the next port. Default: off."""
     web_tls: bool = setting("WEB_TLS", parsing.flag, default="yes")
-    """With `no`, the pages and the API use plain HTTP, and answer only requests for a loopback address or for
+    """With `no`, the web interface and the API use plain HTTP, and answer only requests for a loopback address or for
     `WEB_URL`. Choose `no` only if something else, such as a proxy, encrypts the traffic."""
     web_certificate_file: Path | None = setting("WEB_CERTIFICATE_FILE", parsing.absolute_path)
-    """A PEM file with the TLS certificate of the pages, and its chain. You can replace the file without a restart.
+    """A PEM file with the TLS certificate of the web interface, and its chain. Replacing it needs no restart.
     Default: a certificate that the node makes."""
     web_key_file: Path | None = setting("WEB_KEY_FILE", parsing.absolute_path)
     """A file with the certificate's private key. Leave it out if the key is in `WEB_CERTIFICATE_FILE`."""
     web_url: str | None = setting("WEB_URL", parsing.origin)
-    """Behind a proxy: the address at which users reach the pages, such as `https://pool.example.org`."""
+    """Behind a proxy: the address at which users reach the web interface, such as `https://pool.example.org`."""
     web_notebook_url: str | None = setting("WEB_NOTEBOOK_URL", parsing.origin)
     """Behind a proxy: the address at which users reach notebooks. Its host or its port must differ from that of
     `WEB_URL`."""

@@ -13,7 +13,7 @@ import pytest
 from condorbox import __version__
 from tests.support import bases
 from tests.support.images import image
-from tests.support.shell import REPO, conda, run
+from tests.support.shell import clone_working_tree, conda, run
 
 pytestmark = pytest.mark.packaging
 
@@ -24,14 +24,9 @@ BARE = {name: value for name, value in os.environ.items() if name not in ("PYTHO
 @pytest.fixture
 def clone(tmp_path):
     """The working tree as a repository of its own, with a password left lying in it."""
-    folder = tmp_path / "clone"
-    for name in run("git", "ls-files", "-co", "--exclude-standard", cwd=REPO).stdout.splitlines():
-        (folder / name).parent.mkdir(parents=True, exist_ok=True)
-        shutil.copy(REPO / name, folder / name)
-    (folder / "images/poolpasswd").write_text("a secret")
-    for command in (["init"], ["add", "."], ["-c", "user.name=test", "-c", "user.email=", "commit", "-m", "test"]):
-        run("git", *command, cwd=folder)
-    return folder
+    (tmp_path / "clone/images").mkdir(parents=True)
+    (tmp_path / "clone/images/poolpasswd").write_text("a secret")
+    return clone_working_tree(tmp_path / "clone")
 
 
 def installed(python, source, folder):

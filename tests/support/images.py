@@ -12,8 +12,9 @@ from tests.support import bases
 from tests.support.shell import REPO, docker, exclusive
 
 RUNTIME = os.environ.get("CONDORBOX_TEST_RUNTIME")  # an init image to test, instead of this tree's runtime
-SCRATCH = "localhost/condorbox-test/scratch-"  # images under it are removed at the end of a run
-TAG = f"test-{hashlib.sha256(bytes(REPO)).hexdigest()[:6]}"  # so that two checkouts can test at once
+CHECKOUT = hashlib.sha256(bytes(REPO)).hexdigest()[:6]  # in images' names, so that two checkouts can test at once
+TAG = f"test-{CHECKOUT}"
+SCRATCH = f"localhost/condorbox-test/scratch-{CHECKOUT}-"  # images under it are removed at the end of a run
 NAMES = {"init": "init", "head": "head", "submit": "submit", "worker": "worker-gpu", "mini": "worker-gpu"}
 
 

@@ -58,20 +58,25 @@ class Visitor(Container):
         return self.as_user(f"cd {folder}; condor_submit -terse - 2>&1 >/dev/null", input=text, check=False)
 
 
-def ordinary_user(uid, name, home):
-    """A function that runs `condorbox` as someone who is not root, but may use Docker.
+def as_docker_user(uid):
+    """The words before a command that is to run as someone who is not root, but may use Docker."""
+    return ["setpriv", f"--reuid={uid}", f"--regid={uid}", f"--groups={os.stat('/var/run/docker.sock').st_gid}"]
 
-    The checkout and its Python may be closed to them, so they get a copy of each.
-    """
+
+def python_in(home):
+    """The tests' own Python may be closed to other users, so they get a copy of one."""
     python = conda("python-for-anyone", "python=3.12")
+    shutil.copytree(python, home / "python", symlinks=True, ignore=shutil.ignore_patterns("include", "*.a", "man"))
+    return home / "python/bin/python"
+
+
+def ordinary_user(uid, name, home):
+    """A function that runs that user's own copy of `condorbox`, as that user."""
+    program = [python_in(home), home / "packages/bin/condorbox"]
     with exclusive("install"):
-        shutil.copytree(python, home / "python", symlinks=True, ignore=shutil.ignore_patterns("include", "*.a", "man"))
         wheels = ["--only-binary=:all:", "--python-version=3.12", "--target", home / "packages"]
         run(sys.executable, "-m", "pip", "wheel", "-q", "--no-deps", "--wheel-dir", home, REPO)
         run(sys.executable, "-m", "pip", "install", "-q", *wheels, *home.glob("*.whl"))
-    group = os.stat("/var/run/docker.sock").st_gid
-    become = ["setpriv", f"--reuid={uid}", f"--regid={uid}", f"--groups={group}"]
     variables = {"HOME": str(home), "USER": name, "PYTHONPATH": str(home / "packages")}
     variables |= {kept: os.environ[kept] for kept in ("PATH", "CONDORBOX_DEBIAN_FROM")}
-    program = [home / "python/bin/python", home / "packages/bin/condorbox"]
-    return lambda *arguments, **options: run(*become, *program, *arguments, env=variables, **options)
+    return lambda *arguments, **options: run(*as_docker_user(uid), *program, *arguments, env=variables, **options)

@@ -3,6 +3,7 @@
 import fcntl
 import os
 import shlex
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -60,6 +61,16 @@ def exclusive(name):
     with open(CACHE / f"{name}.lock", "w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
         yield
+
+
+def clone_working_tree(folder):
+    """Make that folder a repository of its own, with our uncommitted changes too."""
+    for name in run("git", "ls-files", "-co", "--exclude-standard", cwd=REPO).stdout.splitlines():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        shutil.copy(REPO / name, folder / name)
+    for command in (["init"], ["add", "."], ["-c", "user.name=test", "-c", "user.email=", "commit", "-m", "test"]):
+        run("git", *command, cwd=folder)
+    return folder
 
 
 def unpack(package, folder):

@@ -9,7 +9,7 @@
   {{- else if and .isPlain (ne $type "ClusterIP") -}}
     {{- fail (printf "web.service.type is %s, but behind an ingress, a proxy or web.url the pod speaks plain HTTP, so tokens would cross the network in the clear. Use ClusterIP, or give the pod a certificate with web.tlsSecret" $type) -}}
   {{- else if and (eq $type "NodePort") (not .service.nodePort) (not .notebookUrl) -}}
-    {{- fail "web.service.type NodePort needs two ports in a row, for the pages and for notebooks. Name the first as web.service.nodePort, such as 30443" -}}
+    {{- fail "web.service.type NodePort needs two ports in a row, for the web interface and for notebooks. Name the first as web.service.nodePort, such as 30443" -}}
   {{- else if and (eq $type "ClusterIP") .service.nodePort -}}
     {{- fail "web.service.nodePort needs web.service.type NodePort or LoadBalancer" -}}
   {{- end -}}
@@ -24,10 +24,10 @@
     {{- end -}}
   {{- end -}}
   {{- if or (and .url (eq (trimSuffix ":443" .url) (trimSuffix ":443" .notebookUrl))) (and .ingress.enabled (eq .ingress.host .ingress.notebookHost)) -}}
-    {{- fail "web has one address for the pages and for notebooks, so a notebook's scripts could use a visitor's session. Give web.ingress.notebookHost or web.notebookUrl another host" -}}
+    {{- fail "web has one address for the web interface and for notebooks, so a notebook's scripts could use a visitor's session. Give web.ingress.notebookHost or web.notebookUrl another host" -}}
   {{- else if and .trustedProxy.enabled (not .trustedProxy.existingSecret) -}}
     {{- fail "web.trustedProxy needs existingSecret: a Secret whose key `secret` holds what the proxy sends as X-Proxy-Secret" -}}
   {{- else if and (or .trustedProxy.enabled .url .notebookUrl) (not (and .url .notebookUrl)) -}}
-    {{- fail "behind a proxy, web needs the addresses at which users reach both the pages and notebooks. Set web.url and web.notebookUrl" -}}
+    {{- fail "behind a proxy, web needs the addresses at which users reach both the web interface and notebooks. Set web.url and web.notebookUrl" -}}
   {{- end -}}
 {{- end -}}
