@@ -59,9 +59,11 @@ def why(job: Mapping[str, Any]) -> str:
     reason = " ".join(str(job.get("HoldReason", "no reason was given")).split()).rstrip(". ")
     if figures := MEMORY_FIGURES.search(reason):
         reason = f"{for_memory(int(figures[1]), int(figures[2] or 0))}. {reason.rpartition('. ')[2]}"
+    if reason.endswith("condorbox release"):  # a restore's or a repair's, which is for the admin to end
+        return f"is held: {reason}"
     if isinstance(job.get("TaskCount"), int):  # it is from condorbox run or submit
         return f"is held: {reason.partition('. ')[0]}. For the fix, its owner can run: condorbox jobs --failed"
-    if reason.endswith((RELEASE, "condorbox release")):  # our own holds come with their fix
+    if reason.endswith(RELEASE):  # our own holds come with their fix
         return f"is held: {reason}"
     for pattern, wording in REWORDINGS.items():
         if found := re.fullmatch(pattern, reason):

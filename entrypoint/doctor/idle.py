@@ -153,7 +153,10 @@ def _too_few(job: Ad, fitting: Sequence[Worker], room: int) -> str:
             f"is a parallel job of {ours}, but workers name another scheduler ({', '.join(sorted(others))}). "
             f"Set DEDICATED_SCHEDULER={ours} on them"
         )
-    return f"needs {pool.nodes(job)} nodes, but there are too few workers: they hold {room}. Add some, or ask for less"
+    return (
+        f"needs {pool.nodes(job)} nodes, but there are too few workers: they have room for {room}. "
+        "Ask for fewer or smaller nodes, or have the admin add workers"
+    )
 
 
 def _scheduler(attribute: str | None) -> str:

@@ -157,6 +157,8 @@ def main(words: list[str]) -> None:
     command, variables = list(map(decoded, words[split + 1 :])), _variables()
     if "item" in options:
         command, variables[ITEM] = [word.replace("{}", options["item"]) for word in command], options["item"]
+        if options["item"].isdigit():  # without this, each task of a script from Slurm would do the same work
+            variables["SLURM_ARRAY_TASK_ID"] = options["item"]
     try:
         os.chdir(options.get("folder", "."))
         variables["PWD"] = os.getcwd()

@@ -31,7 +31,7 @@ def test_jobs_that_cannot_run(pool):
     says("request_memory = 3G", "fits no slot: it requests 1 CPUs, 3072 MiB .* largest worker offers 2 CPUs, 1024 MiB")
     says("request_gpus = 1", "requests .* 1 GPUs, but .* 0 GPUs")
     says('requirements = OS_Image == "other"', 'its requirements include .*OS_Image == "other", which no worker meets')
-    says(PARALLEL, "needs 2 nodes, but there are too few workers: they hold 1")
+    says(PARALLEL, "needs 2 nodes, but there are too few workers: they have room for 1")
     pool.start("worker", "worker2", env={"DEDICATED_SCHEDULER": "Elsewhere"}).wait_until_ready()
     says(PARALLEL, r"name another scheduler \(elsewhere\). Set DEDICATED_SCHEDULER=submit")
     busy.remove()

@@ -175,7 +175,7 @@ def test_an_active_conda_environment_is_used(site):
         (["--memory", "64G"], "no worker fits this job: --memory 64G is more than any worker has. The most is 1.9G"),
         (["--gpus", "1"], "none has a GPU"),
         (["--image", "example.org/other:v1"], "asks for the image docker://example.org/other:v1, but the workers have"),
-        (["--nodes", "5", "--mpi"], "needs 5 nodes, but there are too few workers: they hold 4"),
+        (["--nodes", "5", "--mpi"], "needs 5 nodes, but there are too few workers: they have room for 4"),
     ],
 )
 def test_a_job_that_no_worker_fits_is_refused(site, arguments, cause):

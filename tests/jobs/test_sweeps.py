@@ -106,6 +106,11 @@ def test_jobs_from_condor_submit_and_dagman_are_listed_and_a_held_one_can_be_ret
     assert re.search(rf"(?m)^{failing} +ls .* 2 failed$", listed) and re.search(r"\S+ greet .* succeeded", listed)
 
 
+def test_a_script_from_slurm_finds_its_number(site):
+    printed = site.desk()("run", "--array", "7-8", "sh", "-c", "echo $SLURM_ARRAY_TASK_ID").stdout
+    assert sorted(printed.split()) == ["7", "8"]
+
+
 def test_one_user_cannot_read_cancel_or_retry_anothers_job(site):
     ann, bob = site.desk(), Inside(site.local.submit, user="bob")
     script = f"echo $TOKEN; echo $TOKEN >&2; [ {{}} = 1 ] && exit 1; {GO}"

@@ -63,7 +63,9 @@ def test_users_come_and_go_with_no_restart(team):
         assert ("3100" in Host(local, ann.folder, "carl")("run", "id", "-G").stdout.split()) == has_the_group
     local("user", "limit", "bob", "--gpus", "1")
     assert "bob   1502:1502  -     1     1" in local("user", "list").stdout
+    assert local.submit.run("condorbox-node", "token", "bob").returncode == 0
     local("user", "remove", "bob")
+    assert local.submit.run("condorbox-node", "token", "bob").returncode == 1
     assert local.status()["options"]["user"] == [f"ann:{ANN}", "carl:1503"] and not local.status()["options"]["limit"]
     assert local.ids() == before
     assert_it_ran_once(ann, job)

@@ -103,6 +103,7 @@ def test_an_interactive_job_lasts_as_long_as_its_shell(site):
             assert submit.sh(f"condor_q {job} -af JobStatus") == "2"
             talk("exit\n", "")
         assert wait_for("its end", lambda: submit.sh(f"condor_history {job} -af JobStatus"), 30) == "4"  # noqa: B023
+        assert f"Job {job}, interactive shell: succeeded" in submit.as_user(f"condorbox jobs {job}")
 
 
 @pytest.mark.daily

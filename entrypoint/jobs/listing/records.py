@@ -16,12 +16,13 @@ from entrypoint.system import paths
 PROGRAM = str(paths.LIBEXEC / "task")
 MORE_MEMORY = "--memory"
 AT_SUBMIT = 15  # a HoldReasonCode
+SHELL_LEFT = 255  # the exit code of an interactive job's sshd, once its user has left
 ON_THE_SUBMIT_NODE = (7, 12)  # the scheduler and local universes
 ATTRIBUTES = (
     *("ClusterId", "ProcId", "Owner", "Cmd", "JobBatchName", "DAGNodeName", "JobUniverse", "MinHosts", "QDate"),
     *("Iwd", "Out", "Err", "ShouldTransferFiles", "JobStatus", "EnteredCurrentStatus", "TerminationPending"),
     *("ExitCode", "ExitSignal", "ExitBySignal", "JobSuccessExitCode", "RemoveReason", "VacateReason", *held.ATTRIBUTES),
-    *("NumJobStarts", "JobCurrentStartDate", "NumShadowStarts", "ShadowBday"),
+    *("NumJobStarts", "JobCurrentStartDate", "NumShadowStarts", "ShadowBday", "InteractiveJob"),
     *("RemoteWallClockTime", "RemoteUserCpu", "RemoteSysCpu"),
     *("PeakMemory", "ResidentSetSize_RAW", "RequestCpus", "RequestMemory", "MemoryProvisioned"),
     *("RequestGPUs", "GPUsAverageUsage", "DeviceGPUsAverageUsage"),
@@ -109,6 +110,8 @@ def _exit(ad: Ad, seconds: float) -> Outcome:
     if not ad.holds("ExitBySignal"):
         if (code := ad.number("ExitCode")) == ad.number("JobSuccessExitCode"):
             return Outcome(SUCCEEDED, code)
+        if code == SHELL_LEFT and ad.holds("InteractiveJob"):
+            return Outcome(SUCCEEDED, 0)
         by_a_shell = f", which a shell gives for {SIGNALS[code - 128]}" if code - 128 in SIGNALS else ""
         return Outcome(FAILED, code, reason=f"exit code {code}{by_a_shell}")
     number, limit = ad.number("ExitSignal"), ad.number("TaskSeconds")
@@ -161,7 +164,8 @@ def _peak(ad: Ad) -> int:
 
 
 def _foreign_name(ad: Ad) -> str:
-    return f"{ad.text('JobBatchName')} {ad.text('DAGNodeName')}".strip() or os.path.basename(ad.text("Cmd"))
+    program = "interactive shell" if ad.holds("InteractiveJob") else os.path.basename(ad.text("Cmd"))
+    return f"{ad.text('JobBatchName')} {ad.text('DAGNodeName')}".strip() or program
 
 
 def attempt(ad: Ad, *, has_left: bool) -> Attempt:

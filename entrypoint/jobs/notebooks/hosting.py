@@ -23,7 +23,7 @@ from entrypoint.system import paths, processes
 SOCKET, READY, TOUCHED = "socket", "ready", "touched"  # in the private folder
 START_SECONDS, STOP_SECONDS = 600, 8
 NO_JUPYTER = (
-    "this image has no JupyterLab. Use an image that has it, or install it in your home: "
+    "this image has no JupyterLab. Name an image that has it with --image, or install it in your home: "
     "condorbox run -- python3 -m pip install --user jupyterlab"
 )
 # On the command line, these win over the image's config and the user's. The socket's folder is what keeps others out,

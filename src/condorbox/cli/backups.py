@@ -54,8 +54,13 @@ def restore(file: IO[bytes], name: str | None, runtime: str | None, debian_from:
     pool = backup.restore(Engine(), file, name, runtime, debian_from)
     lines = [f"Pool {pool.name} is restored as it was at {time.ctime(pool.made)}, and is down.", *pool.jobs]
     for share in pool.options.share:
-        state = "is not in the backup" if os.path.isdir(share.source) else "is missing. Bring it back before `up`"
-        lines += [f"Its shared folder {share.source} {state}."]
+        if os.path.isdir(share.source):
+            lines += [f"It shares {share.source} as that folder is now, since a backup holds no shared folder."]
+        else:
+            lines += [
+                f"Its shared folder {share.source} is missing. Bring it back before `up`. "
+                f"If it has moved, use `share remove`, and then `share add NEW:{share.target}`."
+            ]
     for flag, address in pool.options.endpoints().items():
         lines += [f"It has {flag} {address}. If that port is in use, give `up` another port."]
     lines += [f"Start it with: condorbox up --name {pool.name}"]

@@ -89,7 +89,7 @@ def _remove_user(before: Options, who: str) -> Changes:
 @_change(
     user,
     "limit",
-    "The limit applies to the jobs that {who} starts from now on.",
+    "The change applies to the jobs that {who} starts from now on.",
     click.argument("who", metavar="NAME"),
     click.option("--cpus", metavar="N", help="The most CPUs that the user's jobs may have at once."),
     click.option("--gpus", metavar="N", help="The most GPUs that the user's jobs may have at once."),

@@ -74,7 +74,7 @@ def _show_totals(pool: Pool) -> None:
     "[ADDRESS:]PORT",
     pages,
     "Serve the web interface and the API on PORT, and notebooks on PORT+1. ADDRESS is 127.0.0.1 if you leave "
-    "it out, with plain HTTP. Any other address gets HTTPS.  [default: off]",
+    "it out. The pool uses HTTPS on any other address, or with --web-certificate.  [default: off]",
 )
 @click.option("--no-web", is_flag=True, help="Close the two ports that --web opened.")
 @click.option(

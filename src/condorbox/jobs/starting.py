@@ -40,7 +40,7 @@ NEEDS = (
         "IMAGE",
         values.image,
         "Run on a worker that has this image, with the image's programs instead of your virtualenv.  [default: "
-        "any worker]",
+        "the pool's base image]",
     ),
     checked(
         "--arch",

@@ -26,10 +26,11 @@ def update(pool: Pool, node: str, wanted: Plan) -> None:
 
 
 def _has_users(listing: str, submit: Plan) -> bool:
+    """And no others, since a removed user's tokens work for as long as that user is listed."""
     listed = {each.partition(":")[0]: each for each in parsing.items(listing)}
-    return all(
-        listed.get(user.name) == str(user) if user.ids else user.name in listed
-        for user in map(parsing.user, submit.live_files[plan.USERS].split(","))
+    wanted = {user.name: user for user in map(parsing.user, submit.live_files[plan.USERS].split(","))}
+    return listed.keys() == wanted.keys() and all(
+        listed[name] == str(user) for name, user in wanted.items() if user.ids
     )
 
 

@@ -78,8 +78,7 @@ def _jobs(status: Status) -> RenderableType:
 def _about_workers(status: Status) -> Iterator[str]:
     options, draining = status["options"], [node["host"] for node in status["nodes"] if node["state"] == "draining"]
     if options["image"] or draining:
-        count = f"{options['workers']} of them have" if options["workers"] > 1 else "one of them has"
-        yield f"These workers share one machine. Together they run no more than {count} room for."
+        yield "These workers share one machine, so what one worker's jobs use is not free for the others."
     if draining:
         yield "A draining worker has been replaced. It takes no new job, and stops when its last job has ended."
     for image in status["rebuilt"]:
@@ -134,7 +133,7 @@ def totals(slots: Sequence[Mapping[str, Any]], machine: Machine) -> str:
     cpus, memory = (sum(slot[name]["total"] for slot in slots) for name in ("cpus", "memory"))
     risk = "Jobs could overload it. " if cpus > machine.cpus or memory > machine.memory else ""
     largest = max((slot["memory"]["total"] for slot in slots), default=0)
-    most = f", of which one job can have {_gib(largest)}" if largest < memory else ""
+    most = f", and one job can have at most {_gib(largest)} GiB" if largest < memory else ""
     return (
         f"The workers offer {cpus} CPUs and {_gib(memory)} GiB{most}. This machine has {machine.cpus} CPUs and "
         f"{_gib(machine.memory)} GiB.\n{risk}--cpus and --memory limit each worker, and --workers sets their number."
