@@ -16,3 +16,5 @@ html_title = f"condorbox {release}"
 html_copy_source = False
 html_show_copyright = False
 html_use_index = False
+html_static_path = ["static"]
+html_css_files = ["manual.css"]

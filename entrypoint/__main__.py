@@ -76,7 +76,10 @@ COMMANDS = {
         "It lasts 30 days by default, and at most 365.",
     ),
     "sign-in": Command(
-        "clients.sign_in", "USER", "On the submit node: print a link that signs USER in to the web interface once."
+        "clients.sign_in",
+        "USER",
+        "On the submit node: print a link that signs USER in to the web interface once. "
+        "Without WEB_URL it prints only the end of the link, so put the pool's address before it.",
     ),
     "revoke": Command(
         "clients.revoke",
@@ -91,7 +94,12 @@ COMMANDS = {
     ),
     "invitation": Command("credentials.invitation", "", "On the head: print a token for invited workers."),
     "ready": Command("probes.ready", "", "Exit 0 if this node has joined the pool and is ready for work."),
-    "alive": Command("probes.alive", "", "Exit 0 if this node's HTCondor answers."),
+    "alive": Command(
+        "probes.alive",
+        "",
+        "Exit 0 unless this node's HTCondor hangs, or it is an idle worker that cannot run jobs. "
+        "It never fails because of another node.",
+    ),
     "doctor": Command(
         "doctor.run",
         "[JOB]",

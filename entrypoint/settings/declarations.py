@@ -66,7 +66,7 @@ class Settings:
     """On a submit node that starts as root: a file that lists the accounts as `SUBMIT_USER` does, and is used instead
     of that variable. You can [add or remove a user](../admins/users.md) in the file without a restart."""
     limits_file: Path | None = setting("LIMITS_FILE", parsing.absolute_path, roles=("head", "submit"))
-    """On the head and the submit nodes: a file with [the pool's limits](../admins/limits.md). Give all of these nodes
+    """On the head and the submit nodes: a file with [the pool's limits](scheduling.md#turns). Give all of these nodes
     the same file. A change to the file needs no restart."""
     shared_dirs: tuple[Path, ...] | None = setting(
         "SHARED_DIRS",
@@ -95,7 +95,7 @@ class Settings:
     private_variables: tuple[str, ...] | None = setting("PRIVATE_VARIABLES", parsing.items)
     """Variables of the container that jobs and users' shells must not get. Give names, or patterns such as `API_*`."""
     public_variables: tuple[str, ...] | None = setting("PUBLIC_VARIABLES", parsing.items)
-    """A proxy variable such as `HTTPS_PROXY` is [kept from jobs and users](../explanation/security.md) if it contains a
+    """A proxy variable such as `HTTPS_PROXY` is [kept from jobs and users](permissions.md#proxies) if it contains a
     password. List its name here to give it to them anyway."""
     drain_seconds: int = setting("DRAIN_SECONDS", parsing.seconds(0), default="5")
     """How long a worker that is told to stop lets its running jobs finish. Make the container's own stop timeout 5

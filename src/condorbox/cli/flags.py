@@ -99,8 +99,8 @@ WORKER_OPTIONS = (
         "--env",
         "NAME[=VALUE]",
         options.variable,
-        "Set an environment variable, such as a condorbox setting, in every container, job and shell. NAME alone "
-        "takes the value from your shell.",
+        "Set an environment variable in every container. Jobs and shells get it too, unless it is one of condorbox's "
+        "settings. NAME alone takes the value from your shell.",
     ),
     repeatable(
         "--config",
