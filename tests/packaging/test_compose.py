@@ -4,7 +4,7 @@ import secrets
 
 import pytest
 
-from tests.support.images import image
+from tests.support.images import TAG, image
 from tests.support.nodes import parallel_hosts
 from tests.support.pools import Container
 from tests.support.sharing import Visitor, give
@@ -36,7 +36,7 @@ def docker_compose_command(tmp_path_factory, share):
     program = next(path for path in conda("compose", "docker-compose").rglob("docker-compose") if path.is_file())
     sharing = f"CONDORBOX_SHARE={share} CONDORBOX_USER=alice:1500:1500"
     return (
-        f"{sharing} CONDORBOX_REPOSITORY={repository} CONDORBOX_TAG=test CONDORBOX_PASSWORD_FILE={password} {program}"
+        f"{sharing} CONDORBOX_REPOSITORY={repository} CONDORBOX_TAG={TAG} CONDORBOX_PASSWORD_FILE={password} {program}"
     )
 
 
