@@ -50,7 +50,7 @@ def stop(this: node.Node, master: Master, request: int) -> None:
     if this.role == "worker":
         from entrypoint.stopping import requeue
 
-        requeueing = requeue.running_jobs(Path(this.execute), is_borrowed=this.is_invited)
+        requeueing = requeue.running_jobs(Path(this.execute), deadline, is_borrowed=this.is_invited)
     with requeueing:
         # A fast shutdown ends a worker's jobs. A submit node's jobs run on until it returns.
         master.wait(deadline, lambda: master.send(signal.SIGQUIT))  # one that is only starting cannot be told yet

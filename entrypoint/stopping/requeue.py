@@ -9,11 +9,12 @@ from pathlib import Path
 from entrypoint.condor import addresses, gone, tools
 from entrypoint.guard import jobs
 
-STARTD_SECONDS, ANNOUNCE_SECONDS = 1, 3  # together, drain.py's LAST_WAIT
+STARTD_SECONDS = 1
+ANNOUNCE_SECONDS = 1  # the least that the head gets, even past the deadline
 
 
 @contextmanager
-def running_jobs(execute: Path, *, is_borrowed: bool) -> Iterator[None]:
+def running_jobs(execute: Path, deadline: float, *, is_borrowed: bool) -> Iterator[None]:
     """The caller stops the startd inside this block. Jobs that it has no time to requeue, the submit node requeues.
 
     On a borrowed machine every process may have been told to stop at once, and the starters be dead already.
@@ -31,12 +32,12 @@ def running_jobs(execute: Path, *, is_borrowed: bool) -> Iterator[None]:
     jobs.kill_starters(starters - {job.starter for job in running if stopped[job] and not job.is_parallel})
     yield
     # A stopped process keeps its locks, so none may be left when its job runs again.
-    deadline = time.monotonic() + STARTD_SECONDS
+    kill_at = time.monotonic() + STARTD_SECONDS
     while left := [job for job, family in jobs.processes(running, own_uids).items() if family]:
-        if time.monotonic() > deadline:
+        if time.monotonic() > kill_at:
             break
         time.sleep(0.05)
     jobs.kill_starters(job.starter for job in left)
     jobs.kill(left, own_uids)
     with suppress(OSError):  # the volume may be full
-        gone.announce([addresses.identity(startd or "")], timeout=ANNOUNCE_SECONDS)
+        gone.announce([addresses.identity(startd or "")], timeout=max(ANNOUNCE_SECONDS, deadline - time.monotonic()))

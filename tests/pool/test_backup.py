@@ -17,7 +17,7 @@ from tests.support.backups import Contents, lets_in, listing, queue
 from tests.support.desks import Inside
 from tests.support.images import SCRATCH, image
 from tests.support.local import PROGRAM, Local
-from tests.support.nodes import HELD, IDLE, NODE, RUNNING, UNTIL_GO
+from tests.support.nodes import HELD, IDLE, NODE, RUNNING, SCHEDD, UNTIL_GO
 from tests.support.pools import Container
 from tests.support.shell import condorbox, docker, run, wait_for
 
@@ -281,7 +281,7 @@ def test_doctor_names_a_damaged_queue_and_repair_is_the_way_back(local):
     assert "Nothing is lost" in local("repair").stdout
     assert queue(submit) == before and "is damaged" not in submit.doctor()
 
-    submit.sh(f"kill -STOP $(pidof condor_schedd); {zeros}; kill -9 $(pidof condor_schedd)")
+    submit.sh(f"kill -STOP {SCHEDD}; {zeros}; kill -9 {SCHEDD}")
     assert "is no record" in diagnosis()
     said = local("repair").stdout
     assert re.search(rf"Jobs.* {waiting[3].id}\b.* next to the damage", said), said

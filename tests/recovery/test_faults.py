@@ -3,7 +3,7 @@
 import pytest
 
 from tests.support import soak
-from tests.support.nodes import NODE, UNTIL_GO
+from tests.support.nodes import NODE, SCHEDD, UNTIL_GO
 from tests.support.shell import docker, wait_for
 
 PARALLEL = """
@@ -71,10 +71,10 @@ def test_a_parallel_job_runs_again_when_its_first_nodes_worker_is_stopped(pool):
 def test_a_parallel_job_runs_again_when_its_worker_went_while_the_schedd_was_down(pool):
     submit = pool.up(1)["submit"]
     job = submit.script(UNTIL_GO, "universe = parallel\nmachine_count = 1\njob_lease_duration = 55").wait_for_start()
-    submit.sh("kill -STOP $(pidof condor_schedd)")
+    submit.sh(f"kill -STOP {SCHEDD}")
     pool.remove("worker1")
     pool["head"].sh("kill -9 $(pidof condor_collector)")  # so that it forgets the worker at once
-    submit.sh("kill -9 $(pidof condor_schedd)")
+    submit.sh(f"kill -9 {SCHEDD}")
     submit.wait_for_log("couldn't find machine")
     pool.start("worker", "worker2").sh("touch /tmp/go")
     assert job.output() == "worker2"
@@ -114,9 +114,9 @@ def test_a_job_is_found_again_though_the_schedd_stored_no_renewal_of_its_lease(p
     submit = pool.up(1)["submit"]
     job = submit.script(UNTIL_GO, "job_lease_duration = 30").wait_for_start()
     stored = "awk '$3 == \"LastJobLeaseRenewal\" {at = $4} END {print at}' /var/lib/htcondor/spool/job_queue.log"
-    put_off = f"kill -HUP $(pidof condor_schedd); echo $(($(date +%s) - $({stored})))"
+    put_off = f"kill -HUP {SCHEDD}; echo $(($(date +%s) - $({stored})))"
     wait_for("the stored renewal to be a lease old", lambda: int(submit.sh(put_off)) > 30, pause=2)
-    submit.sh("kill -9 $(pidof condor_schedd)")
+    submit.sh(f"kill -9 {SCHEDD}")
     wait_for("its next event", lambda: "reconnected" in job.read("log") or len(job.hosts()) > 1)
     pool["worker1"].sh("touch /tmp/go")
     assert job.output() == "worker1" and job.hosts() == ["worker1"]
@@ -135,7 +135,7 @@ def test_a_dag_outlives_a_killed_schedd(pool):
     job = submit.script(UNTIL_GO, "output = $(JOB:plain).out")
     job.sh("printf 'JOB A job.sub\\nJOB B job.sub\\nPARENT A CHILD B\\n' >two.dag; condor_submit_dag two.dag")
     wait_for("the plain job and node A to start", lambda: job.read("log").count("Job executing") == 2)
-    submit.sh("kill -9 $(pidof condor_schedd)")
+    submit.sh(f"kill -9 {SCHEDD}")
     wait_for("both to be found", lambda: job.read("log").count("Job reconnected") == 2)
     pool["worker1"].sh("touch /tmp/go")
     job.sh("condor_wait -wait 90 two.dag.dagman.log")
@@ -149,7 +149,7 @@ def test_a_job_outlives_a_schedd_that_is_dead_when_its_shadow_first_looks(pool):
     submit = pool.up(1)["submit"]
     job = submit.script(UNTIL_GO).wait_for_start()
     wait_for("its shadow to be 8 s old", lambda: job.each("time() - ShadowBday >= 8") == ["true"])
-    submit.sh("kill -9 $(pidof condor_schedd)")
+    submit.sh(f"kill -9 {SCHEDD}")
     wait_for("a new shadow to look for it", lambda: "reconnect" in job.read("log").partition("disconnected")[2])
     pool["worker1"].sh("touch /tmp/go")
     assert (job.output(), job.hosts()) == ("worker1", ["worker1"])

@@ -9,6 +9,7 @@ from contextlib import suppress
 from tests.support import bases
 from tests.support.desks import ANN, Host
 from tests.support.local import PROGRAM
+from tests.support.nodes import SCHEDD
 from tests.support.pools import Container
 from tests.support.shell import docker, exclusive, wait_for
 
@@ -88,7 +89,7 @@ class LabSoak:
         Container(f"{self.local.name}-head", "head").wait_until_ready()
 
     def kill_the_schedd(self):
-        self.local.submit.sh("kill -9 $(pidof condor_schedd)")
+        self.local.submit.sh(f"kill -9 {SCHEDD}")
         self.local.submit.wait_until_ready()
 
     FAULTS = (

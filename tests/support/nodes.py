@@ -10,6 +10,8 @@ NODE = "/opt/htcondor/bin/condorbox-node"
 SH = "/opt/htcondor/libexec/sh"  # there on any base
 IDLE, RUNNING, REMOVED, COMPLETED, HELD = "12345"
 SUPERVISOR = "$(awk '/^PPid/ {print $2}' /proc/$(pidof condor_master)/status)"
+# The schedd's pid. `pidof` also lists the children that it forks for queries, which may end before they are signalled.
+SCHEDD = '$(grep -hs "(condor_schedd) . $(pidof condor_master) " /proc/[0-9]*/stat | cut -d " " -f 1)'
 UNTIL_GO = "while [ ! -e /tmp/go ]; do sleep 0.3; done; hostname"  # a job that ends when the test lets it
 
 
