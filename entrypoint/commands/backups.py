@@ -53,7 +53,8 @@ def _require_a_queue() -> None:
 
 def release() -> None:
     _require_a_queue()
-    print(f"Released {holds.release()} jobs.")
+    count = holds.release()
+    print(f"Released {count} {'job' if count == 1 else 'jobs'}.")
 
 
 def repair() -> None:

@@ -80,6 +80,6 @@ def test_a_release_is_restored_in_another_namespace(namespace, second, security)
     for each in (namespace, second):
         each.workers()[0].sh("touch /tmp/go")
     assert running.output() == namespace.workers()[0].name and len(running.hosts()) == 1
-    assert copy.sh("condorbox-node release") == "Released 1 jobs."
+    assert copy.sh("condorbox-node release") == "Released 1 job."
     running.node = copy
     assert running.output() == second.workers()[0].name
